@@ -1,0 +1,3 @@
+from atmost.cli import main
+
+main()

@@ -1,0 +1,151 @@
+"""JSON documents: a format tag, safe reading, and writing that never leaves half a file."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+import msgspec
+
+from atmost._support.numbers import exact
+from atmost.errors import InputError
+
+T = TypeVar("T")
+PathLike = str | os.PathLike[str]
+Document = dict[str, Any]
+
+MAX_DOCUMENT_BYTES = 256 * 2**20
+MAX_DOCUMENT_DEPTH = 100
+
+
+def _encode_extra(value: object) -> object:
+    if isinstance(value, Fraction):
+        return str(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"{type(value).__name__} has no JSON form")
+
+
+def _decode_extra(kind: type, value: object) -> object:
+    if kind is Fraction:
+        return exact(value)
+    raise TypeError(f"{kind.__name__} has no JSON form")
+
+
+def to_document(value: object) -> Any:
+    """Plain dicts and lists from structs, dataclasses, fractions and NumPy values."""
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=_encode_extra))
+
+
+def json_text(value: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(value, enc_hook=_encode_extra), indent=2).decode() + "\n"
+
+
+def convert(document: object, kind: type[T], what: str) -> T:
+    """Check plain data against a type. `what` names the data in the error."""
+    try:
+        return msgspec.convert(document, kind, dec_hook=_decode_extra)
+    except (msgspec.ValidationError, OverflowError) as error:
+        raise InputError(f"{what} is malformed: {error}") from None
+
+
+def parse_document(text: str | bytes, what: str = "the text") -> Document:
+    try:
+        document = msgspec.json.decode(text)
+    except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+        raise InputError(f"{what} is not a JSON document that atmost saved: {error}") from None
+    if not isinstance(document, dict):
+        raise InputError(f"{what} is not a JSON document that atmost saved: it holds no object")
+    level: list[Any] = [document]
+    for _ in range(MAX_DOCUMENT_DEPTH):
+        members = (member for node in level for member in (node.values() if isinstance(node, dict) else node))
+        if not (level := [member for member in members if isinstance(member, dict | list)]):
+            return document
+    raise InputError(f"{what} is nested more than {MAX_DOCUMENT_DEPTH} levels deep")
+
+
+def read_document(path: PathLike) -> Document:
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(MAX_DOCUMENT_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    if len(data) > MAX_DOCUMENT_BYTES:
+        raise InputError(f"{path} is larger than {MAX_DOCUMENT_BYTES // 2**20} MB, the limit for a saved result")
+    # Windows shells save redirected output as UTF-16, and editors add a byte-order mark.
+    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+    try:
+        return parse_document(data.decode(encoding), str(path))
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not a JSON document that atmost saved: it is not UTF-8 text") from None
+
+
+def format_name(document: Document) -> str:
+    """ "atmost.model" for a document tagged "atmost.model/1"."""
+    tag = document.get("format")
+    if not isinstance(tag, str) or not tag.startswith("atmost."):
+        raise InputError('this is not a file that atmost saved: it has no "format" such as "atmost.certificate/1"')
+    return tag.partition("/")[0]
+
+
+def check_format(document: Document, expected: str) -> None:
+    """Refuse a document of another kind, or from a newer release."""
+    name, _, version = expected.partition("/")
+    if format_name(document) != name:
+        raise InputError(f"expected a file of format {expected}, but this one is {document['format']!r}")
+    if document["format"] != expected:
+        raise InputError(
+            f"this file has the format {document['format']!r}, which is newer than this release reads"
+            f" (version {version}); upgrade atmost"
+        )
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[IO[bytes]]:
+    """Write a file under another name and move it into place, so a failure leaves any old file whole."""
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            # A pipe or a device must be written to, never replaced.
+            with Path(path).open("wb") as file:
+                yield file
+            return
+        target = Path(path).resolve()
+        draft = target.with_name(f".atmost-{secrets.token_hex(6)}.tmp")
+        try:
+            with draft.open("xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode(errors="backslashreplace"))
+
+
+class Saveable:
+    """A result that has a JSON document. Subclasses give `_document`."""
+
+    __slots__ = ()
+
+    def _document(self) -> Document:
+        raise NotImplementedError
+
+    def to_json(self) -> str:
+        """The JSON text that `save` writes and `--json` prints."""
+        return json_text(self._document())
+
+    def save(self, path: PathLike) -> None:
+        """Write the JSON document, atomically."""
+        write_text(path, self.to_json())

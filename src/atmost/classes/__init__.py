@@ -1,0 +1,1 @@
+"""Hypothesis classes and their exact learners."""

@@ -1,0 +1,1 @@
+"""Terminal text, pages and plots. Nothing here computes a bound."""
