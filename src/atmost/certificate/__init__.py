@@ -1,0 +1,30 @@
+"""Claims, requirements, the δ budget, JSON and verification.
+
+A certificate records facts, and everything else in it is derived from them through the closed table of methods:
+
+    claim = Claim._derive("error", "binomial", {"rows": 1000, "errors": 12}, delta)
+    test = Test(parse_requirement("error<=2%"), "binomial", {"rows": 1000, "errors": 12})
+    certificate = issue([claim], delta, tests=[test], assumptions=[INDEPENDENT_ROWS], provenance={...})
+"""
+
+from atmost.certificate.certificate import FIXED_MODEL, INDEPENDENT_ROWS, Certificate, issue
+from atmost.certificate.claim import Claim, Sides
+from atmost.certificate.quantities import QUANTITIES
+from atmost.certificate.requirements import Requirement, parse_requirement, parse_requirements
+from atmost.certificate.verdict import Outcome, Test, Verdict
+
+__all__ = [
+    "FIXED_MODEL",
+    "INDEPENDENT_ROWS",
+    "QUANTITIES",
+    "Certificate",
+    "Claim",
+    "Outcome",
+    "Requirement",
+    "Sides",
+    "Test",
+    "Verdict",
+    "issue",
+    "parse_requirement",
+    "parse_requirements",
+]

@@ -1,0 +1,154 @@
+"""A set of claims that hold together, a verdict, and the check that both follow from the recorded facts."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from atmost._support.documents import Document, Saveable, check_format, convert, parse_document, to_document
+from atmost._support.numbers import exact_percent, to_float
+from atmost._support.version import __version__
+from atmost.certificate.claim import Claim
+from atmost.certificate.verdict import Outcome, Test, Verdict, judge
+from atmost.errors import InputError, VerificationError
+
+FORMAT = "atmost.certificate/1"
+INDEPENDENT_ROWS = "Rows are independent draws from the data the model will meet."
+FIXED_MODEL = "The model was fixed before these rows were seen: none was used to train, tune or choose it."
+
+# Another processor's logarithms may move the last digits of a bound.
+_TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class Certificate(Saveable):
+    """Claims that hold together at one confidence, and a verdict on any requirements.
+
+    Attributes:
+        confidence: The chance, over the sample, that every claim is true is at least this.
+        delta: 1 - confidence, as an exact fraction. The claims' shares add up to no more.
+        verdict: "pass", "fail" or "undecided", or None without a requirement. It is wrong with a chance of at most δ.
+        claims: The bounds. The first is the overall one where there is one, and otherwise the first required.
+        requirements: Each requirement's text, counts and status.
+        assumptions: What must be true for the claims to hold, and cannot be checked from the data.
+        provenance: The version of atmost, a hash of the data, and how it was read.
+    """
+
+    confidence: float
+    delta: Fraction
+    verdict: Verdict | None
+    claims: tuple[Claim, ...]
+    requirements: tuple[Outcome, ...]
+    assumptions: tuple[str, ...] = field(repr=False)
+    provenance: Document = field(repr=False)
+
+    def __post_init__(self) -> None:
+        if not self.claims:
+            raise InputError("a certificate needs at least one claim")
+
+    @property
+    def upper(self) -> float:
+        """The first claim's upper bound."""
+        return self.claims[0].upper
+
+    @property
+    def lower(self) -> float:
+        """The first claim's lower bound."""
+        return self.claims[0].lower
+
+    def verify(self) -> bool:
+        """Recompute every number from the recorded counts.
+
+        Returns:
+            True.
+
+        Raises:
+            VerificationError: Something does not follow from the counts. The message names it.
+        """
+        refuse_mismatches(list(self._mismatches()))
+        return True
+
+    @classmethod
+    def from_json(cls, text: str) -> "Certificate":
+        """The certificate that `to_json` wrote. Reading does not verify it."""
+        return cls._from_document(parse_document(text))
+
+    @classmethod
+    def _from_document(cls, document: Document) -> "Certificate":
+        check_format(document, FORMAT)
+        return convert(document, cls, "the certificate")
+
+    def _document(self) -> Document:
+        return {"format": FORMAT, **to_document(self)}
+
+    def _mismatches(self) -> Iterator[str]:
+        if not 0 < self.delta < Fraction(1, 2):
+            yield f"delta is {self.delta}, but must lie between 0 and 1/2"
+            return
+        if self.confidence != to_float(1 - self.delta, "down"):
+            yield f"the confidence is {self.confidence}, but the claims were made at delta {self.delta}"
+        if (spent := sum(claim.delta for claim in self.claims)) > self.delta:
+            shares = ", ".join(f"{claim.quantity} {claim.delta}" for claim in self.claims[:5])
+            yield f"the claims' shares of delta ({shares}) add up to {spent}, more than the certificate's {self.delta}"
+        for number, claim in enumerate(self.claims, start=1):
+            for mismatch in _claim_mismatches(claim):
+                yield f"claim {number} ({claim.quantity}{f' {claim.scope}' if claim.scope else ''}): {mismatch}"
+        yield from self._verdict_mismatches()
+
+    def _verdict_mismatches(self) -> Iterator[str]:
+        try:
+            verdict, outcomes = judge([outcome._test for outcome in self.requirements], self.delta)
+        except InputError as error:
+            yield f"the requirements cannot be tested again: {error}"
+            return
+        claimed = {_about(claim): claim.evidence for claim in self.claims}
+        for recorded, derived in zip(self.requirements, outcomes, strict=True):
+            if recorded != derived:
+                yield f"requirement {recorded} is recorded, but its counts give {derived.quantity}: {derived.status}"
+            if claimed.get(_about(recorded), recorded.evidence) != recorded.evidence:
+                yield f"requirement {recorded.text} records other counts than the claim on {recorded.quantity}"
+        if verdict != self.verdict:
+            yield f"the verdict is {self.verdict}, but the requirements' counts give {verdict}"
+
+    def __str__(self) -> str:
+        verdict = [f"Verdict: {self.verdict}", *(f"  {outcome}" for outcome in self.requirements)]
+        claims = [f"With {exact_percent(self.confidence)} confidence:", *(f"  {claim}" for claim in self.claims)]
+        return "\n".join([*(verdict if self.verdict else []), *claims])
+
+
+def issue(
+    claims: Sequence[Claim],
+    delta: Fraction,
+    *,
+    tests: Sequence[Test] = (),
+    assumptions: Sequence[str],
+    provenance: Document,
+) -> Certificate:
+    """The only way to make a certificate. It judges the requirements, and holds the claims to the budget."""
+    if sum(claim.delta for claim in claims) > delta:
+        raise AssertionError("the claims spend more than the certificate's delta")
+    verdict, outcomes = judge(tests, delta)
+    recorded = to_document({"version": __version__, **provenance})
+    return Certificate(
+        to_float(1 - delta, "down"), delta, verdict, tuple(claims), outcomes, tuple(assumptions), recorded
+    )
+
+
+def refuse_mismatches(mismatches: Sequence[str]) -> None:
+    if mismatches:
+        raise VerificationError("\n".join(mismatches))
+
+
+def _about(record: Claim | Outcome) -> tuple[object, ...]:
+    return record.quantity, record.method, *sorted(record.scope.items())
+
+
+def _claim_mismatches(claim: Claim) -> Iterator[str]:
+    try:
+        derived = Claim._derive(claim.quantity, claim.method, claim.evidence, claim.delta, side=claim.side)
+    except InputError as error:
+        yield str(error)
+        return
+    for side, recorded, correct in (("lower", claim.lower, derived.lower), ("upper", claim.upper, derived.upper)):
+        if not math.isclose(recorded, correct, rel_tol=_TOLERANCE):
+            yield f"the {side} bound is {recorded}, but its counts give {correct} at delta {claim.delta}"

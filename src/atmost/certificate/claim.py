@@ -1,0 +1,87 @@
+"""One bound, with the facts that it follows from."""
+
+from fractions import Fraction
+from typing import Literal
+
+import msgspec
+
+from atmost._support.documents import Document, to_document
+from atmost._support.numbers import Rounding, decimal_text, percent
+from atmost._support.text import printable
+from atmost.certificate.methods import Derivation
+from atmost.certificate.quantities import quantity_named
+
+Sides = Literal["upper", "lower", "both"]
+Scope = dict[str, str]
+
+
+class Claim(msgspec.Struct, frozen=True):
+    """The statement `lower <= quantity <= upper`, false with probability at most `delta`.
+
+    Attributes:
+        quantity: What is bounded, such as "error" or "recall".
+        scope: The class, segment or model that it is about. Empty means overall.
+        lower: Rounded down. The least possible value, if only an upper bound is claimed.
+        upper: Rounded up. The greatest possible value, if only a lower bound is claimed.
+        method: The theorem, by its name in the closed table.
+        delta: This claim's share of the certificate's δ, as an exact fraction.
+        evidence: The counts from which the method gives the bounds.
+        side: "upper", "lower", or "both" with half of `delta` for each.
+    """
+
+    quantity: str
+    scope: Scope
+    lower: float
+    upper: float
+    method: str
+    delta: Fraction
+    evidence: Document
+    side: Sides
+
+    @classmethod
+    def _derive(
+        cls,
+        quantity: str,
+        method: str,
+        evidence: object,
+        delta: Fraction,
+        *,
+        side: Sides | None = None,
+        scope: Scope | None = None,
+    ) -> "Claim":
+        """The only way to make a claim. By default the side is the one that is good news."""
+        facts = to_document(evidence)
+        derivation = Derivation(quantity, method, facts)
+        side = side or quantity_named(quantity).side or "both"
+        each = delta / 2 if side == "both" else delta
+        least, most = derivation.span
+        lower = least if side == "upper" else derivation.bound("lower", each)
+        upper = most if side == "lower" else derivation.bound("upper", each)
+        return cls(quantity, dict(scope or {}), float(lower), float(upper), method, delta, facts, side)
+
+    @property
+    def _subject(self) -> str:
+        return subject_words(self.quantity, self.scope)
+
+    @property
+    def _bounds(self) -> str:
+        lower, upper = value_words(self.quantity, self.lower, "down"), value_words(self.quantity, self.upper, "up")
+        return {"upper": f"at most {upper}", "lower": f"at least {lower}", "both": f"between {lower} and {upper}"}[
+            self.side
+        ]
+
+    @property
+    def _basis(self) -> str:
+        return Derivation(self.quantity, self.method, self.evidence).basis
+
+    def __str__(self) -> str:
+        return f"{self._subject} is {self._bounds} ({self._basis})"
+
+
+def subject_words(quantity: str, scope: Scope) -> str:
+    where = ", ".join(f"{printable(key)} {printable(name)}" for key, name in scope.items())
+    return quantity_named(quantity).words + (f" [{where}]" if where else "")
+
+
+def value_words(quantity: str, value: float | Fraction, rounding: Rounding) -> str:
+    return percent(value, rounding) if quantity_named(quantity).is_share else decimal_text(value, rounding)

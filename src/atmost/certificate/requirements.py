@@ -1,0 +1,96 @@
+"""The requirement grammar: `error<=2%`, `recall[fraud]>=90%`, `recall[*]>=80%`, `error[new]-error[old]<=0.5%`."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+
+from atmost._support.numbers import exact
+from atmost._support.text import listed
+from atmost.certificate.quantities import QUANTITIES, Side
+from atmost.errors import InputError
+
+MAX_LENGTH = 1000
+_EXAMPLE = "such as error<=2% or recall[fraud]>=90%"
+# Class names may hold brackets and signs of their own (<=50K), so the relation is the last one in the text.
+_PARTS = re.compile(r"(?P<subject>.*)(?P<relation><=|>=|≤|≥)(?P<limit>[^\]]*)", re.DOTALL)
+_SINGLE = re.compile(r"(?P<name>[\w -]+?)\s*(?:\[(?P<target>.+)\])?", re.DOTALL)
+_DIFFERENCE = re.compile(r"(?P<name>\w+)\s*\[(?P<target>.+?)\]\s*-\s*(?P=name)\s*\[(?P<other>.+)\]", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """
+    Attributes:
+        text: As the user wrote it.
+        side: "upper" for `<=`, which an upper bound proves, and "lower" for `>=`.
+        target: What stands in brackets: a class, a model or "*".
+        other: The model that is subtracted, in a difference.
+    """
+
+    text: str
+    quantity: str
+    side: Side
+    limit: Fraction
+    target: str | None = None
+    other: str | None = None
+
+
+def parse_requirements(require: str | Iterable[str] | None) -> list[Requirement]:
+    if require is None:
+        return []
+    texts = require if isinstance(require, Iterable) and not isinstance(require, str) else [require]
+    return list(dict.fromkeys(parse_requirement(text) for text in texts))
+
+
+def parse_requirement(text: str) -> Requirement:
+    if not isinstance(text, str) or len(text) > MAX_LENGTH:
+        raise InputError(f"a requirement is a text of at most {MAX_LENGTH:,} characters, {_EXAMPLE}")
+    text = text.strip()
+    try:
+        return _parse(text)
+    except InputError as error:
+        raise InputError(f"cannot use the requirement {text!r}: {error}") from None
+
+
+def _parse(text: str) -> Requirement:
+    parts = _PARTS.fullmatch(text)
+    if parts is None:
+        quoting = "" if re.search("[<>=]", text) else ". In a shell, put it in quotes"
+        raise InputError(f"it needs <= or >= and then a limit, {_EXAMPLE}{quoting}")
+    subject = parts["subject"].strip()
+    named = _DIFFERENCE.fullmatch(subject) or _SINGLE.fullmatch(subject)
+    if named is None:
+        raise InputError(f"write one quantity before the sign, {_EXAMPLE}; give several requirements separately")
+    target, other = (name and name.strip() for name in (named["target"], named.groupdict().get("other")))
+    quantity = _quantity(named["name"], is_difference=other is not None)
+    side: Side = "upper" if parts["relation"] in ("<=", "≤") else "lower"
+    limit = exact(parts["limit"].strip(), "the limit")
+    _check_sense(quantity, side, limit)
+    return Requirement(text, quantity, side, limit, target, other)
+
+
+def _quantity(written: str, is_difference: bool) -> str:
+    name = re.sub(r"[ -]+", "_", written.lower())
+    known = [name for name, quantity in QUANTITIES.items() if quantity.can_be_required]
+    if name not in known:
+        guess = "".join(f"; did you mean {close}?" for close in difflib.get_close_matches(name, known, n=1))
+        raise InputError(f"{written!r} is not one of {listed(known, most=len(known))}{guess}")
+    if is_difference and f"{name}_difference" not in QUANTITIES:
+        raise InputError("differences can be certified for error, accuracy and mean only")
+    return f"{name}_difference" if is_difference else name
+
+
+def _check_sense(name: str, side: Side, limit: Fraction) -> None:
+    """Refuse a gate that any model would pass, or that rewards the worse model: both are slips of the hand."""
+    quantity = QUANTITIES[name]
+    if quantity.side not in (None, side):
+        raise InputError(f"{name} takes {'<=' if quantity.side == 'upper' else '>='}")
+    if not quantity.is_share:
+        return
+    least = -1 if name.endswith("_difference") else 0
+    if not least <= limit <= 1:
+        raise InputError(f"the limit must lie between {least} and 1; for a percentage write %, as in 2%")
+    if limit == (1 if side == "upper" else least):
+        raise InputError("every model meets that limit; for a percentage write %, as in 1%")

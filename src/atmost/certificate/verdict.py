@@ -1,0 +1,81 @@
+"""Pass, fail or undecided. The verdict is a statement of its own, apart from the claims.
+
+Passing needs every requirement to pass at the full δ: a false pass takes one fixed false requirement slipping through
+its own test, so δ is not split. A false fail could come from any of the m requirements, so each is refuted at δ/m.
+Only one of the two can be wrong for a given truth, so the verdict is wrong with probability at most δ.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Literal
+
+import msgspec
+
+from atmost._support.documents import Document, to_document
+from atmost._support.numbers import exact
+from atmost._support.text import printable
+from atmost.certificate.claim import Scope
+from atmost.certificate.methods import Derivation
+from atmost.certificate.requirements import Requirement, parse_requirement
+
+Verdict = Literal["pass", "fail", "undecided"]
+
+
+@dataclass(frozen=True)
+class Test:
+    """A requirement in one scope, with the facts that will decide it."""
+
+    __test__ = False
+
+    requirement: Requirement
+    method: str
+    evidence: object
+    scope: Scope = field(default_factory=dict)
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    """How one requirement fared in one class or segment.
+
+    Attributes:
+        text: The requirement as it was written.
+        quantity: What it limits.
+        scope: The class, segment or model that it was tested on.
+        method: The theorem that tested it.
+        evidence: The counts.
+        status: "pass", "fail" or "undecided". Unless all pass, each pass holds by itself, not together with the others.
+    """
+
+    text: str
+    quantity: str
+    scope: Scope
+    method: str
+    evidence: Document
+    status: Verdict
+
+    @property
+    def _test(self) -> Test:
+        return Test(parse_requirement(self.text), self.method, self.evidence, self.scope)
+
+    def __str__(self) -> str:
+        where = "".join(f", {printable(key)} {printable(name)}" for key, name in self.scope.items())
+        return f"{printable(self.text)}{where}: {self.status}"
+
+
+def judge(tests: Sequence[Test], delta: Fraction) -> tuple[Verdict | None, tuple[Outcome, ...]]:
+    outcomes = tuple(_outcome(test, delta, delta / len(tests)) for test in tests)
+    statuses = {outcome.status for outcome in outcomes}
+    worst_first: tuple[Verdict, ...] = ("fail", "undecided", "pass")
+    return next((status for status in worst_first if status in statuses), None), outcomes
+
+
+def _outcome(test: Test, to_pass: Fraction, to_fail: Fraction) -> Outcome:
+    requirement, facts = test.requirement, to_document(test.evidence)
+    derivation = Derivation(requirement.quantity, test.method, facts)
+    sign = 1 if requirement.side == "upper" else -1
+    status: Verdict = "undecided"
+    if sign * (exact(derivation.bound(requirement.side, to_pass)) - requirement.limit) <= 0:
+        status = "pass"
+    elif sign * (exact(derivation.bound("lower" if sign > 0 else "upper", to_fail)) - requirement.limit) > 0:
+        status = "fail"
+    return Outcome(requirement.text, requirement.quantity, dict(test.scope), test.method, facts, status)

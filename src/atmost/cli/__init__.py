@@ -1,0 +1,121 @@
+"""The `atmost` command. Each subcommand is the function `command` in the module of its name."""
+
+import io
+import os
+import sys
+import traceback
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from atmost._support.version import __version__
+from atmost.cli.output import BAD_INPUT, INTERRUPTED, OUR_FAULT, PIPE_CLOSED, REFUTED, StandardError, complain
+from atmost.errors import AtmostError, VerificationError
+
+COMMANDS = (
+    "learn",
+    "predict",
+    "certify",
+    "verify",
+    "plan",
+    "select",
+    "threshold",
+    "watch",
+    "capacity",
+    "simulate",
+    "report",
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"atmost {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """How wrong can a classifier be? Exact learners and certified error.
+
+    Exit status: 0 done, and any requirement is proved; 1 refuted; 2 bad input; 3 undecided; 4 a fault of atmost.
+
+    Example: atmost learn table.csv --depth 3 -o model.json
+    """
+
+
+def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    app.callback()(_root)
+    for name in names:
+        app.command(name)(import_module(f"atmost.cli.{name}").command)
+    return app
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
+    # Loading one command instead of eleven keeps start-up short.
+    app = build_app([name for name in arguments[:1] if name in COMMANDS] or COMMANDS)
+    command = typer.main.get_command(app)
+    try:
+        # Not `command.main`: that turns a closed pipe into status 1, which would read as a verdict.
+        with command.make_context("atmost", list(arguments)) as context:
+            command.invoke(context)
+    except typer.Exit as stop:
+        return stop.exit_code
+    except typer.TyperException as misuse:
+        complain(misuse.format_message() if arguments else f"name a command\n\n{misuse.format_message()}")
+        return BAD_INPUT
+    return 0
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run the command and return its exit status."""
+    try:
+        with warnings.catch_warnings(), StandardError():
+            status = _dispatch(arguments)
+            sys.stdout.flush()
+            return status
+    except VerificationError as mismatch:
+        complain(str(mismatch), prefix="mismatch")
+        return REFUTED
+    except AtmostError as error:
+        complain(str(error))
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        complain("interrupted")
+        return INTERRUPTED
+    except BrokenPipeError:
+        return PIPE_CLOSED
+    except MemoryError:
+        complain("there is not enough memory for this input")
+        return BAD_INPUT
+    except OSError as error:
+        complain(f"{error.filename or 'cannot read or write'}: {error.strerror or error}")
+        return BAD_INPUT
+    except Exception:
+        complain(f"this is a fault in atmost, not a verdict. Please report it.\n{traceback.format_exc()}")
+        return OUR_FAULT
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    status = run(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Otherwise Python tries again on its way out, and replaces our status with its own.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)

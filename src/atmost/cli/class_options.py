@@ -1,0 +1,75 @@
+"""`--class` and the size options of every hypothesis class."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from atmost._support.text import listed
+from atmost.cli.options import option_group
+from atmost.errors import InputError
+
+if TYPE_CHECKING:
+    from atmost.classes.base import BuiltinClass
+
+
+@dataclass(frozen=True)
+class ClassChoice:
+    """What the user asked for. `options` holds only those that were given."""
+
+    name: str | None
+    options: dict[str, Any]
+
+    @property
+    def is_given(self) -> bool:
+        return self.name is not None or bool(self.options)
+
+    def build(self) -> "BuiltinClass":
+        """The class, which is a tree unless another was named."""
+        from atmost.classes.registry import class_from_document, class_options
+
+        name = self.name or "tree"
+        known = class_options(name)
+        if unknown := [option for option in self.options if option not in known]:
+            raise InputError(f"--class {name} does not take {_flags(unknown)}; it takes {_flags(known) or 'no option'}")
+        return class_from_document({"name": name, **self.options})
+
+
+def _flags(options: list[str]) -> str:
+    return listed("--" + option.replace("_", "-") for option in options)
+
+
+def _size(flag: str, help: str) -> Any:
+    return Option(flag, metavar="NUMBER", help=help, show_default=False)
+
+
+def _read_size(option: str, text: str) -> int | None:
+    if text.lower() in ("none", "any"):
+        return None
+    try:
+        return int(text)
+    except ValueError:
+        raise InputError(f"{_flags([option])} takes a whole number, or none for no limit, not {text!r}") from None
+
+
+def _choice(
+    name: Annotated[
+        str | None,
+        Option(
+            "--class",
+            metavar="NAME",
+            help="constant, coordinate, threshold, interval, box, halfspace, conjunction, cnf, dnf, list or tree.",
+        ),
+    ] = None,
+    depth: Annotated[str | None, _size("--depth", "Trees: the most tests on a path, or none.")] = None,
+    max_leaves: Annotated[str | None, _size("--max-leaves", "Trees: the most leaves.")] = None,
+    count: Annotated[str | None, _size("--count", "Intervals: how many, or none.")] = None,
+    width: Annotated[str | None, _size("--width", "CNF and lists: the most literals in a clause or a rule.")] = None,
+    terms: Annotated[str | None, _size("--terms", "DNF: how many terms.")] = None,
+    length: Annotated[str | None, _size("--length", "Lists: the most rules, or none.")] = None,
+) -> ClassChoice:
+    sizes = {"depth": depth, "max_leaves": max_leaves, "count": count, "width": width, "terms": terms, "length": length}
+    return ClassChoice(name, {option: _read_size(option, text) for option, text in sizes.items() if text is not None})
+
+
+with_class_options = option_group("choice", _choice)

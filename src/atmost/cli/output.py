@@ -1,0 +1,119 @@
+"""Results go to standard output; notices and progress go to standard error."""
+
+import sys
+import warnings
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from atmost._support.documents import PathLike, Saveable
+from atmost._support.notices import progress_sent_to
+from atmost._support.text import printable
+from atmost.errors import AtmostWarning, InputError
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+REFUTED, BAD_INPUT, UNDECIDED, OUR_FAULT, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 4, 130, 141
+
+
+def _safe_lines(text: str) -> str:
+    return "\n".join(map(printable, text.rstrip("\n").split("\n")))
+
+
+def show(text: str) -> None:
+    """Print a result. Any progress bar goes first."""
+    StandardError.clear_progress()
+    print(_safe_lines(text))
+
+
+def complain(text: str, prefix: str = "error") -> None:
+    with suppress(OSError):
+        print(f"{prefix}: {_safe_lines(text)}", file=sys.stderr)
+
+
+def check_output(output: Path | None, inputs: Iterable[PathLike | None]) -> None:
+    """Before any work: refuse an output that would overwrite an input, or that has no folder to go in."""
+    if output is None:
+        return
+    if output.is_dir():
+        raise InputError(f"-o {output} is a folder; give a file name")
+    if not output.parent.is_dir():
+        raise InputError(f"cannot write {output}: there is no folder {output.parent}")
+    for given in filter(None, inputs):
+        path = Path("/dev/stdin" if str(given) == "-" else given)
+        candidates = path.rglob("*") if path.is_dir() else [path]
+        if output.is_file() and any(file.is_file() and file.samefile(output) for file in candidates):
+            raise InputError(f"-o {output} would overwrite an input; choose another name")
+
+
+def finish(
+    result: Saveable, text: Callable[[], str], *, as_json: bool, output: Path | None = None, verdict: str | None = None
+) -> None:
+    """Save the result, print it, and exit with the verdict's status."""
+    if output is not None:
+        result.save(output)
+    if as_json:
+        StandardError.clear_progress()
+        sys.stdout.write(result.to_json())
+    else:
+        show(text())
+    raise typer.Exit({None: 0, "pass": 0, "fail": REFUTED, "undecided": UNDECIDED}[verdict])
+
+
+class StandardError(ExitStack):
+    """While a command runs, prints each notice once and, on a terminal, draws progress."""
+
+    _bar: "Progress | None" = None
+
+    def __enter__(self) -> "StandardError":
+        super().__enter__()
+        self._said: set[str] = set()
+        warnings.simplefilter("always", AtmostWarning)
+        warnings.showwarning = self._note
+        if sys.stderr is not None and sys.stderr.isatty():
+            self.enter_context(progress_sent_to(self._draw))
+            self.callback(self.clear_progress)
+        return self
+
+    def _note(self, message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+        if str(message) not in self._said:
+            self._said.add(str(message))
+            complain(str(message), prefix="note" if issubclass(category, AtmostWarning) else "warning")
+
+    @classmethod
+    def _draw(cls, task: str | None, done: float | None, detail: str | None) -> None:
+        if cls._bar is None:
+            cls._bar = _start_bar()
+        changes: dict[str, Any] = {} if task is None else {"description": printable(task), "detail": ""}
+        changes |= {} if done is None else {"total": 1, "completed": done}
+        changes |= {} if detail is None else {"detail": printable(detail)}
+        cls._bar.update(cls._bar.task_ids[0], **changes)
+
+    @classmethod
+    def clear_progress(cls) -> None:
+        if cls._bar is not None:
+            cls._bar.stop()
+            cls._bar = None
+
+
+def _start_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    bar = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(bar_width=20),
+        TimeElapsedColumn(),
+        TextColumn("{task.fields[detail]}", markup=False),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=5,
+    )
+    bar.add_task("working", total=None, detail="")
+    bar.start()
+    return bar

@@ -1,0 +1,34 @@
+"""Plain text for the terminal."""
+
+import io
+import shutil
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from atmost._support.text import printable
+
+
+def text_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, left: int = 1) -> str:
+    """Aligned columns: the first `left` to the left, and the others to the right. No cell is cut or read as markup."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False)
+    for position, header in enumerate(headers):
+        table.add_column(Text(printable(header)), justify="left" if position < left else "right", no_wrap=True)
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    page = io.StringIO()
+    Console(file=page, width=1_000_000, color_system=None, force_jupyter=False).print(table)
+    return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
+
+
+def paragraph(text: str, *, indent: str = "") -> str:
+    """Prose, wrapped to a terminal that is narrower than it. Piped output keeps one line for each paragraph."""
+    width = shutil.get_terminal_size((10**6, 0)).columns
+    return textwrap.fill(text, max(width, 40), subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
+
+
+def assumptions_text(assumptions: Iterable[str]) -> str:
+    return "\n".join(["Assumes:", *(paragraph(f"- {printable(line)}", indent="  ") for line in assumptions)])
