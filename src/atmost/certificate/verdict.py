@@ -18,13 +18,17 @@ from atmost._support.text import printable
 from atmost.certificate.claim import Scope
 from atmost.certificate.methods import Derivation
 from atmost.certificate.requirements import Requirement, parse_requirement
+from atmost.errors import InputError
 
 Verdict = Literal["pass", "fail", "undecided"]
 
 
 @dataclass(frozen=True)
 class Test:
-    """A requirement in one scope, with the facts that will decide it."""
+    """A requirement in one scope, with the facts that will decide it.
+
+    By default it passes at the certificate's δ, and is refuted at δ over the number of tests.
+    """
 
     __test__ = False
 
@@ -32,6 +36,8 @@ class Test:
     method: str
     evidence: object
     scope: Scope = field(default_factory=dict)
+    pass_delta: Fraction | None = None
+    fail_delta: Fraction | None = None
 
 
 class Outcome(msgspec.Struct, frozen=True):
@@ -44,6 +50,8 @@ class Outcome(msgspec.Struct, frozen=True):
         method: The theorem that tested it.
         evidence: The counts.
         status: "pass", "fail" or "undecided". Unless all pass, each pass holds by itself, not together with the others.
+        pass_delta: The δ at which it was tested for a pass: at most the certificate's.
+        fail_delta: The δ at which it was tested for a fail. These add up to at most the certificate's.
     """
 
     text: str
@@ -52,10 +60,13 @@ class Outcome(msgspec.Struct, frozen=True):
     method: str
     evidence: Document
     status: Verdict
+    pass_delta: Fraction
+    fail_delta: Fraction
 
     @property
     def _test(self) -> Test:
-        return Test(parse_requirement(self.text), self.method, self.evidence, self.scope)
+        requirement = parse_requirement(self.text)
+        return Test(requirement, self.method, self.evidence, self.scope, self.pass_delta, self.fail_delta)
 
     def __str__(self) -> str:
         where = "".join(f", {printable(key)} {printable(name)}" for key, name in self.scope.items())
@@ -63,7 +74,9 @@ class Outcome(msgspec.Struct, frozen=True):
 
 
 def judge(tests: Sequence[Test], delta: Fraction) -> tuple[Verdict | None, tuple[Outcome, ...]]:
-    outcomes = tuple(_outcome(test, delta, delta / len(tests)) for test in tests)
+    outcomes = tuple(_outcome(test, test.pass_delta or delta, test.fail_delta or delta / len(tests)) for test in tests)
+    if any(outcome.pass_delta > delta for outcome in outcomes) or sum(each.fail_delta for each in outcomes) > delta:
+        raise InputError(f"the requirements spend more than the certificate's delta of {delta}")
     statuses = {outcome.status for outcome in outcomes}
     worst_first: tuple[Verdict, ...] = ("fail", "undecided", "pass")
     return next((status for status in worst_first if status in statuses), None), outcomes
@@ -78,4 +91,6 @@ def _outcome(test: Test, to_pass: Fraction, to_fail: Fraction) -> Outcome:
         status = "pass"
     elif sign * (exact(derivation.bound("lower" if sign > 0 else "upper", to_fail)) - requirement.limit) > 0:
         status = "fail"
-    return Outcome(requirement.text, requirement.quantity, dict(test.scope), test.method, facts, status)
+    return Outcome(
+        requirement.text, requirement.quantity, dict(test.scope), test.method, facts, status, to_pass, to_fail
+    )
