@@ -1,0 +1,65 @@
+"""Columns out of pandas, polars and Arrow frames. Importing this imports narwhals."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from atmost.errors import InputError
+from atmost.tables.cells import Cells, quoted
+
+
+def wrap_frame(native: Any) -> Any:
+    """The narwhals form of an eager or lazy frame, with text for column names. A series becomes one column."""
+    try:
+        frame = nw.from_native(native, allow_series=True)
+    except nw.exceptions.DuplicateError:
+        names = list(getattr(native, "column_names", native.columns))
+        repeated = next(name for name in names if names.count(name) > 1)
+        raise InputError(f"two columns are named {quoted(repeated)}; rename or drop one") from None
+    except TypeError:
+        raise InputError(f"cannot read a {type(native).__name__} as a table") from None
+    if isinstance(frame, nw.Series):
+        frame = frame.alias(str(frame.name or "x0")).to_frame()
+    names = list(frame.columns)
+    if not all(isinstance(name, str) for name in names):
+        texts = [f"x{name}" if isinstance(name, int) else str(name) for name in names]
+        return wrap_frame(frame.to_native().set_axis(texts, axis=1))
+    return frame
+
+
+def frame_cells(frame: Any, names: Iterable[str]) -> list[Cells]:
+    """These columns of a wrapped frame. A lazy one is computed, once, so that the rows stay aligned."""
+    names = list(names)
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.select(nw.col(*dict.fromkeys(names))).collect()
+    return [_cells(name, frame.get_column(name)) for name in names]
+
+
+def series_cells(name: str, native: Any) -> Cells:
+    frame = wrap_frame(native)
+    if len(frame.columns) != 1:
+        raise InputError(f"{name} must be one column, but it has {len(frame.columns):,}")
+    return frame_cells(frame, frame.columns)[0]._replace(name=name)
+
+
+def _cells(name: str, series: Any) -> Cells:
+    dtype = series.dtype
+    if dtype.is_nested():
+        raise InputError(f"{quoted(name)} holds lists or other compound values; give one plain value a row")
+    if dtype == nw.Datetime and dtype.time_zone is not None:
+        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    missing = np.asarray(series.is_null().to_numpy(), dtype=bool)
+    # Nulls are taken out first, because NumPy would make room for them by rounding integers to floats.
+    present = series.drop_nulls() if missing.any() else series
+    if dtype in (nw.Int128, nw.UInt128) or not (dtype.is_integer() or dtype.is_float() or dtype.is_temporal()):
+        values = np.fromiter(present.to_list(), object, len(present))
+    else:
+        values = np.asarray(present.to_numpy())
+    categorical = dtype in (nw.Categorical, nw.Enum)
+    if present is series:
+        return Cells(name, values, None, categorical)
+    spread = np.zeros(len(missing), values.dtype)
+    spread[~missing] = values
+    return Cells(name, spread, missing, categorical)
