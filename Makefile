@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test test-engines lint docs benchmarks install
+
+install: $(VENV)/.installed
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.extra-%: $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@
+
+demo: install
+	$(BIN)/python examples/write_breast_cancer.py demo/breast_cancer.csv
+	$(BIN)/atmost learn demo/breast_cancer.csv --depth 2 -o demo/model.json
+
+test: $(VENV)/.extra-dev
+	$(BIN)/pytest --numprocesses auto --dist loadfile --quiet
+
+test-engines: $(VENV)/.extra-dev $(VENV)/.extra-spark
+	$(BIN)/pytest -m engines
+
+lint: $(VENV)/.extra-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: $(VENV)/.extra-dev
+	$(BIN)/mkdocs build --strict --quiet
+
+benchmarks: $(VENV)/.extra-dev $(VENV)/.extra-peers
+	@echo "Run any script in benchmarks/ with $(BIN)/python, on an idle machine."
