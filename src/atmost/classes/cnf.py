@@ -1,0 +1,97 @@
+"""Conjunctive normal form: positive when every one of some short clauses has a literal that holds."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from atmost._support.numbers import whole
+from atmost.bounds import log_cnf_count
+from atmost.classes.base import Budget, Hypothesis
+from atmost.classes.literals.family import MAX_WIDTH, BooleanClass, Points, cube, variables, with_count, within_cube
+from atmost.classes.literals.rules import BooleanRule, Literal, Literals, Truth, Variables, all_hold, joined
+from atmost.tables import Labels, Table
+
+
+class CNFFormula(BooleanRule, frozen=True, kw_only=True, tag="cnf"):
+    """Positive when each of the `clauses` has a literal that holds. An empty clause never does."""
+
+    clauses: tuple[Literals, ...]
+
+    def __str__(self) -> str:
+        if not self.clauses or not all(self.clauses):
+            return self._always(not self.clauses)
+        several = len(self.clauses) > 1
+        return self._if_then_else([joined(clause, "or", bracket=several) for clause in self.clauses], "and")
+
+    def _literals(self) -> Iterable[Literal]:
+        return (literal for clause in self.clauses for literal in clause)
+
+    def _is_positive(self, variables: Variables, n_rows: int) -> Truth:
+        positive = np.ones(n_rows, dtype=bool)
+        for clause in self.clauses:
+            positive &= ~all_hold((~literal for literal in clause), variables, n_rows)
+        return positive
+
+
+@dataclass(frozen=True)
+class CNF(BooleanClass):
+    """Rules such as `(x1 or not x2) and (x3 or x4)`, with any number of clauses, over 0/1 or boolean columns.
+
+    If some such rule fits every row, elimination finds one in polynomial time. Every DNF of k terms is a CNF of width
+    k, so this is the efficient way to learn one. Otherwise the search is branch-and-bound, which is slow for many
+    columns: give it a time limit. Clauses that save no training error are left out.
+
+    Attributes:
+        width: The most literals in a clause.
+    """
+
+    width: int = 2
+
+    _name = "cnf"
+    _hypothesis = CNFFormula
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "width", whole(self.width, "width", least=1, most=MAX_WIDTH))
+
+    def log_size(self, n_features: int = 1) -> float:
+        """ln 2 for each possible clause, rounded up. At width 2 there are 2v² of them."""
+        return log_cnf_count(variables(n_features), self.width)
+
+    def vc_bounds(self, n_features: int = 1) -> tuple[int, int]:
+        """With k the width: at least C(v, k), and at most 2^k C(v, k).
+
+        A set is shattered exactly when each point fails a clause that the others satisfy. That clause can be padded to
+        k literals, which limits the count. At width 1 these are conjunctions, and the lower bound is exact.
+        """
+        v = variables(n_features)
+        k = min(self.width, v)
+        lower = max(self._shattered_count(v, free) for free in range(k + 1))
+        return lower, lower if k == 1 else within_cube(math.comb(v, k) << k, v)
+
+    def _shattered_count(self, v: int, free: int) -> int:
+        """Let `free` variables take any value, and k - `free` of the others be 0. Each point has a clause of its own."""
+        return math.comb(v - free, min(self.width, v) - free) << free
+
+    def _shattered_points(self, n_features: int) -> Points:
+        k = min(self.width, n_features)
+        free = max(range(k + 1), key=lambda free: self._shattered_count(n_features, free))
+        return [head + tail for head in cube(free) for tail in with_count(n_features - free, 0, k - free)]
+
+    def _test_width(self) -> int:
+        return self.width
+
+    def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[CNFFormula, int]:
+        from atmost.classes.literals.term_search import best_terms
+
+        sample, pair = self._sample(table, labels, budget)
+        terms, errors_lower = best_terms(sample, 1)
+        clauses = tuple(map(sample.opposite, terms[0])) if terms else ((),)
+        return CNFFormula(columns=table.types, labels=pair, clauses=clauses), errors_lower
+
+    def _contains(self, hypothesis: Hypothesis) -> bool:
+        return type(hypothesis) is CNFFormula and all(len(clause) <= self.width for clause in hypothesis.clauses)
+
+    def _noun(self) -> str:
+        return f"{self.width}-CNF"

@@ -1,0 +1,67 @@
+"""Conjunctions: positive when every one of some literals holds."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from atmost.bounds import log_conjunction_count
+from atmost.classes.base import Budget, Hypothesis
+from atmost.classes.literals.family import BooleanClass, Points, conjunction_dimension, conjunction_points, variables
+from atmost.classes.literals.rules import BooleanRule, Literal, Literals, Truth, Variables, all_hold
+from atmost.tables import Labels, Table
+
+
+class Conjunction(BooleanRule, frozen=True, kw_only=True, tag="conjunction"):
+    """Positive when all `literals` hold. With none it is always positive, and with two opposite ones never."""
+
+    literals: Literals
+
+    def __str__(self) -> str:
+        if not self.literals or not set(self.literals).isdisjoint(~literal for literal in self.literals):
+            return self._always(not self.literals)
+        return self._if_then_else([str(literal) for literal in self.literals], "and")
+
+    def _literals(self) -> Iterable[Literal]:
+        return self.literals
+
+    def _is_positive(self, variables: Variables, n_rows: int) -> Truth:
+        return all_hold(self.literals, variables, n_rows)
+
+
+@dataclass(frozen=True)
+class Conjunctions(BooleanClass):
+    """Rules such as `x1 and not x3`, over 0/1 or boolean columns.
+
+    If some conjunction fits every row, elimination finds one in linear time. Otherwise branch-and-bound finds the one
+    with the fewest errors. Either way, literals that save no training error are left out, so the rule may be shorter
+    than the most specific one that fits.
+    """
+
+    _name = "conjunction"
+    _hypothesis = Conjunction
+
+    def log_size(self, n_features: int = 1) -> float:
+        """ln(3^v + 1), rounded up."""
+        return log_conjunction_count(variables(n_features))
+
+    def vc_bounds(self, n_features: int = 1) -> tuple[int, int]:
+        """Exactly v, but 2 for one variable."""
+        dimension = conjunction_dimension(variables(n_features))
+        return dimension, dimension
+
+    def _shattered_points(self, n_features: int) -> Points:
+        return conjunction_points(n_features)
+
+    def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[Conjunction, int]:
+        from atmost.classes.literals.term_search import best_terms
+
+        sample, pair = self._sample(table, labels, budget)
+        terms, errors_lower = best_terms(sample, 1)
+        any_literal = Literal(table.columns[0].name, True)
+        literals = tuple(sample.opposite(test)[0] for test in terms[0]) if terms else (any_literal, ~any_literal)
+        return Conjunction(columns=table.types, labels=pair, literals=literals), errors_lower
+
+    def _contains(self, hypothesis: Hypothesis) -> bool:
+        return type(hypothesis) is Conjunction
+
+    def _noun(self) -> str:
+        return "conjunction"

@@ -1,0 +1,110 @@
+"""Literals, the hypotheses made of them, and the 0/1 input that they take."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from atmost._support.text import listed, printable
+from atmost.classes.base import Hypothesis
+from atmost.classes.two_labels import USE_TREES, check_two_labels, refuse_missing
+from atmost.errors import InputError
+from atmost.tables import Column, Table
+
+Truth = NDArray[np.bool_]
+Variables = Mapping[str, Truth]
+
+_SPELLINGS = {"0": 0, "1": 1, "false": 0, "true": 1}
+_LINE_WIDTH = 100
+
+
+class Literal(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The statement that a column is 1 (`value` is true) or 0 (false)."""
+
+    column: str
+    value: bool
+
+    def __invert__(self) -> "Literal":
+        return Literal(self.column, not self.value)
+
+    def __str__(self) -> str:
+        plain = self.column.isidentifier() and self.column not in ("not", "and", "or", "if", "then", "else")
+        name = printable(self.column if plain else repr(self.column))
+        return name if self.value else f"not {name}"
+
+
+Literals = tuple[Literal, ...]
+
+
+class BooleanRule(Hypothesis, frozen=True, kw_only=True):
+    """A rule over 0/1 columns. Its `labels` are the negative one and the positive one."""
+
+    def __post_init__(self) -> None:
+        check_two_labels(self.labels)
+        names = {column.name for column in self.columns}
+        if not names or len(names) < len(self.columns):
+            raise InputError("a rule needs at least one column, and no two with the same name")
+        if unknown := sorted({literal.column for literal in self._literals()} - names):
+            raise InputError(f"the rule tests {listed(unknown)}, which is not among its columns")
+
+    def _decide(self, table: Table) -> NDArray[np.int64]:
+        variables = dict(zip((column.name for column in self.columns), truth_values(table, "this rule"), strict=True))
+        return self._is_positive(variables, len(table)).astype(np.int64)
+
+    @abstractmethod
+    def _literals(self) -> Iterable[Literal]:
+        """Every literal that the rule mentions."""
+
+    @abstractmethod
+    def _is_positive(self, variables: Variables, n_rows: int) -> Truth:
+        """Which rows get the positive label."""
+
+    def _always(self, positive: bool) -> str:
+        return f"always {printable(self.labels[positive])}"
+
+    def _if_then_else(self, parts: list[str], connective: str) -> str:
+        """The rule on one line if it fits, and otherwise with a line for each part."""
+        outcome = f"then {printable(self.labels[1])} else {printable(self.labels[0])}"
+        line = f"if {f' {connective} '.join(parts)} {outcome}"
+        return line if len(line) <= _LINE_WIDTH else "if " + f"\n  {connective} ".join(parts) + f"\n{outcome}"
+
+
+def all_hold(literals: Iterable[Literal], variables: Variables, n_rows: int) -> Truth:
+    holds = np.ones(n_rows, dtype=bool)
+    for literal in literals:
+        holds &= variables[literal.column] == literal.value
+    return holds
+
+
+def joined(literals: Literals, connective: str, *, bracket: bool = False) -> str:
+    text = f" {connective} ".join(map(str, literals))
+    return f"({text})" if bracket and len(literals) > 1 else text
+
+
+def truth_values(table: Table, who: str) -> Truth:
+    """The table as booleans, one row for each column. Anything but 0, 1, false and true is refused."""
+    if not table.columns:
+        raise InputError(f"{who} needs at least one column; with none, use Constants (--class constant)")
+    return np.array([_column_truth(column, who) for column in table.columns])
+
+
+def _column_truth(column: Column, who: str) -> Truth:
+    refuse_missing(column, who)
+    values = column.values
+    if column.kind == "category":
+        values = np.array([_SPELLINGS.get(name.lower(), -1) for name in column.categories], dtype=np.int64)[values]
+    truth: Truth = values == 1
+    if column.kind != "time" and (values == truth).all():
+        return truth
+    if column.kind == "time":
+        found = "times"
+    else:
+        row = int(np.argmax(values != truth))
+        value = column.categories[column.values[row]] if column.kind == "category" else column.values[row].item()
+        found = f"{printable(repr(value))} in row {row + 1:,}"
+    raise InputError(
+        f"{who} takes only 0/1 or true/false columns, but column '{printable(column.name)}' holds {found}."
+        f" Recode it as 0 and 1, or use {USE_TREES}, which takes any column"
+    )
