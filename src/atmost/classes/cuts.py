@@ -80,3 +80,10 @@ def cut_text(cut: Cut, kind: Kind) -> str:
     seconds, nanoseconds = divmod(int(cut), _SECOND)
     text = str(np.datetime64(seconds, "s")).replace("T", " ")
     return f"{text}.{nanoseconds:09}".rstrip("0") if nanoseconds else text.removesuffix(" 00:00:00")
+
+
+def range_text(name: str, low: Cut, high: Cut, kind: Kind) -> str:
+    """A closed range of the column `name` as a condition."""
+    if low == high:
+        return f"{name} == {cut_text(low, kind)}"
+    return f"{cut_text(low, kind)} <= {name} <= {cut_text(high, kind)}"

@@ -1,13 +1,13 @@
 """What the classes with two labels share: which label is positive, and refusing input that they cannot take."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from atmost._support.text import counted, listed, printable
 from atmost.errors import InputError
-from atmost.tables import Column, Label, Labels, Table, class_key
+from atmost.tables import Column, ColumnType, Label, Labels, Table, class_key, positive_class
 
 USE_TREES = "Trees (--class tree)"
 
@@ -30,22 +30,22 @@ def two_labels(labels: Labels, who: str, *, symmetric: bool = False) -> TwoLabel
         raise InputError(
             f"{who} takes two labels, but there are {len(classes):,}: {listed(classes)}. Use {USE_TREES}, or relabel"
         )
-    keys = [class_key(label) for label in classes]
-    wanted = (1, True) if labels.positive is None else (labels.positive,)
-    place = next((keys.index(key) for key in map(class_key, wanted) if key in keys), None)
     if len(classes) == 1:
-        if place is not None:
-            return TwoLabels((_counterpart(classes[0]), classes[0]), np.ones(len(labels), dtype=bool))
-        positive = _counterpart(classes[0]) if labels.positive is None else labels.positive
-        return TwoLabels((classes[0], positive), np.zeros(len(labels), dtype=bool))
-    if place is None:
+        (lone,) = classes
+        if class_key(lone) == class_key(1 if labels.positive is None else labels.positive):
+            return TwoLabels((_counterpart(lone), lone), np.ones(len(labels), dtype=bool))
+        positive = _counterpart(lone) if labels.positive is None else labels.positive
+        return TwoLabels((lone, positive), np.zeros(len(labels), dtype=bool))
+    try:
+        place = classes.index(positive_class(classes, labels.positive))
+    except InputError:
         if labels.positive is not None:
-            raise InputError(f"the positive label {labels.positive!r} is not among the labels {listed(classes)}")
+            raise
         if not symmetric:
             raise InputError(
-                f"{who} must know which of the labels {listed(classes)} is positive: name it with positive= or"
-                f" --positive, use the labels 0 and 1, or use {USE_TREES}"
-            )
+                f"{who} must know which of the labels {listed(classes)} is positive: name it with --positive (or"
+                f" positive= in learn), use the labels 0 and 1, or use {USE_TREES}"
+            ) from None
         place = 1
     return TwoLabels((classes[1 - place], classes[place]), labels.codes == place)
 
@@ -55,7 +55,7 @@ def _counterpart(label: Label) -> Label:
     if isinstance(label, bool):
         return not label
     if isinstance(label, str):
-        return {"0": "1", "1": "0", "-1": "1", "false": "true", "true": "false"}.get(label.lower(), f"not {label}")
+        return {"0": "1", "1": "0", "-1": "1"}.get(class_key(label), f"not {label}")
     return type(label)(label != 1)
 
 
@@ -75,16 +75,40 @@ def refuse_missing(column: Column, who: str) -> None:
         )
 
 
-def require_numbers(table: Table, who: str, *, times: bool = True) -> None:
-    """Refuse text, missing values, a table with no columns and, unless `times`, dates and times."""
+def require_numbers(table: Table, who: str) -> None:
+    """Refuse text, missing values and a table with no columns. A time counts as a number."""
     if not table.columns:
         raise InputError(f"{who} needs at least one column; with none, use Constants (--class constant)")
     for column in table.columns:
-        if column.kind == "category" or (column.kind == "time" and not times):
-            holds = "times" if column.kind == "time" else "text"
-            examples = f" ({listed(column.categories, most=3)})" if column.categories else ""
+        if column.kind == "category":
             raise InputError(
-                f"{who} takes numbers, but column '{printable(column.name)}' holds {holds}{examples}."
-                f" Leave it out, or use {USE_TREES}"
+                f"{who} takes numbers, but column '{printable(column.name)}' holds text"
+                f" ({listed(column.categories, most=3)}). Leave it out, or use {USE_TREES}"
             )
         refuse_missing(column, who)
+
+
+def numbers_in(table: Table, name: str) -> NDArray[Any]:
+    """The values of a column that a rule reads. The rule does not guess at a missing one."""
+    column = next(column for column in table.columns if column.name == name)
+    refuse_missing(column, "this rule")
+    return column.values
+
+
+def check_numbers(columns: tuple[ColumnType, ...]) -> None:
+    """Refuse saved columns unless they hold numbers or times, under distinct names."""
+    if len({column.name for column in columns if column.kind != "category"}) < max(1, len(columns)):
+        raise InputError("this hypothesis needs one or more columns of numbers or times, with distinct names")
+
+
+def column_named(columns: tuple[ColumnType, ...], name: str) -> ColumnType:
+    for column in columns:
+        if column.name == name:
+            return column
+    raise InputError(f"the rule reads the column '{printable(name)}', which is not among its columns")
+
+
+def rule_text(condition: str | None, labels: tuple[Label, ...]) -> str:
+    """A rule that gives the positive label where `condition` holds. None never holds."""
+    negative, positive = map(printable, labels)
+    return f"always {negative}" if condition is None else f"if {condition}\nthen {positive}\nelse {negative}"

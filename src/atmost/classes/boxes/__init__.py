@@ -1,0 +1,98 @@
+"""Axis-aligned boxes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from atmost._support.text import printable
+from atmost.bounds import log_sauer_sum, sauer_sum
+from atmost.classes.base import Budget, BuiltinClass, Hypothesis
+from atmost.classes.boxes.search import best_box, closure, load_kernel
+from atmost.classes.counting import log_count
+from atmost.classes.cuts import Cut, at_least, at_most, check_cut, range_text
+from atmost.classes.two_labels import (
+    check_numbers,
+    check_two_labels,
+    refuse_missing,
+    require_numbers,
+    rule_text,
+    two_labels,
+)
+from atmost.errors import InputError
+from atmost.tables import Labels, Table
+
+
+class Box(Hypothesis, frozen=True, kw_only=True, tag="box"):
+    """Gives the second of its labels where every column lies in its closed range. The empty box has no `ranges`."""
+
+    ranges: tuple[tuple[Cut, Cut], ...]
+
+    def __post_init__(self) -> None:
+        check_two_labels(self.labels)
+        check_numbers(self.columns)
+        if len(self.ranges) not in (0, len(self.columns)):
+            raise InputError("a box has one range for each column, or none if it is empty")
+        for column, (low, high) in zip(self.columns, self.ranges, strict=False):
+            check_cut(low, column.kind)
+            check_cut(high, column.kind)
+            if low > high:
+                raise InputError(f"the range of '{printable(column.name)}' must have its lower end first")
+
+    def __str__(self) -> str:
+        sides = zip(self.columns, self.ranges, strict=False)
+        conditions = [range_text(printable(column.name), low, high, column.kind) for column, (low, high) in sides]
+        return rule_text("\nand ".join(conditions) or None, self.labels)
+
+    def _decide(self, table: Table) -> NDArray[np.int64]:
+        inside = np.full(len(table), bool(self.ranges))
+        for column, (low, high) in zip(table.columns, self.ranges, strict=False):
+            refuse_missing(column, "this rule")
+            inside &= at_least(column.values, low) & at_most(column.values, high)
+        return inside.astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Boxes(BuiltinClass):
+    """The rules "positive if every column lies in its own closed range", and "always negative".
+
+    The search returns the smallest box around the positive rows if no negative row is in it, and otherwise runs a
+    branch-and-bound. Either way every side touches a positive row. With f columns the VC dimension is 2f.
+    """
+
+    _name = "box"
+    _hypothesis = Box
+
+    def vc_bounds(self, n_features: int = 1) -> tuple[int, int]:
+        return 2 * n_features, 2 * n_features
+
+    def log_growth(self, n: int, n_features: int = 1) -> float:
+        # A box that holds a point takes one of n(n+1)/2 stretches from each column's order. The empty box adds 1, and
+        # ln(m^f + 1) <= f ln m + 1/m^f.
+        stretches = max(1, n * (n + 1) // 2)
+        by_columns = (n_features * log_count(stretches) + (1 / stretches) ** n_features) * (1 + 2**-50)
+        return min(by_columns, float(log_sauer_sum(n, 2 * n_features)))
+
+    def _exact_growth(self, n: int, n_features: int) -> int | None:
+        return int(sauer_sum(n, 2 * n_features)) if n_features == 1 or n <= 2 * n_features else None
+
+    def _shattered_points(self, n_features: int) -> NDArray[Any]:
+        return np.vstack([np.eye(n_features), 0 - np.eye(n_features)])
+
+    def _prepare(self, table: Table, labels: Labels) -> None:
+        require_numbers(table, "Boxes")
+        target = two_labels(labels, "Boxes").target
+        if (closure(table.columns, target)[1] != target).any():
+            load_kernel()
+
+    def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[Box, int]:
+        pair, target = two_labels(labels, "Boxes")
+        ranges, errors_lower = best_box(table.columns, target, budget)
+        return Box(columns=table.types, labels=pair, ranges=ranges), errors_lower
+
+    def _contains(self, hypothesis: Hypothesis) -> bool:
+        return isinstance(hypothesis, Box)
+
+    def _noun(self) -> str:
+        return "box"

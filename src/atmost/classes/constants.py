@@ -1,0 +1,64 @@
+"""Classifiers that ignore their input."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from atmost._support.text import printable
+from atmost.classes.base import Budget, BuiltinClass, Hypothesis
+from atmost.classes.counting import log_count
+from atmost.errors import InputError
+from atmost.tables import Labels, Table
+
+
+class Constant(Hypothesis, frozen=True, kw_only=True, tag="constant"):
+    """Gives every row its one label."""
+
+    def __post_init__(self) -> None:
+        if len(self.labels) != 1:
+            raise InputError(f"a constant rule has one label, not {len(self.labels):,}")
+
+    def __str__(self) -> str:
+        return f"always {printable(self.labels[0])}"
+
+    def _decide(self, table: Table) -> NDArray[np.int64]:
+        return np.zeros(len(table), np.int64)
+
+
+@dataclass(frozen=True)
+class Constants(BuiltinClass):
+    """The rules that give every row the same label. The best is the commonest label: the baseline to beat.
+
+    It takes any columns and any number of labels. With two labels it has two members, and VC dimension 1.
+    """
+
+    _name = "constant"
+    _hypothesis = Constant
+
+    def log_size(self, n_features: int = 1) -> float:
+        return log_count(2)
+
+    def vc_bounds(self, n_features: int = 1) -> tuple[int, int]:
+        return 1, 1
+
+    def log_growth(self, n: int, n_features: int = 1) -> float:
+        return log_count(self._exact_growth(n, n_features))
+
+    def _exact_growth(self, n: int, n_features: int) -> int:
+        return 2 if n else 1
+
+    def _shattered_points(self, n_features: int) -> NDArray[Any]:
+        return np.zeros((1, n_features))
+
+    def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[Constant, int]:
+        counts = np.bincount(labels.codes)
+        commonest = int(counts.argmax())
+        return Constant(columns=table.types, labels=(labels.classes[commonest],)), len(labels) - int(counts[commonest])
+
+    def _contains(self, hypothesis: Hypothesis) -> bool:
+        return isinstance(hypothesis, Constant)
+
+    def _noun(self) -> str:
+        return "constant rule"

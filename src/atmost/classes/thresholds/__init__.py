@@ -1,0 +1,137 @@
+"""Stumps: one column against one cut."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from atmost._support.numbers import exact
+from atmost._support.text import printable
+from atmost.classes.base import Budget, BuiltinClass, Hypothesis
+from atmost.classes.counting import log_count
+from atmost.classes.cuts import Cut, at_least, at_most, check_cut, cut_text
+from atmost.classes.thresholds import chains
+from atmost.classes.thresholds.sweep import Direction, best_edge
+from atmost.classes.two_labels import (
+    check_numbers,
+    check_two_labels,
+    column_named,
+    numbers_in,
+    require_numbers,
+    rule_text,
+    two_labels,
+)
+from atmost.errors import InputError
+from atmost.tables import Column, Labels, Table
+
+
+class Threshold(Hypothesis, frozen=True, kw_only=True, tag="threshold"):
+    """Gives the second of its labels where `column` is at `cut` or beyond it in `direction`.
+
+    All three are None in the rule that always gives the first label.
+    """
+
+    column: str | None
+    direction: Direction | None
+    cut: Cut | None
+
+    def __post_init__(self) -> None:
+        check_two_labels(self.labels)
+        check_numbers(self.columns)
+        if (self.column, self.direction, self.cut) != (None, None, None):
+            if self.column is None or self.direction not in ("above", "below"):
+                raise InputError("a threshold has a column, a direction and a cut, or none of them")
+            check_cut(self.cut, column_named(self.columns, self.column).kind)
+
+    def __str__(self) -> str:
+        if self.column is None or self.cut is None:
+            return rule_text(None, self.labels)
+        cut = cut_text(self.cut, column_named(self.columns, self.column).kind)
+        return rule_text(f"{printable(self.column)} {'>=' if self.direction == 'above' else '<='} {cut}", self.labels)
+
+    def _decide(self, table: Table) -> NDArray[np.int64]:
+        if self.column is None or self.cut is None:
+            return np.zeros(len(table), np.int64)
+        compare = at_least if self.direction == "above" else at_most
+        return compare(numbers_in(table, self.column), self.cut).astype(np.int64)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Thresholds(BuiltinClass):
+    """The rules "positive if x >= t" and "positive if x <= t" on any one column, and "always negative".
+
+    Of the best rules, the search returns the one that calls the fewest rows positive, with t on the last of them: the
+    smallest positive region. On one column the VC dimension is 2, or 1 with one direction.
+
+    Args:
+        direction: "both", or "above" for x >= t alone (the textbook's class), or "below" for x <= t alone.
+        midpoint: Move t halfway to the next value in the sample. The class and the training errors stay the same,
+            but the one-sided guarantee of the smallest region is lost.
+    """
+
+    direction: Literal["both", "above", "below"] = "both"
+    midpoint: bool = False
+
+    _name = "threshold"
+    _hypothesis = Threshold
+
+    def __post_init__(self) -> None:
+        if self.direction not in ("both", "above", "below"):
+            raise InputError(f"direction must be both, above or below, not {self.direction!r}")
+        if not isinstance(self.midpoint, bool):
+            raise InputError(f"midpoint must be True or False, not {self.midpoint!r}")
+
+    @property
+    def _directions(self) -> tuple[Direction, ...]:
+        return ("above", "below") if self.direction == "both" else (self.direction,)
+
+    def vc_bounds(self, n_features: int = 1) -> tuple[int, int]:
+        dimension = chains.dimension(len(self._directions) * n_features)
+        return dimension, dimension
+
+    def log_growth(self, n: int, n_features: int = 1) -> float:
+        return log_count(chains.most_sets(n, len(self._directions) * n_features))
+
+    def _exact_growth(self, n: int, n_features: int) -> int | None:
+        # Two directions tie the chains in pairs. With 2f <= n, the orders i, i+1, i-1, i+2, ... around a circle for
+        # i < f still have no prefix or suffix in common.
+        attained = self.direction != "both" or n >= 2 * n_features or n <= self.vc_bounds(n_features)[0]
+        return chains.most_sets(n, len(self._directions) * n_features) if attained else None
+
+    def _shattered_points(self, n_features: int) -> NDArray[Any]:
+        orders = chains.covering_orders(self.vc_bounds(n_features)[0], both_ends=self.direction == "both")
+        ranks = np.argsort([orders[column % len(orders)] for column in range(n_features)], axis=1).T.astype(float)
+        return ranks.max() - ranks if self.direction == "above" else ranks
+
+    def _prepare(self, table: Table, labels: Labels) -> None:
+        require_numbers(table, "Thresholds")
+
+    def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[Threshold, int]:
+        pair, target = two_labels(labels, "Thresholds", symmetric=self.direction == "both")
+        edge, errors = best_edge(table.columns, target, self._directions)
+        if edge is None:
+            return Threshold(columns=table.types, labels=pair, column=None, direction=None, cut=None), errors
+        column, direction, cut = edge
+        if self.midpoint:
+            cut = _halfway_out(column, direction, cut)
+        return Threshold(columns=table.types, labels=pair, column=column.name, direction=direction, cut=cut), errors
+
+    def _contains(self, hypothesis: Hypothesis) -> bool:
+        return isinstance(hypothesis, Threshold) and hypothesis.direction in (None, *self._directions)
+
+    def _noun(self) -> str:
+        return {"both": "threshold", "above": "threshold x >= t", "below": "threshold x <= t"}[self.direction]
+
+
+def _halfway_out(column: Column, direction: Direction, edge: Cut) -> Cut:
+    """Halfway from the region's edge to the nearest value outside it; the edge itself where there is no room."""
+    outside = column.values[column.values < edge if direction == "above" else column.values > edge]
+    if not len(outside):
+        return edge
+    neighbour = (outside.max() if direction == "above" else outside.min()).item()
+    middle: Fraction = (exact(edge) + exact(neighbour)) / 2
+    is_real = column.kind == "real" or (column.kind == "integer" and middle % 1 and abs(middle) < 2**52)
+    cut = float(middle) if is_real else round(middle)
+    return cut if min(edge, neighbour) < cut < max(edge, neighbour) else edge
