@@ -1,0 +1,107 @@
+"""Separating points in doubles, and writing the result with few digits. None of it is trusted until recounted."""
+
+import math
+from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linprog, nnls
+
+from atmost.classes.base import Budget
+from atmost.classes.halfspaces.plane import Plane
+from atmost.classes.halfspaces.points import Indices, Points, Reals
+
+
+def separate(signed: Reals) -> tuple[Reals | None, Indices]:
+    """The direction with the widest margin on these rows, or None; and the few rows that decide the matter.
+
+    This is the linear programme `signed @ w > 0` in its dual form: find the point of the rows' hull nearest to 0. If
+    that is not 0, it is the direction. If it is, the rows that span it are in conflict.
+    """
+    system = np.vstack((signed.T, np.ones(len(signed))))
+    try:
+        shares = nnls(system, np.eye(len(system))[-1], maxiter=100 * len(system))[0]
+    except RuntimeError:  # Rounding made it cycle.
+        return None, np.zeros(0, np.intp)
+    support = np.flatnonzero(shares)
+    direction = shares[support] @ signed[support]
+    return direction if (signed @ direction).min() > 0 and direction @ direction > 1e-26 else None, support
+
+
+def separate_narrowly(signed: Reals, budget: Budget) -> Reals | None:
+    """The same programme by the simplex method: far slower, but it sees margins down to about 1e-12, not 1e-8."""
+    rows, width = signed.shape
+    options = {"time_limit": budget.seconds_left}
+    direction: Reals | None = linprog(np.zeros(width), -signed, -np.ones(rows), bounds=(None, None), options=options).x
+    return direction
+
+
+def short_plane(points: Points, direction: Reals, right: NDArray[np.bool_]) -> Plane | None:
+    """A plane near `direction`, with few digits, that is exactly right on the points marked `right`."""
+    for plane in _roundings(points, direction, right):
+        if points.right(plane)[right].all():
+            return plane
+    return None
+
+
+def _roundings(points: Points, direction: Reals, right: NDArray[np.bool_]) -> Iterator[Plane]:
+    """Ever longer roundings of a direction that keep at least half of its margin."""
+    width = len(points.columns)
+    scaled, positive = points.scaled[right, :width], points.gains[right] > 0
+    if not positive.any() or (points.intercept and positive.all()):
+        yield constant_plane(width, positive=bool(positive.any()))
+        return
+
+    def room(weights: Reals) -> tuple[float, float]:
+        """Between which sums the threshold can lie."""
+        sums = scaled @ weights
+        low, high = float(sums[~positive].max(initial=-np.inf)), float(sums[positive].min())
+        return (low, high) if points.intercept else (max(low, -high), min(high, -low))
+
+    leading = int(np.abs(direction[:width]).argmax())
+    if not direction[leading]:
+        return
+    direction = direction[:width] / abs(direction[leading])
+    low, high = room(direction)
+    margin = high - low
+    # The leading column gets the weight ±1, and each other one as many digits as matter beside it.
+    units = [Fraction(points.spreads[leading]) / Fraction(spread) for spread in points.spreads]
+    weights = [Fraction(weight) * unit for weight, unit in zip(direction, units, strict=True)]
+    powers = [_magnitude(unit) for unit in units]
+    for digits in range(17):
+        decimals = [_rounded(weight, power - digits) for weight, power in zip(weights, powers, strict=True)]
+        low, high = room(np.array([float(Fraction(w) / unit) for w, unit in zip(decimals, units, strict=True)]))
+        if high - low < margin / 2 or high <= low:
+            continue
+        if not points.intercept:
+            yield Plane(tuple(decimals), Decimal(0))
+            continue
+        offset = sum(Fraction(w) * Fraction(centre) for w, centre in zip(decimals, points.centres, strict=True))
+        stretch = 2 * Fraction(points.spreads[leading])
+        yield Plane(tuple(decimals), _between(offset + Fraction(low) * stretch, offset + Fraction(high) * stretch))
+
+
+def constant_plane(width: int, *, positive: bool) -> Plane:
+    return Plane((Decimal(0),) * width, Decimal(-positive))
+
+
+def _magnitude(number: Fraction) -> int:
+    return math.floor(math.log10(number.numerator) - math.log10(number.denominator))
+
+
+def _rounded(number: Fraction, power: int) -> Decimal:
+    """The nearest multiple of 10^power, without trailing zeros."""
+    digits = round(number / 10**power if power >= 0 else number * 10**-power)
+    while digits and digits % 10 == 0:
+        digits, power = digits // 10, power + 1
+    return Decimal(f"{digits}e{power}") if digits else Decimal(0)
+
+
+def _between(low: Fraction, high: Fraction) -> Decimal:
+    """The shortest decimal in the middle half of a gap."""
+    middle, reach = (low + high) / 2, (high - low) / 4
+    power = _magnitude(2 * reach)
+    shorter = _rounded(middle, power + 1)
+    return shorter if abs(Fraction(shorter) - middle) <= reach else _rounded(middle, power)

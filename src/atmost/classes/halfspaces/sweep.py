@@ -1,0 +1,180 @@
+"""The best direction in any dimension, by turning a plane around every axis that the points span.
+
+Points are integer vectors z that span d dimensions, and a direction w calls z positive if w·z > 0. The directions that
+give one labeling form a cone. Unless that is {0}, it has an edge r in its closure, which is orthogonal to d - 1
+independent points. Near r, the points off r's plane keep r's signs, and those on it pose the same problem in d - 1
+dimensions. So the least cost is that of w = 0, or else
+
+    the least, over all edges r, of:  r's cost off its plane  +  the least cost of the points on it.
+
+Fixing d - 2 of the points leaves a circle of directions, and one sort finds the cost of every edge on it. All of that
+is done in integers. Doubles serve only to skip the circles that provably hold nothing better.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
+from numpy.typing import NDArray
+
+from atmost._support.notices import progress
+from atmost.classes.base import Budget
+from atmost.classes.halfspaces.integers import Exact, project, with_identity
+from atmost.classes.halfspaces.points import Reals
+from atmost.errors import SearchCutShortError
+
+Gains = NDArray[np.int64]
+
+_BATCH_CELLS = 2**15
+_STEPS_PER_BATCH = 3000
+_ERROR = 2.0**-47
+# Any number would do. An irregular one keeps points of a grid away from the poles of the circle.
+_SHEAR = 0.6180339887
+
+
+def steps(points: int, dimension: int) -> int:
+    """About how long a whole sweep takes, counting one step for each point on each circle."""
+    fixed = max(0, min(dimension, points) - 2)
+    return points * math.comb(points, fixed) + _STEPS_PER_BATCH * math.comb(points, max(0, fixed - 1))
+
+
+class Sweep:
+    """A search for a direction that costs less than `cost`. It ends early on reaching `floor`, a proved lower bound.
+
+    `direction` is the best one so far, or None, also after `run` has raised `SearchCutShortError`.
+    """
+
+    def __init__(self, rows: Exact, gains: Gains, cost: int, floor: int, budget: Budget) -> None:
+        self.rows, self.gains, self.cost, self.floor, self.budget = rows, gains, cost, floor, budget
+        self.direction: Exact | None = None
+        self._tried: set[tuple[int, ...]] = set()
+
+    def run(self, *, report: bool = False) -> None:
+        count, dimension = self.rows.shape
+        self._offer(np.zeros(dimension, object))
+        if dimension == 1:
+            self._offer(np.array([1], object))
+            self._offer(np.array([-1], object))
+        if dimension < 2 or self.cost <= self.floor:
+            return
+        for circle in self._circles(with_identity(self.rows), 0, 1, report):
+            for cost, edge, on_plane in _edges(circle[:count], self.gains, self.cost):
+                if cost < self.cost and (cost, *on_plane) not in self._tried:
+                    self._tried.add((cost, *on_plane))
+                    self._tilt(circle[count:] @ np.array(edge, object), cost, on_plane)
+            if self.cost <= self.floor:
+                return
+
+    def _offer(self, direction: Exact) -> None:
+        cost = int(np.abs(self.gains[(self.rows @ direction > 0) != (self.gains > 0)]).sum())
+        if cost < self.cost:
+            self.cost, self.direction = cost, direction
+
+    def _circles(self, rows: Exact, start: int, divisor: int, report: bool = False) -> Iterator[Exact]:
+        """The rows as seen from each circle that may hold a better edge. Points are fixed in order, from `start`."""
+        count, dimension = len(self.gains), rows.shape[1]
+        if dimension == 2:
+            yield rows
+            return
+        choices = range(start, count - dimension + 2)
+        for at in self._promising(rows[:count], choices, report) if dimension == 3 else choices:
+            self._check_clock()
+            if report and dimension > 3:
+                progress(done=1 - (1 - at / count) ** (dimension - 2))
+            if any(rows[at]):
+                projected, _, pivot = project(rows, at, divisor)
+                yield from self._circles(projected, at + 1, pivot)
+
+    def _promising(self, rows: Exact, choices: range, report: bool) -> Iterator[int]:
+        """The choices whose circles may hold an edge below the best cost, in three dimensions."""
+        largest = np.abs(rows).max(axis=1)
+        units = (rows / np.where(largest == 0, 1, largest)[:, None]).astype(np.float64)
+        axes = np.flatnonzero(largest[choices.start : choices.stop] != 0) + choices.start
+        size = max(1, _BATCH_CELLS // len(rows))
+        for first in range(0, len(axes), size):
+            self._check_clock()
+            if report:
+                progress(done=first / len(axes))
+            batch = axes[first : first + size]
+            bounds = least_costs(units[batch], units, self.gains)
+            for at in bounds.argsort(kind="stable"):
+                if bounds[at] >= self.cost:
+                    break
+                yield int(batch[at])
+
+    def _tilt(self, edge: Exact, cost: int, on_plane: list[int]) -> None:
+        """Tilt an edge slightly, in the way that serves the points on its plane best."""
+        edge = edge // abs(np.gcd.reduce(edge))
+        # On the plane, this coordinate follows from the others.
+        free = np.arange(len(edge)) != np.abs(edge).argmax()
+        inner = Sweep(
+            self.rows[on_plane][:, free], self.gains[on_plane], self.cost - cost, max(0, self.floor - cost), self.budget
+        )
+        inner.run()
+        if inner.direction is not None:
+            tilt = np.zeros(len(edge), object)
+            tilt[free] = inner.direction
+            pairs = zip(self.rows @ tilt, self.rows @ edge, strict=True)
+            self._offer(edge * (1 + max(abs(push) // abs(height) for push, height in pairs if height)) + tilt)
+
+    def _check_clock(self) -> None:
+        if not self.budget.seconds_left:
+            raise SearchCutShortError
+
+
+def _edges(rows: Exact, gains: Gains, below: int) -> list[tuple[int, tuple[int, int], list[int]]]:
+    """The edges of a circle that cost less than `below` off their plane: that cost, the edge, and the points on it."""
+    on_axis, turned = [], []
+    bits = 2 * max(map(abs, rows[:, 1])).bit_length()
+    for at, ((a, b), gain) in enumerate(zip(rows.tolist(), gains.tolist(), strict=True)):
+        if b or a:
+            sign = 1 if (b or a) > 0 else -1
+            # Two slopes that differ do so by more than 2^-bits, so these integers order the angles exactly.
+            turned.append(((True, (-a << bits) // b) if b else (False, 0), at, sign * gain, sign * a, sign * b))
+        else:
+            on_axis.append(at)
+    turned.sort()
+    # The edge (-b, a) of a point calls the earlier points negative and the later ones positive.
+    cost, total = sum(-gain for _, _, gain, _, _ in turned if gain < 0), sum(abs(point[2]) for point in turned)
+    found = []
+    for _, parallel in groupby(turned, key=lambda point: point[0]):
+        group = list(parallel)
+        positive = negative = 0
+        for point in group:
+            positive, negative = positive + max(point[2], 0), negative - min(point[2], 0)
+        cost -= negative
+        for sign, off_plane in ((1, cost), (-1, total - positive - negative - cost)):
+            if off_plane < below:
+                edge = (-sign * group[0][4], sign * group[0][3])
+                found.append((off_plane, edge, sorted(on_axis + [point[1] for point in group])))
+        cost += positive
+    return sorted(found)
+
+
+def least_costs(axes: Reals, units: Reals, gains: Gains) -> Gains:
+    """For each axis, a proved lower bound on the cost, off its own plane, of every direction orthogonal to it.
+
+    Axes and points are vectors in three dimensions with largest entry ±1 (or all zero, for a point), correctly rounded.
+    Two vectors A and B orthogonal to the axis, with entries of at most 2, give the directions ±(A + tB), on which a
+    point changes sides at t = -a/b. The products a and b are computed to within 32 × 2^-53, half of `_ERROR`. A point
+    counts as wrong only at values of t that are surely on its wrong side, and never if b is too small to tell.
+    """
+    each, largest = np.arange(len(axes)), np.abs(axes).argmax(axis=1)
+    first, second = np.zeros((2, len(axes), 3))
+    for vector, other in ((first, (largest + 1) % 3), (second, (largest + 2) % 3)):
+        vector[each, other], vector[each, largest] = axes[each, largest], -axes[each, other]
+    a, b = first @ units.T, (second + _SHEAR * first) @ units.T
+    unsure = np.abs(b) <= 4 * _ERROR
+    b[unsure] = 1
+    rising = np.where(b > 0, gains, -gains)
+    rising[unsure] = 0
+    crossings = -a / b
+    doubts = np.copysign(4 * _ERROR * (1 + np.abs(crossings)) / b, rising)
+    # A rising point is wrong before its crossing and a falling one after it; the opposite direction swaps the two.
+    rows = (each * len(units))[:, None]
+    gained = rising.ravel()[(crossings - doubts).argsort(axis=1) + rows].cumsum(axis=1).max(axis=1, initial=0)
+    lost = rising.ravel()[(crossings + doubts).argsort(axis=1) + rows].cumsum(axis=1).min(axis=1, initial=0)
+    risers = np.maximum(rising, 0).sum(axis=1)
+    bounds: Gains = np.minimum(risers - gained, risers - rising.sum(axis=1) + lost)
+    return bounds
