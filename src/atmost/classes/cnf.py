@@ -71,7 +71,7 @@ class CNF(BooleanClass):
         return lower, lower if k == 1 else within_cube(math.comb(v, k) << k, v)
 
     def _shattered_count(self, v: int, free: int) -> int:
-        """Let `free` variables take any value, and k - `free` of the others be 0. Each point has a clause of its own."""
+        """Let `free` variables take any value, and k - `free` of the rest be 0. Each point has its own clause."""
         return math.comb(v - free, min(self.width, v) - free) << free
 
     def _shattered_points(self, n_features: int) -> Points:

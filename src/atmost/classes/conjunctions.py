@@ -5,7 +5,14 @@ from dataclasses import dataclass
 
 from atmost.bounds import log_conjunction_count
 from atmost.classes.base import Budget, Hypothesis
-from atmost.classes.literals.family import BooleanClass, Points, conjunction_dimension, conjunction_points, variables
+from atmost.classes.literals.family import (
+    SURELY_QUICK,
+    BooleanClass,
+    Points,
+    conjunction_dimension,
+    conjunction_points,
+    variables,
+)
 from atmost.classes.literals.rules import BooleanRule, Literal, Literals, Truth, Variables, all_hold
 from atmost.tables import Labels, Table
 
@@ -59,6 +66,10 @@ class Conjunctions(BooleanClass):
         any_literal = Literal(table.columns[0].name, True)
         literals = tuple(sample.opposite(test)[0] for test in terms[0]) if terms else (any_literal, ~any_literal)
         return Conjunction(columns=table.types, labels=pair, literals=literals), errors_lower
+
+    def _may_be_slow(self, rows: int, n_features: int) -> bool:
+        """The search visits each conjunction at most once, and counts every literal there."""
+        return bool(3 ** min(n_features, 40) * 2 * n_features * (rows // 64 + 8) > SURELY_QUICK)
 
     def _contains(self, hypothesis: Hypothesis) -> bool:
         return type(hypothesis) is Conjunction

@@ -14,6 +14,7 @@ from atmost.classes.base import Budget, Hypothesis
 from atmost.classes.literals.family import (
     MAX_RULES,
     MAX_WIDTH,
+    SURELY_QUICK,
     BooleanClass,
     Points,
     count_terms,
@@ -136,6 +137,11 @@ class DecisionLists(BooleanClass):
         *says, otherwise = outcomes(sample, tests)
         rules = tuple(Rule(sample.spelled(test), positive) for test, positive in zip(tests, says, strict=True))
         return DecisionList(columns=table.types, labels=pair, rules=rules, otherwise=otherwise), errors_lower
+
+    def _may_be_slow(self, rows: int, n_features: int) -> bool:
+        """The greedy learner proves no more on a subsample. The exact one tries at most every sequence of tests."""
+        tests = count_terms(n_features, self.width)
+        return self.length is not None and bool(tests ** min(self.length, 40) * (rows // 64 + 8) > SURELY_QUICK)
 
     def _is_consistent_learner(self) -> bool:
         """Whether a search that ends in time with errors proves that no member fits, though `errors_lower` is 0."""

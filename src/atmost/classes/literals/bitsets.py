@@ -31,7 +31,7 @@ class Sample:
     for each pair, so they are left out and counted in `unavoidable`.
 
     Attributes:
-        literals: The rows on which each literal holds, in opposite pairs. The last line is scratch space for the kernels.
+        literals: The rows on which each literal holds, in opposite pairs. The last line is scratch space.
         names: What each of those literals says.
         tests: Each test's literals, padded with -1. Shorter tests come first.
         rows: All rows.

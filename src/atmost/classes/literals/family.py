@@ -21,6 +21,8 @@ Points = list[tuple[int, ...]]
 MAX_TESTS = 20_000_000
 MAX_WIDTH = 100
 MAX_RULES = 1_000_000
+# So many word operations take a few seconds.
+SURELY_QUICK = 10**10
 
 
 class BooleanClass(BuiltinClass):

@@ -14,7 +14,7 @@ from atmost.classes.base import Budget
 from atmost.classes.compiled import run_stoppable
 from atmost.classes.literals.bitsets import OutOfTimeError, Sample
 from atmost.classes.literals.list_kernel import FRAME_SIZE, search_lists
-from atmost.classes.literals.proving import Found, best_guess, close_gap, part_of
+from atmost.classes.literals.proving import Found, best_guess, close_gap
 
 Tests = list[int]
 
@@ -25,7 +25,7 @@ def best_list(sample: Sample, length: int) -> tuple[Tests, int]:
     """The best list of at most `length` rules that was found, and a proved lower bound on every list's errors."""
     # A rule that captures no row is useless.
     length = min(length, len(sample.tests), int(np.bitwise_count(sample.rows).sum()))
-    guesses = _guesses(replace(sample, budget=part_of(sample.budget, 0.5)), length)
+    guesses = _guesses(replace(sample, budget=sample.budget.part(0.5)), length)
     best = best_guess(guesses, _judged(sample, []), 0)
     best, lower = close_gap(partial(_attempt, sample, length), best, 0, sample)
     return shortened(sample, best.rule), lower + sample.unavoidable

@@ -1,9 +1,8 @@
 """Spending a time limit so that a search which cannot finish still proves a lower bound."""
 
-import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from atmost._support.notices import progress
@@ -23,10 +22,6 @@ class Found(Generic[Rule]):
 
 # Given a cap, a proved floor and a budget: the best rule seen with errors below the cap, and whether none was missed.
 Attempt = Callable[[int, int, Budget], tuple[Found[Rule] | None, bool]]
-
-
-def part_of(budget: Budget, share: float) -> Budget:
-    return replace(budget, deadline=time.monotonic() + share * budget.seconds_left)
 
 
 def best_guess(guesses: Iterable[Found[Rule]], best: Found[Rule], lower: int) -> Found[Rule]:
@@ -56,7 +51,7 @@ def close_gap(attempt: Attempt[Rule], best: Found[Rule], lower: int, sample: Sam
         last = too_hard is not None and too_hard <= lower + 1
         # With no easier cap to try, what time is left may still turn up a better rule.
         cap = best.errors if last else min(cap, best.errors)
-        found, finished = attempt(cap, lower, sample.budget if last else part_of(sample.budget, share))
+        found, finished = attempt(cap, lower, sample.budget if last else sample.budget.part(share))
         best = found or best
         if finished:
             lower = min(cap, best.errors)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from atmost._support.text import listed, printable
 from atmost.classes.base import Hypothesis
-from atmost.classes.two_labels import USE_TREES, check_two_labels, refuse_missing
+from atmost.classes.two_labels import USE_TREES, check_two_labels, refuse_missing, rule_text
 from atmost.errors import InputError
 from atmost.tables import Column, Table
 
@@ -65,10 +65,9 @@ class BooleanRule(Hypothesis, frozen=True, kw_only=True):
         return f"always {printable(self.labels[positive])}"
 
     def _if_then_else(self, parts: list[str], connective: str) -> str:
-        """The rule on one line if it fits, and otherwise with a line for each part."""
-        outcome = f"then {printable(self.labels[1])} else {printable(self.labels[0])}"
-        line = f"if {f' {connective} '.join(parts)} {outcome}"
-        return line if len(line) <= _LINE_WIDTH else "if " + f"\n  {connective} ".join(parts) + f"\n{outcome}"
+        """The condition takes one line if it fits, and otherwise a line for each part."""
+        line = f" {connective} ".join(parts)
+        return rule_text(line if len(line) <= _LINE_WIDTH else f"\n  {connective} ".join(parts), self.labels)
 
 
 def all_hold(literals: Iterable[Literal], variables: Variables, n_rows: int) -> Truth:

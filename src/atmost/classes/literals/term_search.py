@@ -14,7 +14,7 @@ import numpy as np
 from atmost.classes.base import Budget
 from atmost.classes.compiled import run_stoppable
 from atmost.classes.literals.bitsets import Bits, Integers, OutOfTimeError, Sample
-from atmost.classes.literals.proving import Found, best_guess, close_gap, part_of
+from atmost.classes.literals.proving import Found, best_guess, close_gap
 from atmost.classes.literals.term_kernel import FRAME_SIZE, search_terms
 
 Term = list[int]
@@ -36,7 +36,7 @@ def best_terms(sample: Sample, most: int) -> tuple[list[Term], int]:
             best = best_guess([eliminated], best, 0)
             # Elimination finds a consistent term if there is one, unless the clock cuts it short.
             lower = int(most == 1 and eliminated.errors > 0 and sample.budget.seconds_left > 0)
-    best = best_guess(_guesses(replace(sample, budget=part_of(sample.budget, 0.5)), most), best, lower)
+    best = best_guess(_guesses(replace(sample, budget=sample.budget.part(0.5)), most), best, lower)
     best, lower = close_gap(partial(_attempt, sample, most), best, lower, sample)
     return [sorted(term) for term in _shortened(sample, best.rule)], lower + sample.unavoidable
 
@@ -157,7 +157,7 @@ def _attempt(sample: Sample, most: int, cap: int, floor: int, budget: Budget) ->
     words, tests = len(sample.rows), len(sample.tests)
     # Each level adds a test that removes a positive row, or starts a term.
     deepest = most * (min(tests, 64 * sample.split) + 1) + 1
-    levels = min(deepest, max(64, _STACK_WORDS // (words + FRAME_SIZE)))
+    levels = min(deepest, max(2, _STACK_WORDS // (words + FRAME_SIZE)))
     covered, stuck = np.empty((2, levels, words), dtype=np.uint64)
     uncovered, closed, best = np.empty((3, most, words), dtype=np.uint64)
     uncovered[0] = sample.rows
