@@ -60,5 +60,8 @@ class Constants(BuiltinClass):
     def _contains(self, hypothesis: Hypothesis) -> bool:
         return isinstance(hypothesis, Constant)
 
+    def _may_be_slow(self, rows: int, n_features: int) -> bool:
+        return False
+
     def _noun(self) -> str:
         return "constant rule"

@@ -80,5 +80,8 @@ class Coordinates(BuiltinClass):
     def _contains(self, hypothesis: Hypothesis) -> bool:
         return isinstance(hypothesis, Coordinate)
 
+    def _may_be_slow(self, rows: int, n_features: int) -> bool:
+        return False
+
     def _noun(self) -> str:
         return "coordinate rule"

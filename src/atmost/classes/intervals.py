@@ -149,6 +149,9 @@ class Intervals(BuiltinClass):
     def _contains(self, hypothesis: Hypothesis) -> bool:
         return isinstance(hypothesis, IntervalUnion) and (self.count is None or len(hypothesis.intervals) <= self.count)
 
+    def _may_be_slow(self, rows: int, n_features: int) -> bool:
+        return (self.count or 1) * rows * n_features > 10**9
+
     def _noun(self) -> str:
         if self.count is None:
             return "union of intervals"

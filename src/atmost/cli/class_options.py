@@ -36,7 +36,7 @@ class ClassChoice:
 
 
 def _flags(options: list[str]) -> str:
-    return listed("--" + option.replace("_", "-") for option in options)
+    return listed("--no-intercept" if option == "intercept" else "--" + option.replace("_", "-") for option in options)
 
 
 def _size(flag: str, help: str) -> Any:
@@ -67,9 +67,17 @@ def _choice(
     width: Annotated[str | None, _size("--width", "CNF and lists: the most literals in a clause or a rule.")] = None,
     terms: Annotated[str | None, _size("--terms", "DNF: how many terms.")] = None,
     length: Annotated[str | None, _size("--length", "Lists: the most rules, or none.")] = None,
+    direction: Annotated[
+        str | None,
+        Option("--direction", metavar="SIDE", help="Thresholds: the positive side: above, below or both (default)."),
+    ] = None,
+    midpoint: Annotated[bool, Option("--midpoint", help="Thresholds: cut halfway between two values.")] = False,
+    no_intercept: Annotated[bool, Option("--no-intercept", help="Halfspaces: pass through the origin.")] = False,
 ) -> ClassChoice:
     sizes = {"depth": depth, "max_leaves": max_leaves, "count": count, "width": width, "terms": terms, "length": length}
-    return ClassChoice(name, {option: _read_size(option, text) for option, text in sizes.items() if text is not None})
+    others = {"direction": direction, "midpoint": midpoint or None, "intercept": False if no_intercept else None}
+    options = {option: _read_size(option, text) for option, text in sizes.items() if text is not None}
+    return ClassChoice(name, options | {option: value for option, value in others.items() if value is not None})
 
 
 with_class_options = option_group("choice", _choice)

@@ -94,5 +94,8 @@ class Boxes(BuiltinClass):
     def _contains(self, hypothesis: Hypothesis) -> bool:
         return isinstance(hypothesis, Box)
 
+    def _may_be_slow(self, rows: int, n_features: int) -> bool:
+        return rows > {1: 10**7, 2: 50_000, 3: 2_000, 4: 500}.get(n_features, 40)
+
     def _noun(self) -> str:
         return "box"

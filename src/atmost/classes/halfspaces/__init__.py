@@ -13,6 +13,7 @@ from atmost.bounds import log_sauer_sum, sauer_sum
 from atmost.classes.base import Budget, BuiltinClass, Hypothesis
 from atmost.classes.counting import log_count
 from atmost.classes.halfspaces.plane import Plane
+from atmost.classes.halfspaces.sweep import steps
 from atmost.classes.two_labels import (
     check_numbers,
     check_two_labels,
@@ -119,6 +120,9 @@ class Halfspaces(BuiltinClass):
 
     def _contains(self, hypothesis: Hypothesis) -> bool:
         return isinstance(hypothesis, Halfspace) and (self.intercept or hypothesis.threshold == 0)
+
+    def _may_be_slow(self, rows: int, n_features: int) -> bool:
+        return steps(rows, n_features + self.intercept) > 5 * 10**7
 
     def _noun(self) -> str:
         return "halfspace" if self.intercept else "halfspace through the origin"

@@ -115,17 +115,20 @@ class Thresholds(BuiltinClass):
             return Threshold(columns=table.types, labels=pair, column=None, direction=None, cut=None), errors
         column, direction, cut = edge
         if self.midpoint:
-            cut = _halfway_out(column, direction, cut)
+            cut = halfway_out(column, direction, cut)
         return Threshold(columns=table.types, labels=pair, column=column.name, direction=direction, cut=cut), errors
 
     def _contains(self, hypothesis: Hypothesis) -> bool:
         return isinstance(hypothesis, Threshold) and hypothesis.direction in (None, *self._directions)
 
+    def _may_be_slow(self, rows: int, n_features: int) -> bool:
+        return False
+
     def _noun(self) -> str:
         return {"both": "threshold", "above": "threshold x >= t", "below": "threshold x <= t"}[self.direction]
 
 
-def _halfway_out(column: Column, direction: Direction, edge: Cut) -> Cut:
+def halfway_out(column: Column, direction: Direction, edge: Cut) -> Cut:
     """Halfway from the region's edge to the nearest value outside it; the edge itself where there is no room."""
     outside = column.values[column.values < edge if direction == "above" else column.values > edge]
     if not len(outside):
