@@ -25,7 +25,11 @@ def log_growth_bound(hypothesis_class: object, n: int, n_features: int = 1) -> f
     n, n_features = whole(n, "n"), whole(n_features, "n_features", least=1)
     if n == 0:
         return 0.0
-    bounds = [n * LN2, stated_log_size(hypothesis_class, n_features), _stated_log_growth(hypothesis_class, n, n_features)]
+    bounds = [
+        n * LN2,
+        stated_log_size(hypothesis_class, n_features),
+        _stated_log_growth(hypothesis_class, n, n_features),
+    ]
     if (dimension := _stated_vc_bounds(hypothesis_class, n_features)[1]) is not None and dimension < n:
         bounds.append(float(log_sauer_sum(n, dimension)))
     return min(bound for bound in bounds if bound is not None) * _SLACK
