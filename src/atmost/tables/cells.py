@@ -22,6 +22,9 @@ class Cells(NamedTuple):
     missing: NDArray[np.bool_] | None = None
     categorical: bool = False
 
+    def take(self, rows: Any) -> "Cells":
+        return self._replace(values=self.values[rows], missing=None if self.missing is None else self.missing[rows])
+
     def distinct(self) -> tuple[list[Any], NDArray[np.int64]]:
         """The distinct values, with None for a masked one, and each row's position among them."""
         if self.missing is not None and self.missing.any():

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from atmost._support.notices import notice
 from atmost._support.text import listed
 from atmost.errors import InputError
 from atmost.tables.cells import quoted
@@ -30,14 +31,14 @@ def match_name(names: Sequence[str], wanted: str) -> str | None:
     return alike[0] if alike else None
 
 
-def match_trained(names: Sequence[str], trained: Sequence[ColumnType]) -> list[str]:
-    """The columns that a model was trained on. One that was trained without names takes them in order."""
+def match_trained(names: Sequence[str], trained: Sequence[ColumnType], *, by_position: bool = False) -> list[str]:
+    """The columns that a model was trained on. Where either side has no names, equally many go in order."""
     wanted, present = [column.name for column in trained], set(names)
     # A column that is another trained column's exact match cannot also stand in for this one.
     unclaimed = present.difference(wanted)
     spare = [name for name in names if name in unclaimed]
     found = {name: name if name in present else match_name(spare, name) for name in wanted}
-    if not any(found.values()) and wanted == default_names(len(names)):
+    if not any(found.values()) and len(wanted) == len(names) and (by_position or wanted == default_names(len(names))):
         return list(names)
     if lacking := [name for name, match in found.items() if match is None]:
         raise InputError(
@@ -45,3 +46,68 @@ def match_trained(names: Sequence[str], trained: Sequence[ColumnType]) -> list[s
             f" only {listed(map(quoted, names)) or 'no columns'}"
         )
     return [found[name] or name for name in wanted]
+
+
+# For each role: the names that settle it, then those that serve when none of the first is there.
+USUAL_NAMES = {
+    "label": (
+        ("label", "y_true"),
+        ("labels", "true_label", "truth", "ground_truth", "actual", "gold", "target", "class", "outcome", "y"),
+    ),
+    "prediction": (
+        ("prediction", "y_pred"),
+        ("predictions", "predicted", "predicted_label", "predicted_class", "pred", "y_hat"),
+    ),
+    "score": (("score", "y_score"), ("scores", "probability", "prob", "proba", "y_prob", "y_proba")),
+    "id": (("id",), ("row_id", "sample_id", "example_id", "doc_id", "question_id", "item_id", "uid", "uuid")),
+}
+# A lone "y" is as likely to be a value (yes) as a name, so it does not mark a row as the header.
+ROLE_OF = {fold(name): role for role, tiers in USUAL_NAMES.items() for tier in tiers for name in tier if name != "y"}
+_ID_NAME = re.compile(r"(?i:(?:^|[\s_.\-])(?:id|uid|uuid)$)|[a-z](?:ID|Id)$")
+
+
+def usual_column(names: Sequence[str], role: str) -> str | None:
+    """The column that has one of the role's usual names."""
+    for rank, tier in enumerate(USUAL_NAMES.get(role, ())):
+        folded = set(map(fold, tier))
+        found = [name for name in names if fold(name) in folded]
+        if len(found) > 1:
+            raise InputError(f"the {role} may be {' or '.join(map(quoted, found))}; choose with --{role}")
+        if found and rank:
+            notice(f"taking {quoted(found[0])} as the {role}; --{role} names another column")
+        if found:
+            return found[0]
+    return None
+
+
+def looks_like_id(name: str) -> bool:
+    return bool(_ID_NAME.search(name))
+
+
+class Names:
+    """A table's column names, and the search among them. `name` is what messages call the table."""
+
+    def __init__(self, name: str, names: Sequence[str], has_header: bool = True) -> None:
+        self.name, self.names, self.has_header = name, tuple(names), has_header
+
+    def column(self, given: str, flag: str = "") -> str:
+        """The column that the user means by `given`. `flag` is the option that it came from."""
+        if (found := match_name(self.names, str(given))) is None:
+            raise InputError(f"{self.name} has no column {quoted(given)}{flag and f' for {flag}'}. {self._offer()}")
+        return found
+
+    def optional(self, role: str, given: str | None = None) -> str | None:
+        """The column that was given for a role, or else the one with a usual name for it, if any."""
+        return usual_column(self.names, role) if given is None else self.column(given, f"--{role}")
+
+    def find(self, role: str, given: str | None = None) -> str:
+        """As `optional`, but there must be one. "label", "prediction", "score" and "id" have usual names."""
+        if (found := self.optional(role, given)) is None:
+            raise InputError(f"{self.name} has no column named {role}; say which it is with --{role}. {self._offer()}")
+        return found
+
+    def _offer(self) -> str:
+        if len(self.names) == 1:
+            return f"Its only column is {quoted(self.names[0])}; if it has more, name the separator with --delimiter"
+        unnamed = "" if self.has_header else ", since it has no header row"
+        return f"Its columns are {listed(map(quoted, self.names), 12) or 'none'}{unnamed}"

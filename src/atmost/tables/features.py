@@ -1,6 +1,7 @@
 """Deciding a feature's type, and holding its values exactly."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -19,6 +20,7 @@ from atmost.tables.numerals import Numeral, proven_marks, read_numeral
 from atmost.tables.table import Column
 
 _NUMERIC = ("number", "real", "integer")
+_PLAIN_CHARACTERS = re.compile(r"[0-9eE+\-. ]*")
 _TRUTHS = {"true": Numeral(Decimal(1), Decimal(1)), "false": Numeral(Decimal(0), Decimal(0))}
 
 
@@ -34,7 +36,51 @@ def typed_column(cells: Cells, kind: str | None = None, context: Context = IN_ME
         return as_preferred(_from_numbers(cells, context), kind)
     if native == "M" and kind in (None, "time"):
         return _from_times(cells, context)
+    if kind != "time" and (plain := _plain_numbers(cells, context)) is not None:
+        return as_preferred(plain, kind or "integer")
     return as_preferred(_Spellings(cells, context).column(kind), kind)
+
+
+def _plain_numbers(cells: Cells, context: Context) -> Column | None:
+    """The quick way for the usual column of text, in which every cell is empty or a number as a program writes it."""
+    if cells.values.dtype.kind not in "OU" or cells.missing is not None:
+        return None
+    texts = cells.values.tolist()
+    try:
+        joined = " ".join(texts)
+        if not _PLAIN_CHARACTERS.fullmatch(joined) or any(map(_PLAIN_CHARACTERS.fullmatch, context.options.na)):
+            return None
+        values = np.array([text or "nan" for text in texts] if "" in texts else texts, np.float64)
+    except (TypeError, ValueError):
+        return None
+    point_is_decimal = "." not in joined or (context.options.decimal or context.decimal() or ".") == "."
+    if not point_is_decimal or (abs(values) >= 2**53).any():
+        return None
+    return _masked(cells.name, "real", values, np.isnan(values))
+
+
+def finite_numbers(
+    cells: Cells, context: Context, within: tuple[float, float] | None = None
+) -> tuple[NDArray[np.float64], NDArray[np.bool_] | None]:
+    """A column of scores or values as float64, and where it is missing. Only `--missing drop` allows that."""
+    column = typed_column(cells, "real", context)
+    shown = Cells(cells.name, column.values, column.missing)
+    if column.kind != "real":
+        rounded = (column.values > 2**53) | (column.values < -(2**53))
+        _refuse_any(rounded, shown, context, "which float64 does not hold exactly; rescale the column")
+    if column.missing is not None and context.options.missing != "drop":
+        raise InputError(
+            f"{context.place(int(column.missing.argmax()))}: {quoted(cells.name)} is missing (empty or NaN)."
+            " Fill it in, or leave such rows out with --missing drop"
+        )
+    if within is not None:
+        outside = (column.values < within[0]) | (column.values > within[1])
+        _refuse_any(outside, shown, context, outside_range(*within))
+    return column.values, column.missing
+
+
+def outside_range(low: float, high: float) -> str:
+    return f"which is outside the range {low:g} to {high:g}. --range must cover every value that is possible"
 
 
 def as_preferred(column: Column, kind: str | None) -> Column:
@@ -176,7 +222,7 @@ class _Spellings:
 
     def _holds(self, real: float, number: Decimal, index: int) -> bool:
         """Decimal fractions mean the nearest float64, but an integer written out in full must not change."""
-        if math.isinf(real) or (real == 0 and number != 0):
+        if math.isinf(real):
             return False
         return abs(real) < 2**53 or "e" in self.texts[index].lower() or number in (Decimal(real), Decimal(repr(real)))
 

@@ -54,6 +54,14 @@ def read_numeral(text: str) -> Numeral | None:
     return None if readings == [None, None] else Numeral(readings[0], readings[1], unit)
 
 
+def suggested_mark(texts: Iterable[str], delimiter: str | None = None) -> str | None:
+    """The decimal mark that a file's cells prove, or "?" if they prove both, or if only a semicolon hints at one."""
+    marks = proven_marks(read_numeral(text.strip()) for text in set(texts) if "," in text or "." in text)
+    if len(marks) == 1:
+        return marks.pop()
+    return "?" if marks or delimiter == ";" else None
+
+
 def proven_marks(numerals: Iterable[Numeral | None]) -> set[str]:
     """The decimal marks that some value cannot do without."""
     return {"." if n.comma is None else "," for n in numerals if n is not None and None in (n.point, n.comma)}

@@ -12,6 +12,7 @@ _CHOICES = {
     "decimal": (None, ".", ","),
     "dates": (None, "dmy", "mdy", "ymd"),
     "missing": (None, "error", "drop", "class"),
+    "quotes": (None, "none", "backslash"),
     "header": (None, True, False),
 }
 _TYPES = ("number", "real", "integer", "time", "category")
@@ -26,11 +27,12 @@ class ReadOptions:
         sheet: The worksheet of an xlsx file, by name or by number from 1.
         encoding: The text encoding, where it is not UTF-8, UTF-16 or Windows-1252.
         delimiter: The character between fields.
+        quotes: "none" if quotation marks are plain characters, or "backslash" if they are escaped by one.
         decimal: The decimal mark, "." or ",".
         dates: The order of day, month and year in dates such as 01/02/2024: "dmy", "mdy" or "ymd".
         header: Whether the first row holds the column names.
         skip: How many lines come before the table.
-        skip_footer: How many rows at the end are not data, such as a row of totals.
+        skip_footer: How many rows at the end are not data, such as a row of totals. 0 says that all of them are.
         map: Class and segment names to replace, such as `{"yes": 1}`.
         missing: What to do where a label, prediction or segment is missing. "error" counts the row as a mistake,
             "drop" leaves it out, and "class" takes the missing value as a name like any other.
@@ -42,11 +44,12 @@ class ReadOptions:
     sheet: str | int | None = None
     encoding: str | None = None
     delimiter: str | None = None
+    quotes: str | None = None
     decimal: str | None = None
     dates: str | None = None
     header: bool | None = None
     skip: int | None = None
-    skip_footer: int = 0
+    skip_footer: int | None = None
     map: Mapping[Any, Any] = field(default_factory=dict)
     missing: str | None = None
     na: Sequence[str] = ()
@@ -60,7 +63,7 @@ class ReadOptions:
         for column, kind in self.types.items():
             if kind not in _TYPES:
                 raise InputError(f"the type of {column!r} is one of number, time and category, not {kind!r}")
-        for name, count in (("skip", self.skip or 0), ("skip-footer", self.skip_footer)):
+        for name, count in (("skip", self.skip or 0), ("skip-footer", self.skip_footer or 0)):
             if not isinstance(count, int) or not 0 <= count <= 10_000:
                 raise InputError(f"--{name} is a whole number from 0 to 10,000, not {count!r}")
         if self.delimiter is not None:

@@ -1,0 +1,70 @@
+"""The options of every command that reads a table."""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from atmost.cli.options import option_group
+from atmost.errors import InputError
+
+_PANEL = "Reading the file (each message names the option that it needs)"
+
+
+def _option(flag: str, metavar: str | None, help: str) -> Any:
+    return Option(flag, metavar=metavar, help=help, show_default=False, rich_help_panel=_PANEL)
+
+
+def _pairs(items: list[str] | None, flag: str, example: str) -> dict[str, str]:
+    pairs = {}
+    for item in items or ():
+        # Names such as <=50K hold an equals sign, so the cut is at the last one that is not part of <= or >=.
+        cuts = [at for at, char in enumerate(item) if char == "=" and item[at - 1 : at] not in ("<", ">")]
+        if "=" not in item:
+            raise InputError(f"{flag} takes a pair such as {example}, not {item!r}")
+        cut = cuts[-1] if cuts else item.rindex("=")
+        pairs[item[:cut]] = item[cut + 1 :]
+    return pairs
+
+
+def _read_options(
+    sheet: Annotated[str | None, _option("--sheet", "NAME", "The worksheet of an xlsx file.")] = None,
+    encoding: Annotated[str | None, _option("--encoding", "NAME", "Such as cp1250 or shift_jis.")] = None,
+    delimiter: Annotated[str | None, _option("--delimiter", "CHAR", "Such as ';', tab or space.")] = None,
+    quotes: Annotated[str | None, _option("--quotes", "STYLE", "none, or backslash if escaped by one.")] = None,
+    decimal: Annotated[str | None, _option("--decimal", "MARK", "The decimal mark: . or ,")] = None,
+    dates: Annotated[str | None, _option("--dates", "ORDER", "dmy, mdy or ymd, for dates like 01/02/03.")] = None,
+    header: Annotated[bool | None, _option("--header/--no-header", None, "Whether the first row holds names.")] = None,
+    skip: Annotated[int | None, _option("--skip", "LINES", "Lines above the table.")] = None,
+    skip_footer: Annotated[int | None, _option("--skip-footer", "ROWS", "Rows at the end that are not data.")] = None,
+    map: Annotated[list[str] | None, _option("--map", "OLD=NEW", "Rename a class or a segment, as in yes=1.")] = None,
+    missing: Annotated[
+        str | None,
+        _option("--missing", "RULE", "For a missing class: error (count it as wrong), drop, or class (keep it)."),
+    ] = None,
+    na: Annotated[list[str] | None, _option("--na", "WORD", "Another word that means 'missing'.")] = None,
+    types: Annotated[
+        list[str] | None, _option("--type", "COLUMN=KIND", "Read a feature as number, time or category.")
+    ] = None,
+    as_is: Annotated[bool, _option("--as-is", None, "Take class names as written, however odd they look.")] = False,
+) -> object:
+    from atmost.tables import ReadOptions
+
+    return ReadOptions(
+        sheet=sheet,
+        encoding=encoding,
+        delimiter=delimiter,
+        quotes=quotes,
+        decimal=decimal,
+        dates=dates,
+        header=header,
+        skip=skip,
+        skip_footer=skip_footer,
+        map=_pairs(map, "--map", "yes=1"),
+        missing=missing,
+        na=na or (),
+        types=_pairs(types, "--type", "zip=category"),
+        as_is=as_is,
+    )
+
+
+with_reading_options = option_group("reading", _read_options)

@@ -1,0 +1,245 @@
+"""From the distinct texts of label, prediction, segment and id columns to their names, or to a refusal.
+
+Everything here works on counts, so it costs the same for ten rows as for ten billion.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from atmost._support.notices import notice
+from atmost._support.text import counted, listed
+from atmost.errors import InputError
+from atmost.tables import limits
+from atmost.tables.cells import quoted
+from atmost.tables.names import MISSING_WORDS, PLACEHOLDERS, SPREADSHEET_ERRORS, class_key, class_order, key_number
+from atmost.tables.numerals import read_numeral
+from atmost.tables.options import ReadOptions
+
+MISSING = "(missing)"
+NO_PREDICTION = "(no prediction)"
+
+# Some real classes are called NA, None or null. None is called NaN.
+_NEVER_NAMES = MISSING_WORDS - {"na", "n/a", "n.a.", "null", "?"} | {error.lower() for error in SPREADSHEET_ERRORS}
+_MAYBE_NAMES = MISSING_WORDS - _NEVER_NAMES | {"none"}
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,[0-9]+")
+_RIGHT_OR_WRONG = dict.fromkeys(("1", "yes", "y", "correct", "right", "pass"), "1")
+_RIGHT_OR_WRONG |= dict.fromkeys(("0", "no", "n", "incorrect", "wrong", "fail"), "0")
+_MANY_ROWS = 30
+
+
+@dataclass
+class Field:
+    """A column with a role. `rows` counts each of its texts; `keys` gives each one's name, or None to drop the row."""
+
+    role: str
+    column: str
+    rows: Mapping[str, int]
+    keys: dict[str, str | None] = field(default_factory=dict)
+
+    @property
+    def names(self) -> set[str]:
+        return {key for key in self.keys.values() if key is not None} - {MISSING, NO_PREDICTION}
+
+    def texts(self, names: Collection[str]) -> list[str]:
+        return [text for text, key in self.keys.items() if key in names]
+
+
+@dataclass(frozen=True)
+class Naming:
+    """`locate` words where the first of some texts is in a column, and `decimal` is as in `Context`."""
+
+    options: ReadOptions
+    locate: Callable[[str, Sequence[str]], str]
+    decimal: Callable[[], str | None]
+
+    def name(self, fields: Sequence[Field]) -> None:
+        """Fill in each field's `keys`."""
+        for one in fields:
+            self.spell(one)
+        truth = next((one for one in fields if one.role == "label"), None)
+        predictions = [one for one in fields if one.role == "prediction"]
+        for one in fields:
+            self.refuse_too_many(one, predictions)
+        # A word such as NA is a class only if it is on both sides.
+        shared = truth.names & set().union(*(one.names for one in predictions)) if truth else set()
+        for one in fields:
+            self.settle_missing(one, shared if predictions or one.role != "label" else {"None", "none", "NONE"})
+        for one in fields:
+            if one.role == "correct":
+                self.right_or_wrong(one)
+            elif one.role in ("label", "prediction", "segment") and not self.options.as_is:
+                self.refuse_lookalikes(one, truth if one.role == "prediction" else None)
+        for one in predictions:
+            if truth is not None and not self.options.as_is:
+                self.refuse_scores(one, truth)
+                self.refuse_other_coding(truth, one)
+        if truth is not None:
+            self._tell(truth, predictions)
+
+    def spell(self, one: Field) -> None:
+        renamed = {class_key(old): class_key(new) for old, new in self.options.map.items()}
+        for text in one.rows:
+            key = class_key(text)
+            if _DECIMAL_COMMA.fullmatch(key) and (self.options.decimal or self.decimal()) == ",":
+                key = class_key(key.replace(",", "."))
+            one.keys[text] = key if one.role in ("group", "id") else renamed.get(key, key)
+
+    def _at(self, one: Field, names: Collection[str]) -> str:
+        return self.locate(one.column, one.texts(names))
+
+    def refuse_too_many(self, one: Field, predictions: Sequence[Field] = ()) -> None:
+        distinct, rows = len(one.names), sum(one.rows.values())
+        if one.role == "segment":
+            flag, limit, like_id = "--by", limits.MAX_SEGMENTS, rows >= _MANY_ROWS and distinct > 0.9 * rows
+        elif one.role in ("label", "prediction"):
+            # Answers to open questions are all different too, but then so are the predictions.
+            few_predicted = bool(predictions) and all(2 * len(other.names) < distinct for other in predictions)
+            flag, limit = f"--{one.role}", limits.MAX_CLASSES
+            like_id = one.role == "label" and rows >= _MANY_ROWS and distinct > 0.9 * rows and few_predicted
+        else:
+            return
+        if distinct > limit or (like_id and not self.options.as_is):
+            what = "segments" if one.role == "segment" else "classes"
+            raise InputError(
+                f"{quoted(one.column)} has {distinct:,} distinct values in {rows:,} rows, so it looks like an id or a"
+                f" score, not like {what}. Name another column with {flag}"
+                + (f"; the limit is {limit:,} {what}" if distinct > limit else ", or pass --as-is if it is right")
+                + (". For rows that belong together, use --group" if one.role == "segment" else "")
+            )
+
+    def settle_missing(self, one: Field, real: Collection[str], *, counting: bool = True) -> None:
+        """Apply --missing. `real` holds the words like NA that are known to be classes."""
+        names, policy = one.names, self.options.missing
+        numeric = all(key_number(name) is not None for name in names if name.lower() not in PLACEHOLDERS | _NEVER_NAMES)
+        numeric = numeric and any(key_number(name) is not None for name in names)
+        sure = {name for name in names if name.lower() in _NEVER_NAMES or name.lower() in self.options.na}
+        doubtful = {name for name in names - sure if name.lower() in (PLACEHOLDERS if numeric else _MAYBE_NAMES)}
+        kept = doubtful if policy == "class" else set()
+        if not numeric and policy != "class":
+            kept = doubtful if one.role == "segment" else {name for name in doubtful if name in real}
+        if kept and policy != "class":
+            kind = "segments" if one.role == "segment" else "classes"
+            notice(f"{listed(sorted(kept))}: read as {kind}, not as missing values; --na WORD says otherwise")
+        if not (absent := (sure | doubtful) - kept):
+            return
+        allowed = ("drop",) if one.role in ("group", "id") else ("error", "drop", "class")
+        if policy not in allowed or (policy, one.role) == ("class", "correct"):
+            raise self._missing_error(one, absent, sure)
+        rows = sum(one.rows[text] for text in one.texts(absent))
+        wrong = {"prediction": NO_PREDICTION, "correct": "0"}.get(one.role, MISSING)
+        key = {"drop": None, "class": MISSING, "error": wrong}[policy or ""]
+        one.keys |= dict.fromkeys(one.texts(absent), key)
+        fate = "left out, so the result says nothing about such rows" if key is None else f"named {MISSING}"
+        fate = "counted as wrong" if policy == "error" and one.role != "segment" else fate
+        notice(f"{counted(rows, 'row') if counting else 'rows'} with no {quoted(one.column)}: {fate}")
+
+    def _missing_error(self, one: Field, absent: set[str], sure: set[str]) -> InputError:
+        rows = sum(one.rows[text] for text in one.texts(absent))
+        word = min(sure or absent)
+        if word in SPREADSHEET_ERRORS:
+            found = f"is the spreadsheet error {word}"
+        elif sure:
+            found = f"is {quoted(word)}, a missing value" if word else "is missing (empty, null or NaN)"
+        else:
+            found = f"is {quoted(word)}, which may be a missing value or a class"
+        ways = ["--missing drop to leave them out"]
+        if one.role in ("label", "prediction", "correct"):
+            ways.insert(0, "--missing error to count such rows as wrong")
+        if one.role == "segment" or (one.role in ("label", "prediction") and not sure):
+            ways.append("--missing class to take it as a name")
+        return InputError(
+            f"{self._at(one, {word})}: {quoted(one.column)} {found}{f' ({rows:,} rows in all)' if rows > 1 else ''}."
+            f" Fill it in, or pass {', or '.join(ways)}"
+        )
+
+    def right_or_wrong(self, one: Field) -> None:
+        if odd := {name for name in one.names if name.lower() not in _RIGHT_OR_WRONG}:
+            raise InputError(
+                f"{self._at(one, {min(odd)})}: {quoted(one.column)} must be 1 for right or 0 for wrong, but it is"
+                f" {quoted(min(odd))}. Rename a word with --map WORD=1, or use --value and --range for partial credit"
+            )
+        one.keys = {text: key and _RIGHT_OR_WRONG[key.lower()] for text, key in one.keys.items()}
+
+    def refuse_lookalikes(self, one: Field, truth: Field | None) -> None:
+        if broken := {name for name in one.names if _CONTROL.search(name)}:
+            raise InputError(
+                f"{self._at(one, {min(broken)})}: {quoted(one.column)} is {quoted(min(broken))}, with a line break or"
+                " a control character in it. Is a quote astray? Pass --as-is if the name is right"
+            )
+        rows: Counter[str] = Counter()
+        for source in filter(None, (one, truth)):
+            for text, key in source.keys.items():
+                rows[key or ""] += source.rows[text]
+        seen: dict[str, str] = {}
+        # The commonest spelling comes first, so that the message points to the odd one.
+        for name in sorted(one.names | (truth.names if truth else set()), key=lambda name: (-rows[name], name)):
+            if (usual := seen.setdefault(_loose(name), name)) != name:
+                raise InputError(
+                    f"{self._at(one if name in one.names or truth is None else truth, {name})}: the"
+                    f" {'segments' if one.role == 'segment' else 'classes'} {quoted(usual)} and {quoted(name)} differ"
+                    f" only in case, spacing, width or a final period. Pass --map {quoted(f'{name}={usual}')} if they"
+                    " are one, or --as-is if they are two"
+                )
+
+    def refuse_scores(self, one: Field, truth: Field) -> None:
+        if scores := {name for name in one.names - truth.names if _is_fraction(name)}:
+            example = min(one.texts(scores)) if len(scores) == 1 else None
+            raise InputError(
+                f"{self._at(one, scores)}: {quoted(one.column)} holds fractions, such as {example or min(scores)}, so"
+                " these are scores and not classes. Name the predicted class with --prediction, or find a cut with"
+                " `atmost threshold`; --as-is takes them as classes"
+            )
+
+    def refuse_other_coding(self, truth: Field, one: Field) -> None:
+        labels, predicted = truth.names, one.names
+        if not labels or not predicted or labels | predicted <= {"0", "1"} or labels | predicted <= {"-1", "1"}:
+            return
+        fault = None if labels & predicted else "share no class"
+        whole = all(re.fullmatch(r"-?[0-9]{1,9}", name) for name in labels | predicted)
+        if whole and not fault and len(labels) == len(predicted) > 1 and labels != predicted:
+            shifted = any({str(int(name) + step) for name in labels} == predicted for step in (1, -1))
+            signed = {frozenset(labels), frozenset(predicted)} == {frozenset({"0", "1"}), frozenset({"-1", "1"})}
+            fault = "seem to number the classes differently" if signed or (shifted and self._many(truth)) else None
+        if fault is None:
+            return
+        ours, theirs = sorted(labels - predicted, key=class_order), sorted(predicted - labels, key=class_order)
+        zeros = {name.lstrip("0") for name in ours} & {name.lstrip("0") for name in theirs}
+        raise InputError(
+            f"{quoted(truth.column)} and {quoted(one.column)} {fault}: the labels are {_shown(labels)}, and the"
+            f" predictions {_shown(predicted)}.{' Were leading zeros lost on one side?' if zeros else ''} Match them"
+            f" with --map OLD=NEW for each name, as in --map yes=1 --map no=0, or pass --as-is if they do differ"
+        )
+
+    def _many(self, one: Field) -> bool:
+        return sum(one.rows.values()) >= _MANY_ROWS
+
+    def _tell(self, truth: Field, predictions: Sequence[Field]) -> None:
+        texts = {text.lower() for one in (truth, *predictions) for text, key in one.keys.items() if key in ("0", "1")}
+        if texts & {"true", "false"} and any(text[-1:].isdigit() for text in texts):
+            notice("true and false are matched with 1 and 0")
+        labels = truth.names
+        unknown = set().union(*(one.names for one in predictions)) - labels - {"0", "1", "-1"}
+        if unknown and len(labels) <= _MANY_ROWS:
+            notice(f"predicted but never a label, so always counted as wrong: {_shown(unknown)}")
+
+
+def _shown(names: Iterable[str]) -> str:
+    return listed(map(quoted, sorted(names, key=class_order)), 5)
+
+
+def _loose(name: str) -> str:
+    loose = " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())
+    loose = "".join(char for char in loose if unicodedata.category(char) != "Cf") if not loose.isascii() else loose
+    return class_key(loose.removesuffix(".")) or name
+
+
+def _is_fraction(name: str) -> bool:
+    numeral = read_numeral(name)
+    if numeral is None or numeral.unit not in ("", "%"):
+        return False
+    number = numeral.comma if numeral.point is None else numeral.point
+    return number is not None and number != number.to_integral_value()

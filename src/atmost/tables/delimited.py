@@ -1,0 +1,179 @@
+"""CSV and its relatives. The standard csv module defines the reading; DuckDB repeats it quickly on large files."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
+
+from atmost.errors import InputError
+from atmost.tables import limits
+from atmost.tables.cells import Cells
+from atmost.tables.columns import ROLE_OF, fold
+from atmost.tables.layout import Record, data_rows, find_layout, is_quantity
+from atmost.tables.numerals import suggested_mark
+from atmost.tables.options import ReadOptions
+from atmost.tables.reader import Grid, GridTally, RecordReader, Tally, objects
+from atmost.tables.streams import Origin, too_long
+
+if TYPE_CHECKING:
+    from atmost.tables.large_csv import LargeCsv
+
+# In order of preference when several fit: a comma is the likeliest to be part of a value.
+_DELIMITERS = "\t;|,"
+_SAMPLE_ROWS, _SAMPLE_CELLS = 1000, 50_000
+_DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+
+
+def lines_of(blocks: Iterable[bytes]) -> Iterator[str]:
+    return chain.from_iterable(io.StringIO(block.decode(), newline="\n") for block in blocks)
+
+
+class Dialect:
+    """The separator and the layout, found from the first lines of a text. `complete` says that there are no more."""
+
+    def __init__(
+        self, head: list[str], name: str, options: ReadOptions, *, complete: bool, wanted: Sequence[str] = ()
+    ) -> None:
+        # The csv module's limit is global, so it is only ever raised.
+        csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
+        self.name, self.options, self._skip = name, options, options.skip or 0
+        declared = _DECLARED.fullmatch(head[self._skip]) if len(head) > self._skip else None
+        self._skip += declared is not None
+        head = head[self._skip :]
+        if long := next((at for at, line in enumerate(head, 1) if len(line) > limits.MAX_LINE_BYTES), 0):
+            raise too_long(self._skip + long, name)
+        self.delimiter = options.delimiter or (declared and declared[1]) or self._likeliest(head, wanted)
+        sample = self._sample(head, self.delimiter)
+        if not complete and len(sample) > 1 and sample[-1][1][-1:] and sample[-1][1][-1].endswith("\n"):
+            sample.pop()
+        self.layout = find_layout(sample, name, options, wanted)
+        self._spaced = f"{self.delimiter} " in head[self.layout.start - self._skip - 1]
+
+    def _reader(self, lines: Iterable[str], delimiter: str, strict: bool) -> Any:
+        return csv.reader(
+            lines,
+            delimiter=delimiter,
+            strict=strict,
+            skipinitialspace=True,
+            quoting=csv.QUOTE_NONE if self.options.quotes == "none" else csv.QUOTE_MINIMAL,
+            escapechar="\\" if self.options.quotes == "backslash" else None,
+        )
+
+    def _sample(self, head: list[str], delimiter: str, most: int = _SAMPLE_ROWS) -> list[Record]:
+        """The first rows, read leniently: their faults are reported when the whole file is read."""
+        reader, sample, cells, line = self._reader(head, delimiter, strict=False), list[Record](), 0, 1
+        with suppress(csv.Error):
+            for fields in reader:
+                if fields:
+                    sample.append((self._skip + line, fields))
+                line, cells = reader.line_num + 1, cells + len(fields)
+                if len(sample) >= most or (cells > _SAMPLE_CELLS and len(sample) > 20):
+                    break
+        return sample
+
+    def _likeliest(self, head: list[str], wanted: Sequence[str]) -> str:
+        known = ROLE_OF.keys() | set(map(fold, wanted))
+
+        def merit(delimiter: str) -> tuple[int, int]:
+            rows = [fields for _, fields in self._sample(head, delimiter, 60) if len(fields) > 1]
+            # A row of names shows the separator best. Otherwise it is the one that cuts most rows alike.
+            named = max((len(known & set(map(fold, row[:50] + row[-50:]))) for row in rows), default=0)
+            return min(named, 2), max(Counter(map(len, rows)).values(), default=0)
+
+        merits = {
+            delimiter: merit(delimiter) for delimiter in _DELIMITERS if any(delimiter in line for line in head[:99])
+        }
+        best = max(merits, key=merits.__getitem__, default=",")
+        first = next((line.strip() for line in head if line.strip()), "")
+        if fold(first.strip('"')) in known and not merits.get(best, (0, 0))[0]:
+            # A single column, whose commas can only be decimal marks.
+            return ";" if ";" not in merits else "\t"
+        return best
+
+    def decimal(self) -> str | None:
+        return suggested_mark(chain.from_iterable(self.layout.sample), self.delimiter)
+
+    def rows(self, lines: Iterator[str]) -> Iterator[Record]:
+        """The rows of data in the whole text."""
+        return data_rows(self._records(lines), self.layout, self.name, self.options)
+
+    def _records(self, lines: Iterator[str]) -> Iterator[Record]:
+        above = self.layout.start - 1
+        reader, line = self._reader(islice(lines, above, None), self.delimiter, strict=True), above + 1
+        try:
+            for fields in reader:
+                end = above + reader.line_num
+                if end != line and not self.options.as_is:
+                    self._refuse_swallowed_rows(fields, line, end)
+                yield line, fields
+                line = end + 1
+        except csv.Error as error:
+            if "limit" in str(error) and above + reader.line_num == line:
+                raise too_long(line, self.name) from None
+            fault = "text after a closing quote" if "expected after" in str(error) else "an unclosed quote"
+            raise InputError(
+                f"line {line:,} of {self.name} has {fault}. Write a quote inside a quoted value twice, or pass"
+                " --quotes none if quotes are plain characters here, or --quotes backslash if they are escaped so"
+            ) from None
+
+    def _refuse_swallowed_rows(self, fields: list[str], line: int, end: int) -> None:
+        """Two stray quotes make one value of the rows between them. Each of its lines is then a sound row."""
+        rows = [text.split(self.delimiter) for text in self.delimiter.join(fields).split("\n") if text]
+        if len(rows) < 2 or len(fields) < 2 or any(len(row) != len(fields) for row in rows):
+            return
+        prose = not self._spaced and any(cell.startswith(" ") for row in rows for cell in row)
+        numbers = [at for at, cell in enumerate(fields) if is_quantity(cell)]
+        if not prose and all(is_quantity(row[at].strip()) or not row[at] for row in rows for at in numbers):
+            raise InputError(
+                f"lines {line:,}-{end:,} of {self.name}: a quoted value spans these lines and swallows what look like"
+                f" {len(rows) - 1:,} more rows. Remove the stray quotes, or pass --quotes none; --as-is keeps it as"
+                " one value"
+            )
+
+
+class DelimitedReader(RecordReader):
+    def __init__(self, origin: Origin, dialect: Dialect, *, large: bool) -> None:
+        self._origin, self._dialect, self.large = origin, dialect, large
+        self.name, self.options = dialect.name, dialect.options
+        self.positions, self.has_header = dialect.layout.positions, dialect.layout.header is not None
+        self.names = list(self.positions)
+
+    def records(self) -> Iterator[Record]:
+        return self._dialect.rows(lines_of(self._origin.blocks(self.options.encoding)))
+
+    @cached_property
+    def _engine(self) -> "LargeCsv":
+        from atmost.tables.large_csv import LargeCsv
+
+        return LargeCsv(self._origin, self._dialect)
+
+    @cached_property
+    def _mark(self) -> str | None:
+        return self._dialect.decimal()
+
+    def decimal(self) -> str | None:
+        return self._mark
+
+    def cells(self, columns: Sequence[str]) -> Iterator[Cells]:
+        # Joined text takes a tenth of the memory of its cells. A zero byte cannot be in it.
+        packed = [["\0".join(fields) for fields in batch] for batch in self.field_batches(columns)]
+        for at, name in enumerate(columns):
+            yield Cells(name, objects("\0".join(batch[at] for batch in packed).split("\0") if packed else []))
+
+    def count(self, columns: Sequence[str], first: int | None = None) -> Tally:
+        quick = self._engine.count(columns, first) if self.large else None
+        return super().count(columns, first) if quick is None else quick
+
+    def count_grid(self, columns: Sequence[str], value: str, grid: Grid) -> GridTally:
+        plain = (self.options.decimal or self.decimal() or ".") == "." and not self.options.na
+        quick = self._engine.count_grid(columns, value, grid) if self.large and plain else None
+        return super().count_grid(columns, value, grid) if quick is None else quick
+
+    def spread(self, column: str, first: int) -> tuple[int, int]:
+        quick = self._engine.spread(column, first) if self.large else None
+        return quick or super().spread(column, first)

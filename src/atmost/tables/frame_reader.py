@@ -1,0 +1,97 @@
+"""Frames of any library that narwhals knows. The frame's own engine counts, and only the counts are collected.
+
+Engines disagree on comparisons, casts and NaN, so they are asked to group by the raw columns and nothing more.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import narwhals as nw
+
+from atmost.errors import InputError
+from atmost.tables import limits
+from atmost.tables.cells import Cells, quoted, row_number
+from atmost.tables.features import outside_range
+from atmost.tables.frames import frame_cells, wrap_frame
+from atmost.tables.memory import BATCH_ROWS
+from atmost.tables.options import ReadOptions
+from atmost.tables.reader import Grid, GridTally, Reader, Tally, grid_tally_of, tally_of
+
+
+class FrameReader(Reader):
+    name = "the frame"
+
+    def __init__(self, native: Any, options: ReadOptions) -> None:
+        self._frame, self.options = wrap_frame(native), options
+        self._types = dict(self._frame.collect_schema())
+        self.names, self.remote = list(self._types), isinstance(self._frame, nw.LazyFrame)
+
+    def place(self, row: int) -> str:
+        return row_number(row)
+
+    def cells(self, columns: Sequence[str]) -> Iterator[Cells]:
+        return iter(frame_cells(self._frame, columns))
+
+    def batches(self, columns: Sequence[str]) -> Iterator[list[Cells]]:
+        frame = self._frame.select(nw.col(*dict.fromkeys(columns))).collect() if self.remote else self._frame
+        for start in range(0, len(frame), BATCH_ROWS):
+            yield frame_cells(frame[start : start + BATCH_ROWS], columns)
+
+    def _in_engine(self, columns: Sequence[str]) -> bool:
+        """pandas counts no faster than NumPy does, and its object columns may hold anything."""
+        for name in columns:
+            if self._types[name].is_nested():
+                raise InputError(f"{quoted(name)} holds lists or other compound values; give one plain value a row")
+        eager_pandas = not self.remote and self._frame.implementation.is_pandas_like()
+        return not eager_pandas and (self.remote or all(self._types[name] != nw.Object for name in columns))
+
+    def _keys(self, columns: Sequence[str]) -> dict[str, Any]:
+        return {f"k{at}": nw.col(name) for at, name in enumerate(columns)}
+
+    def _collect(self, frame: Any, names: Sequence[str]) -> list[tuple[Any, ...]]:
+        frame = frame.head(limits.MAX_COMBINATIONS + 1)
+        if self.remote:
+            frame = frame.collect()
+        columns = []
+        for cells in frame_cells(frame, names):
+            values, codes = cells.distinct()
+            columns.append([values[code] for code in codes.tolist()])
+        return list(zip(*columns, strict=True))
+
+    def count(self, columns: Sequence[str], first: int | None = None) -> Tally:
+        if not self._in_engine(columns):
+            return super().count(columns, first)
+        keys = self._keys(columns)
+        frame = self._frame.select(**keys)
+        frame = frame if first is None else frame.head(first)
+        return tally_of(self._collect(frame.group_by(*keys).agg(rows=nw.len()), [*keys, "rows"]), columns)
+
+    def count_grid(self, columns: Sequence[str], value: str, grid: Grid) -> GridTally:
+        numeric = self._types[value].is_numeric() or self._types[value] == nw.Boolean
+        if not self.remote:
+            return super().count_grid(columns, value, grid)
+        if not numeric or not self._in_engine(columns):
+            raise InputError(f"{quoted(value)} has the type {self._types[value]}; cast it to a number in the frame")
+        keys, x = self._keys(columns), nw.col("x")
+        frame = self._frame.select(**keys, x=nw.col(value).cast(nw.Float64))
+        # Cell -1 gathers the missing values, since engines differ on grouping by NaN.
+        cell = ((x.clip(grid.low, grid.high) - grid.low) * grid.scale).floor().clip(0, grid.steps)
+        frame = frame.with_columns(cell=nw.when(x.is_null() | x.is_nan()).then(-1.0).otherwise(cell))
+        counts = frame.group_by(*keys, "cell").agg(rows=nw.len(), least=x.min(), most=x.max())
+        rows = self._collect(counts, [*keys, "cell", "rows", "least", "most"])
+        tally = grid_tally_of([(*row[:-4], None if row[-4] < 0 else row[-4], *row[-3:]) for row in rows], columns)
+        for key, (_, least, most) in tally.items():
+            if key[-1] is None and self.options.missing != "drop":
+                raise InputError(f"{quoted(value)} has missing values (null or NaN); drop them with --missing drop")
+            if key[-1] is not None and not grid.low <= least <= most <= grid.high:
+                worst = least if least < grid.low else most
+                raise InputError(f"{quoted(value)} has the value {worst}, {outside_range(grid.low, grid.high)}")
+        return tally
+
+    def spread(self, column: str, first: int) -> tuple[int, int]:
+        if not self._in_engine([column]):
+            return super().spread(column, first)
+        counts = self._frame.select(k=nw.col(column)).head(first).drop_nulls().group_by("k").agg(rows=nw.len())
+        totals = counts.select(rows=nw.col("rows").sum(), distinct=nw.col("rows").count())
+        ((rows, distinct),) = self._collect(totals, ["rows", "distinct"])
+        return int(rows or 0), int(distinct)

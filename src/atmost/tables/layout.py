@@ -1,0 +1,255 @@
+"""Where the table is among the first rows of a file or a sheet, and which rows further down are not data."""
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from atmost._support.notices import notice
+from atmost._support.text import counted
+from atmost.errors import InputError
+from atmost.tables import limits
+from atmost.tables.cells import quoted
+from atmost.tables.columns import ROLE_OF, fold
+from atmost.tables.dates import read_moment
+from atmost.tables.names import PLACEHOLDERS, cell_text, class_key
+from atmost.tables.numerals import read_numeral
+from atmost.tables.options import ReadOptions
+
+# A row's first line, and its fields.
+Record = tuple[int, list[Any]]
+Row = tuple[int, list[str]]
+
+_MOST_TITLE_ROWS = 50
+_SUMMARY_WORDS = {"total", "totals", "grandtotal", "subtotal", "sum", "mean", "average", "avg", "overall", "all"}
+_SUMMARY_WORDS |= {"summe", "gesamt", "gesamtergebnis", "totale", "totaal", "totalt", "suma", "合計", "合计", "итого"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`start` is the line of the header, or of the first row if there is none. `sample` holds the first rows."""
+
+    start: int
+    header: list[str] | None
+    width: int
+    positions: dict[str, int]
+    sample: list[list[str]]
+
+
+def find_layout(records: Iterable[Record], name: str, options: ReadOptions, wanted: Sequence[str] = ()) -> Layout:
+    """Find the header, if there is one. `wanted` holds names that the user gave, which mark a row as the header."""
+    texts = ((line, [cell_text(field) for field in fields]) for line, fields in records)
+    rows = [(line, fields) for line, fields in texts if any(fields)]
+    if not rows:
+        raise InputError(f"{name} is empty" + (f" after --skip {options.skip}" if options.skip else ""))
+    roles = ROLE_OF | {fold(word): word for word in wanted}
+    at = 0 if options.skip is not None or options.header is False else _first_table_row(rows, roles)
+    (start, first), below = rows[at], [fields for _, fields in rows[at + 1 :]]
+    if len(first) > limits.MAX_COLUMNS:
+        raise InputError(f"{name} has {len(first):,} columns, and the limit is {limits.MAX_COLUMNS:,}")
+    named = options.header if options.header is not None else _is_header(rows[at], below, roles, name)
+    if at and not named:
+        raise InputError(
+            f"line {rows[0][0]} of {name} has fewer fields than the rows below, and no header follows it."
+            f" If it is a title, pass --skip {start - 1}"
+        )
+    if at:
+        notice(f"{name}: the header is on line {start}, and what is above it is skipped")
+    if not named and options.header is None:
+        notice(f"{name} has no header row, so its columns are named x0, x1 and so on; --header says otherwise")
+    sample = below if named else [first, *below]
+    return Layout(start, first if named else None, len(first), _positions(first, named, sample, name), sample)
+
+
+def _positions(first: list[str], named: bool, sample: list[list[str]], name: str) -> dict[str, int]:
+    positions: dict[str, int] = {}
+    for at, cell in enumerate(first):
+        title = " ".join(cell.split()) if named else ""
+        if not title and not any(fields[at] for fields in sample if at < len(fields)):
+            continue
+        if named and at == 0 and title in ("", "Unnamed: 0"):
+            notice(f"{name}: the first column has no name, so it is taken for a row index and left out")
+        elif positions.setdefault(title or f"x{at}", at) != at:
+            raise InputError(
+                f"{name}: two columns are named {quoted(title or f'x{at}')} (columns {positions[title or f'x{at}'] + 1}"
+                f" and {at + 1}). Rename one, or pass --no-header --skip 1 and call them x0, x1 and so on"
+            )
+    return positions
+
+
+@lru_cache(maxsize=2**14)
+def is_quantity(text: str) -> bool:
+    return read_numeral(text) is not None or text.lower() in ("true", "false") or bool(read_moment(text))
+
+
+def _used(fields: list[str]) -> int:
+    """The number of fields up to the last one that is filled."""
+    return next(len(fields) - back for back, field in enumerate(reversed(fields)) if field)
+
+
+def _evidence(fields: list[str], below: list[list[str]]) -> tuple[int, int]:
+    """How many cells are words above a column of numbers, and how many look like the values below them."""
+    unlike = alike = 0
+    others = [row for row in below[: max(20, 20_000 // len(fields))] if row != fields]
+    for at, cell in enumerate(fields):
+        column = [row[at] for row in others if at < len(row) and row[at].lower() not in PLACEHOLDERS]
+        if cell.lower() in PLACEHOLDERS or not column:
+            continue
+        if 4 * sum(map(is_quantity, column[:20])) >= 3 * len(column[:20]):
+            unlike, alike = unlike + (not is_quantity(cell)), alike + is_quantity(cell)
+        else:
+            alike += cell in column
+    return unlike, alike
+
+
+def _roles_in(fields: list[str], roles: dict[str, str]) -> int:
+    return len({roles[folded] for cell in fields if (folded := fold(cell)) in roles})
+
+
+def _first_table_row(rows: list[Row], roles: dict[str, str]) -> int:
+    """The first row that is as wide as the table, unless a later one is plainly the header and it is not."""
+    widths = Counter(_used(fields) for _, fields in rows)
+    width = max(widths, key=lambda used: (widths[used] * (used > 1), used))
+    top = rows[:_MOST_TITLE_ROWS]
+
+    def full(fields: list[str]) -> bool:
+        return _roles_in(fields, roles) > 1 or (
+            _used(fields) >= width - 1 and (sum(map(bool, fields)) > 1 or width == 1 or _used(fields) == width == 2)
+        )
+
+    first = next((at for at, (_, fields) in enumerate(top) if full(fields)), 0)
+    if first == len(rows) - 1 and len(rows[0][1]) != len(rows[first][1]) and not _roles_in(rows[first][1], roles):
+        return 0
+    known = _roles_in(rows[first][1], roles)
+    for at in range(first + 1, len(top) if known < 2 else 0):
+        line, fields = rows[at]
+        filled = [cell for cell in fields if cell]
+        if _used(fields) < width or any(map(is_quantity, filled)) or len(set(filled)) < len(filled):
+            continue
+        below = [row for _, row in rows[at + 1 :]]
+        unlike, alike = _evidence(fields, below)
+        data_above = any(_evidence(row, below)[1] > 1 for _, row in rows[first:at])
+        if fields == rows[first][1] or alike or data_above:
+            continue
+        set_apart = line > rows[at - 1][0] + 1 or sum(map(bool, rows[first][1])) < len(filled)
+        found = _roles_in(fields, roles)
+        if found > 1 or (found > known and (unlike or set_apart)) or (not known and unlike and set_apart):
+            return at
+    return first
+
+
+def _is_header(row: Row, below: list[list[str]], roles: dict[str, str], name: str) -> bool:
+    line, fields = row
+    unlike, alike = _evidence(fields, below)
+    known = _roles_in(fields, roles)
+    if known > 1 or (known and (unlike or not alike)):
+        return True
+    numbered = [cell for cell in fields if cell] == [str(at) for at in range(max(3, sum(map(bool, fields))))]
+    if not alike and not numbered:
+        return bool(below) or not any(map(is_quantity, fields))
+    if unlike > alike:
+        return True
+    if unlike or numbered:
+        raise InputError(
+            f"line {line} of {name} may hold column names or data: {quoted(', '.join(fields))}."
+            " Pass --header or --no-header"
+        )
+    return False
+
+
+def data_rows(records: Iterable[Record], layout: Layout, name: str, options: ReadOptions) -> Iterator[Record]:
+    """The rows below the header, each as wide as it. Blank rows are skipped, and other odd ones refused."""
+    rows = _even_rows(records, layout, name, options.skip_footer or 0)
+    row = None
+    for row in rows:
+        yield row
+    if row is not None and options.skip_footer is None:
+        refuse_totals(row[1], layout, f"line {row[0]:,} of {name}")
+
+
+def _without_footer(records: Iterable[Record], count: int) -> Iterator[Record]:
+    held: deque[Record] = deque()
+    for record in records:
+        if any(map(cell_text, record[1])):
+            held.append(record)
+        if len(held) > count:
+            yield held.popleft()
+
+
+def _even_rows(records: Iterable[Record], layout: Layout, name: str, footer: int) -> Iterator[Record]:
+    header, first_data = layout.header, layout.start + (layout.header is not None)
+    width, probe = data_width(layout), max(layout.positions.values(), default=0)
+    title = header[probe] if header else ""
+    # Only a row with one of these in its last column can be blank or a second header.
+    alarms = {"", None, title, title.lower(), title.upper(), title.title(), f"{title} "}
+    for record in _without_footer(records, footer) if footer else records:
+        line, fields = record
+        if line < first_data:
+            continue
+        if len(fields) != width or fields[probe] in alarms:
+            texts = [cell_text(field) for field in fields]
+            if not any(texts) and not (width == 1 and fields == [""]):
+                continue
+            if header and repeats_header(texts, header):
+                raise InputError(
+                    f"line {line:,} of {name} repeats the header, as if files had been concatenated."
+                    " Delete that line, or pass the files one by one"
+                )
+            if len(fields) != width:
+                raise _ragged(line, texts, layout, width, name)
+        yield record
+
+
+def data_width(layout: Layout) -> int:
+    """The header's width, or the rows' where either of them always ends with a separator that the other lacks."""
+    widths = {len(fields) for fields in layout.sample}
+    if len(widths) == 1 and (width := widths.pop()) > max(layout.positions.values(), default=0):
+        return width if not any(any(fields[layout.width :]) for fields in layout.sample) else layout.width
+    return layout.width
+
+
+def repeats_header(texts: Sequence[str], header: Sequence[str]) -> bool:
+    return sorted(fold(text) for text in texts if text) == sorted(fold(title) for title in header if title)
+
+
+def _ragged(line: int, texts: list[str], layout: Layout, width: int, name: str) -> InputError:
+    model = "the header" if layout.header and width == layout.width else "the first row"
+    if len(texts) > width:
+        advice = "Put quotes around a value that holds the separator, or name the separator with --delimiter"
+    else:
+        advice = "Complete the row. If it is a note at the end, leave it out with --skip-footer 1"
+    return InputError(
+        f"line {line:,} of {name} has too {'many' if len(texts) > width else 'few'} fields:"
+        f" {counted(len(texts), 'field')} where {model} has {width:,} ({quoted(','.join(texts))}). {advice}"
+    )
+
+
+def refuse_totals(fields: Sequence[Any], layout: Layout, place: str) -> None:
+    """Refuse a last row that sums up the others: a word such as Total, or nothing, and then numbers."""
+    texts = [cell_text(field) for field in fields]
+    earlier = [row for row in layout.sample if len(row) == len(texts) and row != texts]
+    words = [at for at, text in enumerate(texts) if text.lower() not in PLACEHOLDERS and read_numeral(text) is None]
+    if not earlier or len(words) > 1 or len(texts) == 1:
+        return
+    if words:
+        at, word = words[0], fold(texts[words[0]].rstrip(":."))
+        leads = not any(texts[:at]) and all(class_key(row[at]) != texts[at] for row in earlier)
+        is_total = leads and (word in _SUMMARY_WORDS or word.startswith("total")) and any(texts[at + 1 :])
+    else:
+        is_total = not texts[0] and all(row[0] for row in earlier) and _exceeds(texts, earlier)
+    if is_total:
+        raise InputError(
+            f"{place}, the last row, looks like a row of totals: {quoted(','.join(texts))}."
+            " Leave it out with --skip-footer 1, or keep it with --skip-footer 0"
+        )
+
+
+def _exceeds(texts: list[str], earlier: list[list[str]]) -> bool:
+    """Whether most of the row's numbers are larger than any above them."""
+
+    def size(text: str) -> Any:
+        return abs(numeral.point or numeral.comma or 0) if (numeral := read_numeral(text)) else 0
+
+    larger = [size(text) > max(size(row[at]) for row in earlier) for at, text in enumerate(texts) if text]
+    return 2 * sum(larger) > len(larger)

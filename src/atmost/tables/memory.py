@@ -1,0 +1,32 @@
+"""Columns that the caller holds in memory."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from atmost.tables.arrays import common_length
+from atmost.tables.cells import Cells, array_cells, row_number
+from atmost.tables.options import ReadOptions
+from atmost.tables.reader import Reader
+
+BATCH_ROWS = 2**20
+
+
+class MemoryReader(Reader):
+    """Series are matched by position, never by index."""
+
+    name = "the data"
+
+    def __init__(self, columns: Mapping[Any, Any], options: ReadOptions) -> None:
+        self._cells = {str(name): array_cells(str(name), values) for name, values in columns.items()}
+        self.names, self.options = list(self._cells), options
+        self._n_rows = common_length(list(self._cells.values()))
+
+    def batches(self, columns: Sequence[str]) -> Iterator[list[Cells]]:
+        for start in range(0, self._n_rows, BATCH_ROWS):
+            yield [self._cells[name].take(slice(start, start + BATCH_ROWS)) for name in columns]
+
+    def cells(self, columns: Sequence[str]) -> Iterator[Cells]:
+        return (self._cells[name] for name in columns)
+
+    def place(self, row: int) -> str:
+        return row_number(row)

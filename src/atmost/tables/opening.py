@@ -1,0 +1,109 @@
+"""Telling what a thing is by its content, and choosing its reader. Each reader is imported only when needed."""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from atmost._support.documents import PathLike
+from atmost.errors import InputError
+from atmost.tables.arrays import records_to_columns
+from atmost.tables.cells import exact_array, is_frame_like
+from atmost.tables.columns import default_names
+from atmost.tables.delimited import DelimitedReader, Dialect, lines_of
+from atmost.tables.json_tables import JsonReader, is_json_lines, json_document, json_lines, looks_like_json
+from atmost.tables.layout import data_width
+from atmost.tables.memory import MemoryReader
+from atmost.tables.options import DEFAULT_OPTIONS, ReadOptions
+from atmost.tables.reader import Reader
+from atmost.tables.source import Source
+from atmost.tables.streams import Origin
+
+# Below this much text, importing DuckDB takes longer than it saves.
+LARGE_BYTES = 2**21
+
+
+def is_files(data: object) -> bool:
+    """Whether this is a path, or a list of them."""
+    items = data if isinstance(data, list | tuple) else [data]
+    return bool(items) and all(isinstance(item, str | os.PathLike) for item in items)
+
+
+def open_source(data: Any, options: ReadOptions | None = None, *, wanted: Sequence[str | None] = ()) -> Source:
+    """A table from a path ("-" is standard input), a list of paths, a frame, a dict of columns or a 2-D array.
+
+    `wanted` holds any column names that the user gave. They help to find the header below a title.
+    """
+    options = options or DEFAULT_OPTIONS
+    if not isinstance(options, ReadOptions):
+        raise InputError(f"the reading options must be a ReadOptions, not {type(options).__name__}")
+    if isinstance(data, Source):
+        return data
+    if is_files(data):
+        paths = list(data) if isinstance(data, list | tuple) else [data]
+        _refuse_repeats(paths)
+        return Source([_file_reader(Origin(path), options, list(filter(None, wanted))) for path in paths])
+    if is_frame_like(data):
+        from atmost.tables.frame_reader import FrameReader
+
+        return Source([FrameReader(data, options)])
+    if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
+        data = records_to_columns(data)
+    if not isinstance(data, Mapping):
+        array = exact_array(data, "the data")
+        if array.dtype.names is None and array.ndim != 2:
+            raise InputError("give a file, a frame, a dict of columns or an array of rows")
+        columns = [array[name] for name in array.dtype.names] if array.dtype.names else list(array.T)
+        data = dict(zip(array.dtype.names or default_names(len(columns)), columns, strict=True))
+    return Source([MemoryReader(data, options)])
+
+
+def _refuse_repeats(paths: Sequence[PathLike]) -> None:
+    seen: dict[object, PathLike] = {}
+    for path in paths:
+        try:
+            status = Path(path).stat()
+            identity: object = (status.st_dev, status.st_ino) if status.st_ino else Path(path).resolve()
+        except (OSError, ValueError):
+            identity = str(path)
+        if identity in seen:
+            raise InputError(f"{seen[identity]} and {path} are the same file, and its rows must not count twice")
+        seen[identity] = path
+
+
+def _file_reader(origin: Origin, options: ReadOptions, wanted: Sequence[str]) -> Reader:
+    if origin.start.startswith(b"PK\x03\x04"):
+        from atmost.tables.workbook import SheetReader
+
+        return SheetReader(origin, options)
+    if options.sheet is not None:
+        raise InputError(f"--sheet is for xlsx workbooks, and {origin.name} is not one")
+    if origin.start.startswith(b"PAR1") and not origin.start[4:].decode("latin-1").isprintable():
+        from atmost.tables.parquet import ParquetReader
+
+        return ParquetReader(origin, options)
+    if origin.start.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{origin.name} is an old (xls) or password-protected workbook; save it as xlsx or CSV")
+    return _text_reader(origin, options, wanted)
+
+
+def _text_reader(origin: Origin, options: ReadOptions, wanted: Sequence[str]) -> Reader:
+    blocks = partial(origin.blocks, options.encoding)
+    start, size = [], 0
+    for block in blocks():
+        start.append(block)
+        if (size := size + len(block)) > LARGE_BYTES:
+            break
+    head, complete = list(lines_of(start)), size <= LARGE_BYTES
+    if options.delimiter is None and looks_like_json("".join(head[:100])):
+        if is_json_lines(head):
+            sample = json_lines(head, origin.name)
+            return JsonReader(lambda: json_lines(lines_of(blocks()), origin.name), sample, origin.name, options)
+        rows = json_document(blocks(), origin.name)
+        reader = JsonReader(lambda: rows, rows, origin.name, options)
+        reader.unit = "row"
+        return reader
+    dialect = Dialect(head, origin.name, options, complete=complete, wanted=wanted)
+    usual = not (options.skip_footer or options.quotes or dialect.delimiter == " ") and data_width(dialect.layout) > 1
+    return DelimitedReader(origin, dialect, large=usual and not complete)

@@ -1,0 +1,205 @@
+"""What each kind of origin provides. All can be built on `batches`; an engine does the counting itself."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from atmost._support.text import listed
+from atmost.errors import InputError
+from atmost.tables import limits
+from atmost.tables.cells import Cells, Context, quoted
+from atmost.tables.features import finite_numbers
+from atmost.tables.layout import Record
+from atmost.tables.names import cell_text
+from atmost.tables.options import ReadOptions
+
+Tally = Counter[tuple[str, ...]]
+# For each key and cell of a grid: the rows, and the least and the greatest value among them.
+GridTally = dict[tuple[Any, ...], tuple[int, float, float]]
+_BATCH_CELLS = 100_000
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The value x is in cell `floor((x - low) * scale)`: two operations that round alike on every engine."""
+
+    low: float
+    high: float
+    steps: int
+
+    @property
+    def scale(self) -> float:
+        return self.steps / (self.high - self.low)
+
+
+class Reader(ABC):
+    """One file, sheet or frame. `names` are its columns."""
+
+    name: str
+    names: Sequence[str]
+    options: ReadOptions
+    has_header = True
+    # Whether the rows stay in an engine, so that no message may go looking for one.
+    remote = False
+    # Whether a look at the first rows is worth its cost, before all of them are grouped.
+    large = False
+
+    @abstractmethod
+    def batches(self, columns: Sequence[str]) -> Iterator[list[Cells]]:
+        """These columns, some rows at a time, in order."""
+
+    def place(self, row: int) -> str:
+        return f"row {row + 1:,} of {self.name}"
+
+    def decimal(self) -> str | None:
+        """The decimal mark that the whole table suggests, as `Context.decimal`."""
+        return None
+
+    def context(self, offset: int = 0) -> Context:
+        return Context(self.options, lambda row: self.place(offset + row), self.decimal)
+
+    def cells(self, columns: Sequence[str]) -> Iterator[Cells]:
+        """These columns, whole, one after the other."""
+        batches = list(self.batches(columns))
+        for at, name in enumerate(columns):
+            yield joined(name, [batch[at] for batch in batches])
+
+    def count(self, columns: Sequence[str], first: int | None = None) -> Tally:
+        """How many rows have each combination of values, as text. `first` looks at that many rows only."""
+        tally: Tally = Counter()
+        for batch in self.batches(columns):
+            if first is not None:
+                batch, first = [cells.take(slice(first)) for cells in batch], first - len(batch[0].values)
+            keys, codes = _combinations(batch, len(batch[0].values))
+            for key, rows in zip(keys, np.bincount(codes).tolist(), strict=True):
+                tally[key] += rows
+            check_combinations(len(tally), columns)
+            if first is not None and first <= 0:
+                break
+        return tally
+
+    def count_grid(self, columns: Sequence[str], value: str, grid: Grid) -> GridTally:
+        """As `count`, with the cell of `value` at the end of each key. It is None where the value is missing."""
+        tally: GridTally = {}
+        offset = 0
+        for *batch, cells in self.batches([*columns, value]):
+            numbers, missing = finite_numbers(cells, self.context(offset), within=(grid.low, grid.high))
+            steps = np.floor((numbers - grid.low) * grid.scale).clip(0, grid.steps).astype(np.int64)
+            keys, codes = _combinations([*batch, Cells(value, steps, missing)], len(numbers))
+            least, most = np.full(len(keys), np.inf), np.full(len(keys), -np.inf)
+            np.minimum.at(least, codes, numbers)
+            np.maximum.at(most, codes, numbers)
+            for key, *entry in zip(keys, np.bincount(codes).tolist(), least.tolist(), most.tolist(), strict=True):
+                add_to_grid(tally, (*key[:-1], int(key[-1]) if key[-1] else None), *entry)
+            check_combinations(len(tally), [*columns, value])
+            offset += len(numbers)
+        return tally
+
+    def spread(self, column: str, first: int) -> tuple[int, int]:
+        """Among the first rows, how many have a value in this column, and how many distinct values they have."""
+        tally = self.count([column], first)
+        tally.pop(("",), 0)
+        return tally.total(), len(tally)
+
+    def locate(self, column: str, texts: Iterable[str]) -> str | None:
+        """Where the first row with one of these values is."""
+        wanted, offset = set(texts), 0
+        for (cells,) in self.batches([column]):
+            values, codes = cells.distinct()
+            if found := [at for at, value in enumerate(values) if cell_text(value) in wanted]:
+                return self.place(offset + int(np.isin(codes, found).argmax()))
+            offset += len(codes)
+        return None
+
+
+class RecordReader(Reader):
+    """An origin that is read row by row, and whose rows have line numbers."""
+
+    positions: dict[str, int]
+    unit = "line"
+
+    @abstractmethod
+    def records(self) -> Iterator[Record]:
+        """Each row of data, with its line."""
+
+    def field_batches(self, columns: Sequence[str]) -> Iterator[list[Sequence[Any]]]:
+        records, size = self.records(), max(200, _BATCH_CELLS // max(10, len(self.names)))
+        while rows := [fields for _, fields in islice(records, size)]:
+            fields = list(zip(*rows, strict=True))
+            yield [fields[self.positions[name]] for name in columns]
+
+    def batches(self, columns: Sequence[str]) -> Iterator[list[Cells]]:
+        for batch in self.field_batches(columns):
+            yield [Cells(name, objects(fields)) for name, fields in zip(columns, batch, strict=True)]
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {next(islice(self.records(), row, None))[0]:,} of {self.name}"
+
+
+def objects(values: Sequence[Any]) -> NDArray[Any]:
+    return np.fromiter(values, object, len(values))
+
+
+def joined(name: str, parts: Sequence[Cells]) -> Cells:
+    """Several runs of rows as one column. Runs of different dtypes become objects, so that nothing is rounded."""
+    if len(parts) == 1:
+        return parts[0]._replace(name=name)
+    if not parts:
+        return Cells(name, objects([]))
+    same = len({part.values.dtype for part in parts}) == 1
+    values = np.concatenate([part.values if same else objects(list(part.values)) for part in parts])
+    if all(part.missing is None for part in parts):
+        return Cells(name, values, None, parts[0].categorical)
+    masks = [np.zeros(len(part.values), bool) if part.missing is None else part.missing for part in parts]
+    return Cells(name, values, np.concatenate(masks), parts[0].categorical)
+
+
+def _combinations(batch: Sequence[Cells], n_rows: int) -> tuple[list[tuple[str, ...]], NDArray[np.int64]]:
+    """The distinct rows as text, and each row's position among them."""
+    keys: list[tuple[str, ...]] = [()]
+    codes = np.zeros(n_rows, np.int64)
+    for cells in batch:
+        values, own = cells.distinct()
+        texts = [cell_text(value) for value in values]
+        present, codes = Cells("", codes * len(texts) + own).distinct()
+        keys = [(*keys[code // len(texts)], texts[code % len(texts)]) for code in present]
+    return keys, codes
+
+
+def tally_of(rows: Sequence[Sequence[Any]], columns: Sequence[str]) -> Tally:
+    """An engine's answer, in which each row is some values and then their count."""
+    check_combinations(len(rows), columns)
+    tally: Tally = Counter()
+    for *values, count in rows:
+        tally[tuple(map(cell_text, values))] += int(count)
+    return tally
+
+
+def grid_tally_of(rows: Sequence[Sequence[Any]], columns: Sequence[str]) -> GridTally:
+    """An engine's answer, in which each row is some values, a cell, a count, a least and a greatest value."""
+    check_combinations(len(rows), columns)
+    tally: GridTally = {}
+    for *values, cell, count, least, most in rows:
+        key = (*map(cell_text, values), int(cell) if cell_text(cell) else None)
+        add_to_grid(tally, key, int(count), *((0.0, 0.0) if key[-1] is None else (float(least), float(most))))
+    return tally
+
+
+def add_to_grid(tally: GridTally, key: tuple[Any, ...], rows: int, least: float, most: float) -> None:
+    old_rows, old_least, old_most = tally.get(key, (0, least, most))
+    # Adding zero turns -0.0, which engines order differently, into 0.0.
+    tally[key] = (old_rows + rows, min(least, old_least) + 0.0, max(most, old_most) + 0.0)
+
+
+def check_combinations(count: int, columns: Sequence[str]) -> None:
+    if count > limits.MAX_COMBINATIONS:
+        raise InputError(
+            f"{listed(map(quoted, columns))} take more than {limits.MAX_COMBINATIONS:,} distinct values together,"
+            " which is the limit. Is one of them an id or a score?"
+        )

@@ -1,0 +1,315 @@
+"""One interface to a table, wherever it is: its columns' names, checked counts, and whole columns."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from atmost._support.notices import notice
+from atmost._support.text import listed
+from atmost.errors import InputError
+from atmost.tables import limits
+from atmost.tables.cells import Cells, Context, quoted
+from atmost.tables.checks import Field, Naming
+from atmost.tables.columns import Names, looks_like_id, match_name, match_trained
+from atmost.tables.features import finite_numbers, typed_column
+from atmost.tables.labels import labels_from, plain_label
+from atmost.tables.names import cell_text, class_key, key_label
+from atmost.tables.reader import Grid, GridTally, Reader, Tally, add_to_grid, check_combinations, joined, objects
+from atmost.tables.table import ColumnType, Labels, Table
+
+# An id given as a class or a segment shows in this many rows, before all of them are grouped.
+_PROBE_ROWS = 100_000
+
+
+def _digest(cells: Mapping[Any, Any]) -> str:
+    lines = sorted(json.dumps([*key, value]) for key, value in cells.items())
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Counts:
+    """The rows for each (label, prediction, segment, group), as class keys. A part that was not asked for is None."""
+
+    cells: dict[tuple[str, str, str | None, str | None], int]
+
+    @property
+    def rows(self) -> int:
+        return sum(self.cells.values())
+
+    @property
+    def errors(self) -> int:
+        return sum(rows for key, rows in self.cells.items() if key[0] != key[1])
+
+    @property
+    def data_sha256(self) -> str:
+        """A hash of the sorted counts, which neither the engine nor the order of the rows changes."""
+        return _digest(self.cells)
+
+
+@dataclass(frozen=True)
+class ValueCounts:
+    """For each (segment, group, cell of the grid): the rows, and the least and the greatest value among them."""
+
+    cells: dict[tuple[str | None, str | None, int], tuple[int, float, float]]
+
+    @property
+    def data_sha256(self) -> str:
+        return _digest(self.cells)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Whole columns, aligned and in the order of the rows. If --missing drop took any, `kept` marks the rest."""
+
+    n_rows: int
+    table: Table
+    labels: Labels | None = None
+    predictions: dict[str, Labels] = field(default_factory=dict)
+    correct: dict[str, NDArray[np.bool_]] = field(default_factory=dict)
+    numbers: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+    ids: dict[str, NDArray[Any]] = field(default_factory=dict)
+    kept: NDArray[np.bool_] | None = None
+
+
+class Source(Names):
+    """One table, or several files with the same columns. Methods take exact names, as `find` and `column` give."""
+
+    def __init__(self, parts: Sequence[Reader]) -> None:
+        self._parts, self.options = parts, parts[0].options
+        super().__init__(listed((part.name for part in parts), 3), parts[0].names, parts[0].has_header)
+        self._naming = Naming(self.options, self.locate, self._decimal)
+
+    def _own(self, part: Reader, columns: Iterable[str]) -> list[str]:
+        """These columns as one of the files spells them."""
+        found = {name: match_name(part.names, name) for name in columns}
+        if lacking := [name for name, own in found.items() if own is None]:
+            raise InputError(
+                f"{part.name} has no column {quoted(lacking[0])}; it has {listed(map(quoted, part.names))}"
+            )
+        return [found[name] or name for name in columns]
+
+    def _decimal(self) -> str | None:
+        marks = {part.decimal() for part in self._parts} - {None}
+        return marks.pop() if len(marks) == 1 else "?" if marks else None
+
+    def locate(self, column: str, texts: Sequence[str]) -> str:
+        """Where the first row with one of these values is, in words."""
+        places = (part.locate(self._own(part, [column])[0], texts) for part in self._parts if not part.remote)
+        return next(filter(None, places), f"in {self.name}")
+
+    def count(self, columns: Sequence[str]) -> Tally:
+        """The rows for each combination of values in these columns, as trimmed text, with "" for none. Unchecked."""
+        tally: Tally = Counter()
+        for part in self._parts:
+            tally.update(part.count(self._own(part, columns)))
+            check_combinations(len(tally), columns)
+        self._refuse_empty(len(tally))
+        return tally
+
+    def _refuse_empty(self, rows: int, dropped: bool = False) -> None:
+        if not rows:
+            raise InputError(f"{self.name} has no data rows" + (" left after --missing drop" if dropped else ""))
+
+    def _named(self, roles: Mapping[str, str], keys: Iterable[tuple[tuple[Any, ...], int]]) -> list[Field]:
+        rows: list[Counter[str]] = [Counter() for _ in roles]
+        for key, count in keys:
+            for counter, text in zip(rows, key, strict=False):
+                counter[text] += count
+        fields = [Field(role, column, counter) for (role, column), counter in zip(roles.items(), rows, strict=True)]
+        self._naming.name(fields)
+        return fields
+
+    def _probe(self, roles: Mapping[str, str]) -> None:
+        part = self._parts[0]
+        for role, column in roles.items() if part.large else ():
+            limit = {"segment": limits.MAX_SEGMENTS, "group": _PROBE_ROWS}.get(role, limits.MAX_CLASSES)
+            if limit < _PROBE_ROWS and part.spread(column, _PROBE_ROWS)[1] > limit:
+                one = Field(role, column, {key[0]: rows for key, rows in part.count([column], _PROBE_ROWS).items()})
+                self._naming.spell(one)
+                self._naming.refuse_too_many(one)
+
+    def _counts(self, **given: str | None) -> Iterator[tuple[dict[str, Any], int]]:
+        roles = {role: column for role, column in given.items() if column is not None}
+        self._probe(roles)
+        tally = self.count(list(roles.values()))
+        fields, kept = self._named(roles, tally.items()), 0
+        for texts, rows in tally.items():
+            keys = {one.role: one.keys[text] for one, text in zip(fields, texts, strict=True)}
+            if None not in keys.values():
+                kept += rows
+                yield keys, rows
+        self._refuse_empty(kept, dropped=True)
+
+    def prediction_counts(
+        self, label: str, prediction: str, *, segment: str | None = None, group: str | None = None
+    ) -> Counts:
+        """Checked counts. Under --missing error a missing prediction is NO_PREDICTION, and a missing label MISSING."""
+        if label == prediction:
+            raise InputError(f"{quoted(label)} cannot be both the label and the prediction")
+        cells: Counter[Any] = Counter()
+        for keys, rows in self._counts(label=label, prediction=prediction, segment=segment, group=group):
+            cells[keys["label"], keys["prediction"], keys.get("segment"), keys.get("group")] += rows
+        return Counts(dict(cells))
+
+    def correct_counts(self, correct: str, *, segment: str | None = None, group: str | None = None) -> Counts:
+        """Counts from a column of right and wrong: every label is "1", and the prediction is "1" or "0"."""
+        cells: Counter[Any] = Counter()
+        for keys, rows in self._counts(correct=correct, segment=segment, group=group):
+            cells["1", keys["correct"], keys.get("segment"), keys.get("group")] += rows
+        return Counts(dict(cells))
+
+    def value_counts(
+        self, value: str, low: float, high: float, steps: int, *, segment: str | None = None, group: str | None = None
+    ) -> ValueCounts:
+        """Counts of a number in [low, high] by its cell, `floor((x - low) * (steps / (high - low)))`, up to steps."""
+        roles = {role: column for role, column in (("segment", segment), ("group", group)) if column is not None}
+        self._probe(roles)
+        raw: GridTally = {}
+        for part in self._parts:
+            *columns, own = self._own(part, [*roles.values(), value])
+            for key, entry in part.count_grid(columns, own, Grid(float(low), float(high), steps)).items():
+                add_to_grid(raw, key, *entry)
+        self._refuse_empty(len(raw))
+        fields = self._named(roles, ((key, entry[0]) for key, entry in raw.items()))
+        self._tell_dropped(sum(entry[0] for key, entry in raw.items() if key[-1] is None), value)
+        cells: dict[Any, tuple[int, float, float]] = {}
+        for (*texts, cell), entry in raw.items():
+            keys = {one.role: one.keys[text] for one, text in zip(fields, texts, strict=True)}
+            if cell is not None and None not in keys.values():
+                add_to_grid(cells, (keys.get("segment"), keys.get("group"), cell), *entry)
+        self._refuse_empty(len(cells), dropped=True)
+        return ValueCounts(cells)
+
+    def _tell_dropped(self, rows: int, column: str) -> None:
+        if rows:
+            notice(f"{rows:,} rows with no {quoted(column)}: left out, so the result says nothing about such rows")
+
+    def notice_repeated_ids(self, ignoring: Iterable[str | None] = ()) -> str | None:
+        """Say so if a column that is named like an id repeats in the first million rows, and give that column."""
+        skipped = set(ignoring)
+        for column in [name for name in self.names if looks_like_id(name) and name not in skipped][:3]:
+            rows, distinct = self._spread(column)
+            if 1 < distinct < rows:
+                scope = f"the first {rows:,} rows" if rows >= limits.ID_CHECK_ROWS else f"{rows:,} rows"
+                notice(
+                    f"{quoted(column)} repeats: {scope} have {distinct:,} distinct values. Rows that share one may not"
+                    f" be independent, and the result assumes that they are; if so, pass --group {quoted(column)}"
+                )
+                return column
+        return None
+
+    def _spread(self, column: str) -> tuple[int, int]:
+        if len(self._parts) == 1:
+            return self._parts[0].spread(column, limits.ID_CHECK_ROWS)
+        tally: Tally = Counter()
+        for part in self._parts:
+            if (left := limits.ID_CHECK_ROWS - tally.total()) and (own := match_name(part.names, column)):
+                tally.update(part.count([own], left))
+        tally.pop(("",), 0)
+        return tally.total(), len(tally)
+
+    def read(
+        self,
+        *,
+        features: Sequence[str] = (),
+        like: Sequence[ColumnType] | None = None,
+        label: str | None = None,
+        predictions: Sequence[str] = (),
+        correct: Sequence[str] = (),
+        numbers: Sequence[str] = (),
+        ids: Sequence[str] = (),
+        positive: Any = None,
+    ) -> Columns:
+        """Whole columns, in one pass. The table holds `features`, or else the columns of the model that is `like`."""
+        types = self._feature_types(features, like)
+        roles = [("label", label)] * (label is not None) + [("prediction", name) for name in predictions]
+        roles += [("correct", name) for name in correct] + [("id", name) for name in ids]
+        named = [(role, name) for role, name in roles if name is not None]
+        if label in predictions:
+            raise InputError(f"{quoted(label)} cannot be both the label and a prediction")
+        sizes: list[int] = []
+        stream = self._cells([name for name, _, _ in types] + [*numbers] + [name for _, name in named], sizes)
+        context = Context(self.options, lambda row: self._place(row, sizes), self._decimal)
+        table = tuple(typed_column(next(stream)._replace(name=name), kind, context) for _, name, kind in types)
+        values = {name: finite_numbers(next(stream), context) for name in numbers}
+        coded = [_Coded(role, name, next(stream)) for role, name in named]
+        next(stream, None)
+        self._naming.name([one.field for one in coded])
+
+        kept = np.ones(sum(sizes), bool)
+        for name, (_, missing) in values.items():
+            if missing is not None:
+                self._tell_dropped(int(missing.sum()), name)
+                kept &= ~missing
+        for one in coded:
+            kept &= np.array([key is not None for key in one.distinct_keys()])[one.codes]
+        self._refuse_empty(int(kept.sum()), dropped=True)
+        rows: Any = slice(None) if kept.all() else np.flatnonzero(kept)
+        positive = None if positive is None else plain_label(positive)
+        whole = Table(table, len(kept))
+        return Columns(
+            n_rows=int(kept.sum()),
+            table=whole if kept.all() else whole.take(rows),
+            labels=coded[0].labels(rows, positive) if label is not None else None,
+            predictions={one.field.column: one.labels(rows) for one in coded if one.field.role == "prediction"},
+            correct={one.field.column: one.names(rows) == "1" for one in coded if one.field.role == "correct"},
+            numbers={name: array[rows] for name, (array, _) in values.items()},
+            ids={one.field.column: one.names(rows) for one in coded if one.field.role == "id"},
+            kept=None if kept.all() else kept,
+        )
+
+    def _feature_types(self, features: Sequence[str], like: Sequence[ColumnType] | None) -> list[tuple[str, str, Any]]:
+        """For each feature: its name here, its name in the table, and the type to read it as, if one is set."""
+        if like is not None:
+            found = match_trained(self.names, like, by_position=not self.has_header)
+            return [(name, trained.name, trained.kind) for name, trained in zip(found, like, strict=True)]
+        kinds = {self.column(name, "--type"): kind for name, kind in self.options.types.items()}
+        return [(name, name, kinds.get(name)) for name in features]
+
+    def _cells(self, columns: Sequence[str], sizes: list[int]) -> Iterator[Cells]:
+        """Whole columns over all the files. `sizes` gets each file's number of rows."""
+        columns = columns or self.names[:1]
+        streams = [part.cells(self._own(part, columns)) for part in self._parts]
+        for name, parts in zip(columns, zip(*streams, strict=True), strict=True):
+            sizes[:] = [len(cells.values) for cells in parts]
+            self._refuse_empty(sum(sizes))
+            yield joined(name, parts)
+
+    def _place(self, row: int, sizes: Sequence[int]) -> str:
+        at = int(np.searchsorted(np.cumsum(sizes), row, side="right"))
+        return self._parts[at].place(row - sum(sizes[:at]))
+
+
+class _Coded:
+    """A column of names: its distinct values, each row's position among them, and the field that names them."""
+
+    def __init__(self, role: str, column: str, cells: Cells) -> None:
+        self.values, self.codes = cells.distinct()
+        self.texts = [cell_text(value) for value in self.values]
+        rows: Counter[str] = Counter()
+        for text, count in zip(self.texts, np.bincount(self.codes).tolist(), strict=True):
+            rows[text] += count
+        self.field = Field(role, column, rows)
+
+    def distinct_keys(self) -> list[str | None]:
+        return [self.field.keys[text] for text in self.texts]
+
+    def names(self, rows: Any) -> NDArray[Any]:
+        names: NDArray[Any] = objects(self.distinct_keys())[self.codes[rows]]
+        return names
+
+    def labels(self, rows: Any, positive: Any = None) -> Labels:
+        """Text becomes the natural value: 1 for "1.0", and True if the whole column is written as true and false."""
+        present, codes = Cells("", self.codes[rows]).distinct()
+        texts = [self.texts[at] for at in present]
+        keys = [self.field.keys[text] or "" for text in texts]
+        truths = all(
+            text.lower() in ("true", "false") and class_key(text) == key for text, key in zip(texts, keys, strict=True)
+        )
+        return labels_from(keys, [key == "1" if truths else key_label(key) for key in keys], codes, positive)
