@@ -105,8 +105,12 @@ class ConflictSearch:
         while len(available):
             self._solves += 1
             pool = available[self._solves % stride :: stride]
-            direction, support = separate(self._points.signed[pool] * lengths[pool, None])
+            signed, positive = self._points.signed[pool] * lengths[pool, None], self._points.gains[pool] > 0
+            direction, support = separate(signed)
             if direction is None:
+                if not positive[support].any():
+                    # Negative points alone are no conflict: a plane through the origin may hold them all.
+                    support = separate(signed, required=positive)[1]
                 return self._proved(tuple(pool[support].tolist()))
             if stride == 1:
                 self._cost = self._offer(direction)

@@ -14,15 +14,16 @@ from atmost.classes.halfspaces.plane import Plane
 from atmost.classes.halfspaces.points import Indices, Points, Reals
 
 
-def separate(signed: Reals) -> tuple[Reals | None, Indices]:
+def separate(signed: Reals, required: NDArray[np.bool_] | None = None) -> tuple[Reals | None, Indices]:
     """The direction with the widest margin on these rows, or None; and the few rows that decide the matter.
 
     This is the linear programme `signed @ w > 0` in its dual form: find the point of the rows' hull nearest to 0. If
-    that is not 0, it is the direction. If it is, the rows that span it are in conflict.
+    that is not 0, it is the direction. If it is, the rows that span it are in conflict. With `required`, a conflict
+    must have one of the rows so marked.
     """
-    system = np.vstack((signed.T, np.ones(len(signed))))
+    system = np.vstack((signed.T, np.ones(len(signed)) if required is None else required))
     try:
-        shares = nnls(system, np.eye(len(system))[-1], maxiter=100 * len(system))[0]
+        shares = nnls(system, np.arange(len(system)) == len(system) - 1, maxiter=100 * len(system))[0]
     except RuntimeError:  # Rounding made it cycle.
         return None, np.zeros(0, np.intp)
     support = np.flatnonzero(shares)
