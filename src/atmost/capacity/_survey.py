@@ -1,0 +1,148 @@
+"""Every measure of a built-in class's capacity together, and the error bounds that follow from them."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from fractions import Fraction
+from functools import partial
+
+from atmost import bounds
+from atmost._support.documents import Document, Saveable
+from atmost._support.notices import progress
+from atmost._support.numbers import to_float, whole
+from atmost._support.shuffle import permutation
+from atmost._support.text import listed
+from atmost.capacity._facts import log_growth_bound, stated_log_size
+from atmost.capacity._growth import Growth, count_labelings, growth_function
+from atmost.capacity._points import Points
+from atmost.capacity._rademacher import MOST_DRAWS, Rademacher, rademacher
+from atmost.capacity._vc import VCDimension, vc_dimension
+from atmost.classes.base import Budget, BuiltinClass, Fit
+from atmost.classes.registry import class_to_document
+from atmost.errors import InputError, SearchCutShortError
+from atmost.tables import Labels, Table
+
+
+@dataclass(frozen=True)
+class Counted:
+    """The labelings of a few rows drawn from the table. None if the count ran out of time."""
+
+    rows: int
+    labelings: int | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The ceiling that one theorem gives, had it been chosen beforehand."""
+
+    theorem: str
+    upper: float
+
+
+@dataclass(frozen=True)
+class Measured:
+    """What needs a table. `fit` is None without labels, and the ceilings are then for a rule with no training error."""
+
+    rows: int
+    is_numeric: bool
+    counted: Counted
+    rademacher: Rademacher
+    fit: Fit | None
+    comparisons: tuple[Comparison, ...]
+
+
+@dataclass(frozen=True)
+class Survey(Saveable):
+    hypothesis_class: BuiltinClass
+    delta: Fraction
+    vc_dimension: VCDimension
+    growth_function: Growth | None
+    measured: Measured | None
+
+    def _document(self) -> Document:
+        document: Document = {
+            "format": "atmost.capacity/1",
+            "class": class_to_document(self.hypothesis_class),
+            "n_features": self.vc_dimension.n_features,
+            "confidence": to_float(1 - self.delta, "down"),
+            "delta": str(self.delta),
+            "vc_dimension": self.vc_dimension._document(),
+            "growth_function": self.growth_function and self.growth_function._document(),
+        }
+        if (measured := self.measured) is None:
+            return document | {"rows": None, "growth": None, "rademacher": None, "fit": None, "comparisons": []}
+        fit = measured.fit
+        return document | {
+            "rows": measured.rows,
+            "growth": asdict(measured.counted),
+            "rademacher": measured.rademacher._document(),
+            "fit": fit and {"errors": fit.errors, "errors_lower": fit.errors_lower, "optimal": fit.optimal},
+            "comparisons": [asdict(comparison) for comparison in measured.comparisons],
+        }
+
+
+def survey_class(
+    hypothesis_class: BuiltinClass, n_features: int, rows: int | None, *, delta: Fraction, seed: int, time_limit: float
+) -> Survey:
+    """What can be said with no data."""
+    growth = None if rows is None else growth_function(hypothesis_class, whole(rows, "rows"), n_features)
+    dimension = vc_dimension(hypothesis_class, n_features, seed=seed, time_limit=time_limit)
+    return Survey(hypothesis_class, delta, dimension, growth, None)
+
+
+def survey_table(
+    hypothesis_class: BuiltinClass,
+    table: Table,
+    labels: Labels | None,
+    *,
+    delta: Fraction,
+    points: int,
+    draws: int,
+    seed: int,
+    time_limit: float,
+    threads: int | None,
+) -> Survey:
+    """Everything, on the user's rows. The stages share `time_limit`, and the draws get whatever the others leave."""
+    points, draws = whole(points, "points", least=1), whole(draws, "draws", least=1, most=MOST_DRAWS)
+    if labels is not None and len(labels.classes) > 2:
+        raise InputError(
+            f"capacity is measured for two labels, but there are {len(labels.classes):,}: {listed(labels.classes)}."
+            " Merge them with --map, or --drop the label column to measure the class alone"
+        )
+    everything, n, n_features = Points.of(hypothesis_class, table), len(table), len(table.columns)
+    budget = Budget.starting_now(time_limit, threads)
+    progress("fitting the labels")
+    fit = None
+    if labels is not None:
+        fit = hypothesis_class.erm(table, labels, time_limit=budget.part(0.2).time_limit, threads=threads)
+    dimension = vc_dimension(hypothesis_class, n_features, seed=seed, time_limit=budget.part(0.1).time_limit)
+    progress("counting labelings")
+    few = everything.take(permutation(n, seed, "capacity")[:points])
+    try:
+        counted = Counted(len(few), count_labelings(few, Budget(budget.part(0.15).deadline)))
+    except SearchCutShortError:
+        counted = Counted(len(few), None)
+    complexity = rademacher(hypothesis_class, table, draws, seed, time_limit=budget.time_limit, threads=threads)
+
+    # The stated facts count numeric columns with no missing values. Trees state a larger growth for any others.
+    is_numeric = all(column.kind != "category" and column.missing is None for column in table.columns)
+    log_growth: Callable[[int], float] = partial(log_growth_bound, hypothesis_class, n_features=n_features)
+    log_size = stated_log_size(hypothesis_class, n_features)
+    if not is_numeric and hasattr(hypothesis_class, "_undeclared_log_growth"):
+        log_growth, log_size = partial(hypothesis_class._undeclared_log_growth, n_features=n_features), None
+    comparisons = _compare(fit.errors if fit else 0, n, delta, log_size, log_growth, complexity.value)
+    measured = Measured(n, is_numeric, counted, complexity, fit, comparisons)
+    return Survey(hypothesis_class, delta, dimension, growth_function(hypothesis_class, n, n_features), measured)
+
+
+def _compare(
+    errors: int, n: int, delta: Fraction, log_size: float | None, log_growth: Callable[[int], float], complexity: float
+) -> tuple[Comparison, ...]:
+    radius = bounds.vc_uniform_radius(n, delta, log_growth=log_growth, sides=1)
+    uppers = {
+        "uniform-convergence": min(1.0, to_float(Fraction(errors, n) + Fraction(radius), "up")),
+        "hypergeometric": bounds.hypergeometric_upper(errors, n, delta, log_growth=log_growth),
+    }
+    if log_size is not None:
+        uppers["occam"] = bounds.occam_upper(errors, n, delta, log_size=log_size)
+    uppers["rademacher"] = bounds.rademacher_upper(errors, n, delta, complexity=complexity)
+    return tuple(Comparison(theorem, upper) for theorem, upper in uppers.items())
