@@ -103,6 +103,18 @@ def test_ties_and_near_ties_equal_exhaustive_search(intercept, step):
             assert fit.errors == fit.errors_lower == (possible != y).sum(axis=1).min()
 
 
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize(("rows", "levels"), [(90, (2, 999)), (90, (9, 9)), (36, (2, 2, 999)), (24, (2, 3, 99, 99))])
+def test_screening_loses_nothing_on_columns_of_few_values(monkeypatch, intercept, rows, levels):
+    random, cls = np.random.default_rng(rows), am.Halfspaces(intercept=intercept)
+    monkeypatch.setattr(sweep, "_BATCH_CELLS", 200)
+    samples = [(random.integers(0, levels, (rows, len(levels))), random.integers(0, 2, rows)) for _ in range(3)]
+    screened = [cls.erm(X, y).errors_lower for X, y in samples]
+    monkeypatch.setattr(sweep, "least_costs", lambda units, gains, axes, settled: np.zeros(len(axes)))
+    monkeypatch.setattr(sweep, "_nonzero_rows", len)
+    assert screened == [cls.erm(X, y).errors for X, y in samples]
+
+
 def test_dependent_and_distant_columns_change_nothing():
     random = np.random.default_rng(0)
     X, y = random.integers(0, 50, (40, 2)), random.integers(0, 2, 40)
@@ -119,7 +131,7 @@ def test_the_filter_never_exceeds_the_exact_cost_of_a_circle(size):
     rows = (grid * size + jitter)[(grid * size + jitter).any(axis=1).astype(bool)]
     gains = random.choice([-2, -1, 1, 3], len(rows))
     units = (rows / np.abs(rows).max(axis=1)[:, None]).astype(float)
-    for axis, bound in zip(rows, sweep.least_costs(units, units, gains), strict=True):
+    for axis, bound in zip(rows, sweep.least_costs(units, gains, np.arange(len(rows))), strict=True):
         edges = [edge for row in rows for edge in (np.cross(axis, row), np.cross(row, axis)) if any(edge)]
         exact = min(np.abs(gains[rows @ edge * gains < 0]).sum() for edge in edges)
         assert bound <= exact

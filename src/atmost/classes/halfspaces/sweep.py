@@ -16,21 +16,15 @@ from collections.abc import Iterator
 from itertools import groupby
 
 import numpy as np
-from numpy.typing import NDArray
 
 from atmost._support.notices import progress
 from atmost.classes.base import Budget
 from atmost.classes.halfspaces.integers import Exact, project, with_identity
-from atmost.classes.halfspaces.points import Reals
+from atmost.classes.halfspaces.screen import Gains, least_costs
 from atmost.errors import SearchCutShortError
-
-Gains = NDArray[np.int64]
 
 _BATCH_CELLS = 2**15
 _STEPS_PER_BATCH = 3000
-_ERROR = 2.0**-47
-# Any number would do. An irregular one keeps points of a grid away from the poles of the circle.
-_SHEAR = 0.6180339887
 
 
 def steps(points: int, dimension: int) -> int:
@@ -49,6 +43,8 @@ class Sweep:
         self.rows, self.gains, self.cost, self.floor, self.budget = rows, gains, cost, floor, budget
         self.direction: Exact | None = None
         self._tried: set[tuple[int, ...]] = set()
+        # Planes with many points, as a column of few values makes, look promising from every circle through them.
+        self._crowded: set[frozenset[int]] = set()
 
     def run(self, *, report: bool = False) -> None:
         count, dimension = self.rows.shape
@@ -58,11 +54,13 @@ class Sweep:
             self._offer(np.array([-1], object))
         if dimension < 2 or self.cost <= self.floor:
             return
-        for circle in self._circles(with_identity(self.rows), 0, 1, report):
+        for circle in self._circles(with_identity(self.rows), (), 1, report):
             for cost, edge, on_plane in _edges(circle[:count], self.gains, self.cost):
                 if cost < self.cost and (cost, *on_plane) not in self._tried:
                     self._tried.add((cost, *on_plane))
                     self._tilt(circle[count:] @ np.array(edge, object), cost, on_plane)
+                    if len(on_plane) > 2 * dimension:
+                        self._crowded.add(frozenset(on_plane))
             if self.cost <= self.floor:
                 return
 
@@ -71,22 +69,27 @@ class Sweep:
         if cost < self.cost:
             self.cost, self.direction = cost, direction
 
-    def _circles(self, rows: Exact, start: int, divisor: int, report: bool = False) -> Iterator[Exact]:
-        """The rows as seen from each circle that may hold a better edge. Points are fixed in order, from `start`."""
+    def _circles(self, rows: Exact, fixed: tuple[int, ...], divisor: int, report: bool = False) -> Iterator[Exact]:
+        """The rows as seen from each circle that may hold a better edge.
+
+        Each edge is met where the points `fixed` are the earliest independent ones on its plane. So they rise, and a
+        point is skipped if an earlier one would do in its place.
+        """
         count, dimension = len(self.gains), rows.shape[1]
         if dimension == 2:
             yield rows
             return
-        choices = range(start, count - dimension + 2)
-        for at in self._promising(rows[:count], choices, report) if dimension == 3 else choices:
+        choices = range(fixed[-1] + 1 if fixed else 0, count - dimension + 2)
+        for at in self._promising(rows[:count], fixed, choices, report) if dimension == 3 else choices:
             self._check_clock()
             if report and dimension > 3:
                 progress(done=1 - (1 - at / count) ** (dimension - 2))
             if any(rows[at]):
                 projected, _, pivot = project(rows, at, divisor)
-                yield from self._circles(projected, at + 1, pivot)
+                if _nonzero_rows(projected[:at]) == _nonzero_rows(rows[:at]):
+                    yield from self._circles(projected, (*fixed, at), pivot)
 
-    def _promising(self, rows: Exact, choices: range, report: bool) -> Iterator[int]:
+    def _promising(self, rows: Exact, fixed: tuple[int, ...], choices: range, report: bool) -> Iterator[int]:
         """The choices whose circles may hold an edge below the best cost, in three dimensions."""
         largest = np.abs(rows).max(axis=1)
         units = (rows / np.where(largest == 0, 1, largest)[:, None]).astype(np.float64)
@@ -97,7 +100,10 @@ class Sweep:
             if report:
                 progress(done=first / len(axes))
             batch = axes[first : first + size]
-            bounds = least_costs(units[batch], units, self.gains)
+            settled = [
+                plane for plane in self._crowded if plane.issuperset(fixed) and not plane.isdisjoint(batch.tolist())
+            ]
+            bounds = least_costs(units, self.gains, batch, [np.fromiter(plane, np.intp) for plane in settled])
             for at in bounds.argsort(kind="stable"):
                 if bounds[at] >= self.cost:
                     break
@@ -121,6 +127,10 @@ class Sweep:
     def _check_clock(self) -> None:
         if not self.budget.seconds_left:
             raise SearchCutShortError
+
+
+def _nonzero_rows(rows: Exact) -> int:
+    return sum(map(any, rows.tolist()))
 
 
 def _edges(rows: Exact, gains: Gains, below: int) -> list[tuple[int, tuple[int, int], list[int]]]:
@@ -150,31 +160,3 @@ def _edges(rows: Exact, gains: Gains, below: int) -> list[tuple[int, tuple[int, 
                 found.append((off_plane, edge, sorted(on_axis + [point[1] for point in group])))
         cost += positive
     return sorted(found)
-
-
-def least_costs(axes: Reals, units: Reals, gains: Gains) -> Gains:
-    """For each axis, a proved lower bound on the cost, off its own plane, of every direction orthogonal to it.
-
-    Axes and points are vectors in three dimensions with largest entry ±1 (or all zero, for a point), correctly rounded.
-    Two vectors A and B orthogonal to the axis, with entries of at most 2, give the directions ±(A + tB), on which a
-    point changes sides at t = -a/b. The products a and b are computed to within 32 × 2^-53, half of `_ERROR`. A point
-    counts as wrong only at values of t that are surely on its wrong side, and never if b is too small to tell.
-    """
-    each, largest = np.arange(len(axes)), np.abs(axes).argmax(axis=1)
-    first, second = np.zeros((2, len(axes), 3))
-    for vector, other in ((first, (largest + 1) % 3), (second, (largest + 2) % 3)):
-        vector[each, other], vector[each, largest] = axes[each, largest], -axes[each, other]
-    a, b = first @ units.T, (second + _SHEAR * first) @ units.T
-    unsure = np.abs(b) <= 4 * _ERROR
-    b[unsure] = 1
-    rising = np.where(b > 0, gains, -gains)
-    rising[unsure] = 0
-    crossings = -a / b
-    doubts = np.copysign(4 * _ERROR * (1 + np.abs(crossings)) / b, rising)
-    # A rising point is wrong before its crossing and a falling one after it; the opposite direction swaps the two.
-    rows = (each * len(units))[:, None]
-    gained = rising.ravel()[(crossings - doubts).argsort(axis=1) + rows].cumsum(axis=1).max(axis=1, initial=0)
-    lost = rising.ravel()[(crossings + doubts).argsort(axis=1) + rows].cumsum(axis=1).min(axis=1, initial=0)
-    risers = np.maximum(rising, 0).sum(axis=1)
-    bounds: Gains = np.minimum(risers - gained, risers - rising.sum(axis=1) + lost)
-    return bounds
