@@ -14,16 +14,16 @@ def _option(flag: str, metavar: str | None, help: str) -> Any:
     return Option(flag, metavar=metavar, help=help, show_default=False, rich_help_panel=_PANEL)
 
 
-def _pairs(items: list[str] | None, flag: str, example: str) -> dict[str, str]:
-    pairs = {}
+def pairs(items: list[str] | None, flag: str, example: str) -> dict[str, str]:
+    found = {}
     for item in items or ():
         # Names such as <=50K hold an equals sign, so the cut is at the last one that is not part of <= or >=.
         cuts = [at for at, char in enumerate(item) if char == "=" and item[at - 1 : at] not in ("<", ">")]
         if "=" not in item:
             raise InputError(f"{flag} takes a pair such as {example}, not {item!r}")
         cut = cuts[-1] if cuts else item.rindex("=")
-        pairs[item[:cut]] = item[cut + 1 :]
-    return pairs
+        found[item[:cut]] = item[cut + 1 :]
+    return found
 
 
 def _read_options(
@@ -59,10 +59,10 @@ def _read_options(
         header=header,
         skip=skip,
         skip_footer=skip_footer,
-        map=_pairs(map, "--map", "yes=1"),
+        map=pairs(map, "--map", "yes=1"),
         missing=missing,
         na=na or (),
-        types=_pairs(types, "--type", "zip=category"),
+        types=pairs(types, "--type", "zip=category"),
         as_is=as_is,
     )
 

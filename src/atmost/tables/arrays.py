@@ -110,7 +110,7 @@ def _column_like(column: Column, trained: ColumnType) -> Column:
 def _natural_values(column: Column) -> NDArray[Any]:
     if column.kind == "category":
         names = np.array([*column.categories, None], dtype=object)
-        return names[column.values if column.missing is None else np.where(column.missing, -1, column.values)]
+        return names.take(column.values if column.missing is None else np.where(column.missing, -1, column.values))
     return column.values.view("datetime64[ns]") if column.kind == "time" else column.values
 
 

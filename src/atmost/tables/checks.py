@@ -4,7 +4,6 @@ Everything here works on counts, so it costs the same for ten rows as for ten bi
 """
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +13,15 @@ from atmost._support.text import counted, listed
 from atmost.errors import InputError
 from atmost.tables import limits
 from atmost.tables.cells import quoted
-from atmost.tables.names import MISSING_WORDS, PLACEHOLDERS, SPREADSHEET_ERRORS, class_key, class_order, key_number
+from atmost.tables.names import (
+    MISSING_WORDS,
+    PLACEHOLDERS,
+    SPREADSHEET_ERRORS,
+    class_key,
+    class_order,
+    key_number,
+    loose_name,
+)
 from atmost.tables.numerals import read_numeral
 from atmost.tables.options import ReadOptions
 
@@ -177,7 +184,7 @@ class Naming:
         seen: dict[str, str] = {}
         # The commonest spelling comes first, so that the message points to the odd one.
         for name in sorted(one.names | (truth.names if truth else set()), key=lambda name: (-rows[name], name)):
-            if (usual := seen.setdefault(_loose(name), name)) != name:
+            if (usual := seen.setdefault(loose_name(name), name)) != name:
                 raise InputError(
                     f"{self._at(one if name in one.names or truth is None else truth, {name})}: the"
                     f" {'segments' if one.role == 'segment' else 'classes'} {quoted(usual)} and {quoted(name)} differ"
@@ -187,9 +194,8 @@ class Naming:
 
     def refuse_scores(self, one: Field, truth: Field) -> None:
         if scores := {name for name in one.names - truth.names if _is_fraction(name)}:
-            example = min(one.texts(scores)) if len(scores) == 1 else None
             raise InputError(
-                f"{self._at(one, scores)}: {quoted(one.column)} holds fractions, such as {example or min(scores)}, so"
+                f"{self._at(one, scores)}: {quoted(one.column)} holds fractions ({_shown(scores)}), so"
                 " these are scores and not classes. Name the predicted class with --prediction, or find a cut with"
                 " `atmost threshold`; --as-is takes them as classes"
             )
@@ -229,12 +235,6 @@ class Naming:
 
 def _shown(names: Iterable[str]) -> str:
     return listed(map(quoted, sorted(names, key=class_order)), 5)
-
-
-def _loose(name: str) -> str:
-    loose = " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())
-    loose = "".join(char for char in loose if unicodedata.category(char) != "Cf") if not loose.isascii() else loose
-    return class_key(loose.removesuffix(".")) or name
 
 
 def _is_fraction(name: str) -> bool:

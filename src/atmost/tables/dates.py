@@ -12,12 +12,13 @@ _MOMENT = re.compile(
     r"(?:(?:t|,? +)(?P<hour>[0-9]{1,2}):(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9])(?:[.,](?P<part>[0-9]{1,9}))?)?"
     r"\s?(?P<half>[ap]m)?\s?(?:z|utc|gmt|(?P<sign>[+-])(?P<zone_hour>[0-9]{2})(?::?(?P<zone_minute>[0-9]{2}))?)?)?"
 )
+_MONTH = re.compile(r"(?:19|20)[0-9]{2}-[01][0-9]")
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
 def read_moment(text: str) -> dict[str, int]:
     """The text's value under each order of day, month and year that it allows. Empty if it is no date."""
-    match = _MOMENT.fullmatch(text.lower())
+    match = _MOMENT.fullmatch(f"{text}-01" if _MONTH.fullmatch(text) else text.lower())
     if match is None or (clock := _clock(match)) is None:
         return {}
     parts = match.group(1, 3, 4)

@@ -48,7 +48,7 @@ def _flat(row: dict[str, Any], prefix: str = "", depth: int = 1) -> dict[str, An
         raise RecursionError
     if not prefix and dict not in map(type, row.values()):
         return row
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in row.items():
         flat |= _flat(value, f"{prefix}{key}.", depth + 1) if type(value) is dict else {prefix + key: value}
     return flat

@@ -1,7 +1,7 @@
 """Counting in a large CSV file with DuckDB.
 
-Each method gives None wherever DuckDB objects or a row may be odd. The plain reader then has the last word, so both
-give the same counts and the same refusals.
+Each method gives None wherever DuckDB objects or a row may be odd. The plain reader then has the last word, and
+it is the one that words every refusal.
 """
 
 import codecs

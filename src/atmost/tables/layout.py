@@ -52,7 +52,7 @@ def find_layout(records: Iterable[Record], name: str, options: ReadOptions, want
     if at and not named:
         raise InputError(
             f"line {rows[0][0]} of {name} has fewer fields than the rows below, and no header follows it."
-            f" If it is a title, pass --skip {start - 1}"
+            f" If it is a title, pass --skip {start - 1}; if it is data, pass --no-header"
         )
     if at:
         notice(f"{name}: the header is on line {start}, and what is above it is skipped")
@@ -129,13 +129,13 @@ def _first_table_row(rows: list[Row], roles: dict[str, str]) -> int:
             continue
         below = [row for _, row in rows[at + 1 :]]
         unlike, alike = _evidence(fields, below)
-        data_above = any(_evidence(row, below)[1] > 1 for _, row in rows[first:at])
-        if fields == rows[first][1] or alike or data_above:
+        if fields == rows[first][1] or alike:
             continue
         set_apart = line > rows[at - 1][0] + 1 or sum(map(bool, rows[first][1])) < len(filled)
         found = _roles_in(fields, roles)
         if found > 1 or (found > known and (unlike or set_apart)) or (not known and unlike and set_apart):
-            return at
+            data_above = any(_evidence(row, below)[1] == sum(map(bool, row)) >= width for _, row in rows[first:at])
+            return first if data_above else at
     return first
 
 
@@ -180,9 +180,8 @@ def _without_footer(records: Iterable[Record], count: int) -> Iterator[Record]:
 def _even_rows(records: Iterable[Record], layout: Layout, name: str, footer: int) -> Iterator[Record]:
     header, first_data = layout.header, layout.start + (layout.header is not None)
     width, probe = data_width(layout), max(layout.positions.values(), default=0)
-    title = header[probe] if header else ""
     # Only a row with one of these in its last column can be blank or a second header.
-    alarms = {"", None, title, title.lower(), title.upper(), title.title(), f"{title} "}
+    alarms = {"", None, *(form for t in header or () for form in (t, t.lower(), t.upper(), t.title(), f"{t} "))}
     for record in _without_footer(records, footer) if footer else records:
         line, fields = record
         if line < first_data:

@@ -6,7 +6,7 @@ MAX_CLASSES = 50_000
 MAX_SEGMENTS = 10_000
 MAX_COMBINATIONS = 2_000_000
 MAX_JSON_DEPTH = 100
-MAX_JSON_ARRAY_BYTES = 256 * 2**20
+MAX_JSON_ARRAY_BYTES = 128 * 2**20
 MAX_WORKBOOK_BYTES = 2**30
 MAX_WORKBOOK_CELLS = 50_000_000
 # Compressed input may grow to this size whatever its ratio, and beyond it by this ratio.

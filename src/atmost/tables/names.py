@@ -71,6 +71,13 @@ def category_name(value: object) -> str:
     return text.lower() if text.lower() in _TRUTH else _text_key(text)
 
 
+def loose_name(name: str) -> str:
+    """Names that share this are probably one name typed in two ways. They are pointed out, never merged."""
+    loose = " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())
+    loose = "".join(char for char in loose if unicodedata.category(char) != "Cf") if not loose.isascii() else loose
+    return class_key(loose.removesuffix(".")) or name
+
+
 def key_number(key: str) -> Decimal | None:
     """The number that a class key spells, if it is one."""
     return Decimal(key) if _NUMBER.fullmatch(key) else None

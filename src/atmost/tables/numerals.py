@@ -55,9 +55,9 @@ def read_numeral(text: str) -> Numeral | None:
 
 
 def suggested_mark(texts: Iterable[str], delimiter: str | None = None) -> str | None:
-    """The decimal mark that a file's cells prove, or "?" if they prove both, or if only a semicolon hints at one."""
+    """The decimal mark that a file's cells prove, or "?" where they or the separator leave a doubt."""
     marks = proven_marks(read_numeral(text.strip()) for text in set(texts) if "," in text or "." in text)
-    if len(marks) == 1:
+    if len(marks) == 1 and delimiter not in marks:
         return marks.pop()
     return "?" if marks or delimiter == ";" else None
 

@@ -209,22 +209,23 @@ def _transcoded(chunks: Iterator[bytes], name: str, encoding: str | None) -> Ite
 
 def _whole_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Blocks that end with a line feed. One that does not is the start of a line that is too long."""
-    held, after_return = b"", False
+    held, after_return = bytearray(), False
     for chunk in filter(None, chunks):
         chunk, after_return = chunk.removeprefix(b"\n") if after_return else chunk, chunk.endswith(b"\r")
         if b"\r" in chunk:
             chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         if end := chunk.rfind(b"\n") + 1:
-            yield held + chunk[:end]
-            held = chunk[end:]
-        elif len(held := held + chunk) > limits.MAX_JSON_ARRAY_BYTES or (
-            len(held) > limits.MAX_LINE_BYTES and held[:64].lstrip(b"\xef\xbb\xbf \t")[:1] not in (b"[", b"{")
-        ):
-            yield held
+            yield b"".join([held, memoryview(chunk)[:end]])
+            held.clear()
+        held += chunk[end:]
+        # A whole JSON document may be on one line.
+        is_document = held[:64].lstrip(codecs.BOM_UTF8 + b" \t")[:1] in (b"[", b"{")
+        if len(held) > (limits.MAX_JSON_ARRAY_BYTES if is_document else limits.MAX_LINE_BYTES):
+            yield bytes(held[: limits.MAX_LINE_BYTES])
             return
     # Old DOS programs end a file with Ctrl-Z.
-    if held := held.removesuffix(b"\x1a"):
-        yield held + b"\n"
+    if last := bytes(held).removesuffix(b"\x1a"):
+        yield last + b"\n"
 
 
 def text_blocks(file: IO[bytes], name: str, encoding: str | None, size: int = 0) -> Iterator[bytes]:

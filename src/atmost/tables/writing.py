@@ -25,8 +25,9 @@ def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Itera
     remaining = chain([header], rows)
     while batch := list(islice(remaining, _ROWS_AT_ONCE)):
         text = io.StringIO()
+        plain = csv.writer(text, lineterminator="\n")
+        quoted = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL)
         for row in ([safe_cell(value) for value in row] for row in batch):
             # Where the list separator is a semicolon, one outside quotes would start a cell of its own.
-            quoting = csv.QUOTE_ALL if any(";" in cell for cell in row) else csv.QUOTE_MINIMAL
-            csv.writer(text, lineterminator="\n", quoting=quoting).writerow(row)
+            (quoted if any(";" in cell for cell in row) else plain).writerow(row)
         yield text.getvalue()
