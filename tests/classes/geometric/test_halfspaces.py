@@ -142,7 +142,7 @@ def test_the_filter_never_exceeds_the_exact_cost_of_a_circle(size):
 def test_a_conflict_counts_only_if_it_is_exact():
     def conflict(X, y, intercept=True):
         points = Points(list(np.array(X).T), np.array(y, bool), intercept)
-        return proved_conflict(points, tuple(range(len(points))))
+        return proved_conflict(points, tuple(range(len(points))), Budget())
 
     assert conflict([[0.0, 0], [1, 1], [2, 2]], [1, 0, 1]) == (0, 1, 2)
     assert conflict([[0.0, 0], [1, math.nextafter(1, 2)], [2, 2]], [1, 0, 1]) is None
@@ -193,7 +193,7 @@ def test_few_errors_are_proved_in_many_dimensions():
 @pytest.mark.parametrize("margin", [1e-3, 1e-9])
 def test_separable_rows_are_separated_in_many_dimensions(margin):
     random = np.random.default_rng(0)
-    X, y = random.normal(size=(600, 15)), random.integers(0, 2, 600)
+    X, y = random.normal(size=(2500, 15)), random.integers(0, 2, 2500)
     X[:, 0] = X[:, 1:].sum(axis=1) + margin * (2 * y - 1)
     assert am.Halfspaces().erm(X, y, time_limit=20).errors == 0
 

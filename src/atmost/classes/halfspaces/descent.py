@@ -9,8 +9,10 @@ from scipy.special import expit
 
 from atmost.classes.base import Budget
 from atmost.classes.halfspaces.points import Points, Reals
+from atmost.classes.halfspaces.separate import separate
 
 _WIDTHS = (1.0, 0.5, 0.25, 0.12, 0.06, 0.03, 0.015, 0.007)
+_BAND = 400
 
 
 def good_directions(points: Points, budget: Budget, restarts: int) -> Iterator[Reals]:
@@ -48,3 +50,35 @@ def good_directions(points: Points, budget: Budget, restarts: int) -> Iterator[R
         direction = (
             direction / np.linalg.norm(direction) + draw.normal(size=len(direction)) * 0.5 / len(direction) ** 0.5
         )
+
+
+def swapped_directions(points: Points, start: Reals, budget: Budget, swaps: int) -> Iterator[Reals]:
+    """Insist on a wrong point near the boundary, and give up points in conflict with it until the rest separate.
+
+    A swap that costs more is sometimes kept, to leave a local minimum. Only new records are yielded.
+    """
+    signed, draw = points.signed, np.random.default_rng(0)
+    margins = signed @ start
+    cost = record = points.cost(margins > 0)
+    for _ in range(swaps):
+        order = margins.argsort()
+        wrong = int(np.count_nonzero(margins <= 0))
+        if not budget.seconds_left or not wrong:
+            return
+        insisted = order[wrong - 1 - int(min(wrong, _BAND // 10) * draw.random() ** 2)]
+        pool = np.append(insisted, order[wrong : wrong + _BAND])
+        for _ in range(6):
+            direction, support = separate(signed[pool])
+            if direction is not None or not support.any():
+                break
+            support = support[support > 0]
+            # The nearer a point is to the boundary, the less the plane must move to give it up.
+            pool = np.delete(pool, support[int(len(support) * draw.random() ** 2)])
+        if direction is None:
+            continue
+        new_margins = signed @ direction
+        if (new_cost := points.cost(new_margins > 0)) <= cost + draw.exponential(0.6):
+            margins, cost = new_margins, new_cost
+            if cost < record:
+                record = cost
+                yield direction

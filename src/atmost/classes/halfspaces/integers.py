@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from atmost.classes.base import Budget
+
 Exact = NDArray[np.object_]
 
 
@@ -48,10 +50,12 @@ def independent_columns(rows: Exact) -> list[int]:
     return sorted(chosen)
 
 
-def dependence(rows: Exact) -> list[int] | None:
-    """Factors that make the rows sum to zero, if they are unique up to scale and not all zero."""
+def dependence(rows: Exact, budget: Budget) -> list[int] | None:
+    """Factors that make the rows sum to zero, if they are unique up to scale, not all zero, and found in time."""
     equations, pivot = with_identity(rows.T), 1
     for _ in range(rows.shape[1]):
+        if len(rows) > 16 and not budget.seconds_left:
+            return None
         if any(equations[0]):
             equations, _, pivot = project(equations, 0, pivot)
         equations = equations[1:]

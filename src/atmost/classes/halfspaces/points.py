@@ -28,7 +28,9 @@ class Points:
     """
 
     def __init__(self, columns: Sequence[NDArray[Any]], target: NDArray[np.bool_], intercept: bool) -> None:
-        order = np.lexsort(columns)
+        order = columns[0].argsort()
+        if (columns[0][order[1:]] == columns[0][order[:-1]]).any():
+            order = np.lexsort(columns[::-1])
         first_of_kind = np.arange(len(order)) == 0
         for values in columns:
             ordered = values[order]

@@ -1,7 +1,8 @@
 """The halfspace with the fewest errors: which method runs when."""
 
 import math
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from atmost._support.notices import progress
 from atmost.classes.base import Budget
 from atmost.classes.halfspaces.conflicts import ConflictSearch, proved_conflict
-from atmost.classes.halfspaces.descent import good_directions
+from atmost.classes.halfspaces.descent import good_directions, swapped_directions
 from atmost.classes.halfspaces.integers import independent_columns
 from atmost.classes.halfspaces.plane import Plane
 from atmost.classes.halfspaces.points import ExactPoints, Points, Reals
@@ -33,6 +34,11 @@ def best_plane(
     return search.run(), search.points.unavoidable + search.floor
 
 
+def _share(budget: Budget, share: float) -> Budget:
+    """A budget with this share of the time that is left."""
+    return Budget(time.monotonic() + share * budget.seconds_left)
+
+
 class _Search:
     """Holds the best plane with its exactly recounted cost, and the best proved floor under all costs."""
 
@@ -41,6 +47,7 @@ class _Search:
         self.plane = constant_plane(len(points.columns), positive=points.intercept and int(points.gains.sum()) > 0)
         self.right = points.right(self.plane)
         self.cost = points.cost(self.right)
+        self.direction: Reals | None = None
 
     def run(self) -> Plane:
         if not self.cost:
@@ -58,23 +65,30 @@ class _Search:
     def _prepare_for_hard_search(self, suspected_conflict: tuple[int, ...], work: int) -> None:
         """Get a good plane and a floor, since the sweep may not finish. With few errors, the two meet."""
         points, budget = self.points, self.budget
-        if proved_conflict(points, suspected_conflict):
+        if proved_conflict(points, suspected_conflict, _share(budget, 1 / 6)):
             self.floor = 1
-        elif (direction := separate_narrowly(points.signed, budget)) is not None:
+        elif budget.seconds_left and (direction := separate_narrowly(points.signed, _share(budget, 1 / 2))) is not None:
             self._offer(direction)
         sweep_fits = work < min(_ENDLESS_STEPS, budget.seconds_left * _STEPS_PER_SECOND)
-        part = Budget(budget.deadline - budget.seconds_left * 2 / 3 if budget.deadline < math.inf else math.inf)
-        for direction in good_directions(points, part, restarts=min(40, 1 + work // (20 * _QUICK_STEPS))):
-            if self._offer(direction) <= self.floor:
-                return
-        conflicts = ConflictSearch(points, ~self.right, self._offer, part if sweep_fits else budget)
+        effort = min(work // (20 * _QUICK_STEPS), 20)
+        self._try(good_directions(points, _share(budget, 1 / 6), restarts=1 + effort))
+        if self.direction is not None:
+            self._try(
+                swapped_directions(points, self.direction, _share(budget, 1 / 3), effort * min(3 * self.cost, 500))
+            )
+        conflicts = ConflictSearch(points, ~self.right, self._offer, _share(budget, 1 / 3 if sweep_fits else 1))
         self.floor = max(self.floor, conflicts.lower_bound(work // _STEPS_PER_SOLVE if sweep_fits else math.inf))
+
+    def _try(self, directions: Iterator[Reals]) -> None:
+        while self.floor < self.cost and (direction := next(directions, None)) is not None:
+            self._offer(direction)
 
     def _offer(self, direction: Reals) -> int:
         """Keep a direction if it is better. Returns the best cost."""
         right = self.points.signed @ direction > 0
         if self.points.cost(right) < self.cost and (plane := short_plane(self.points, direction, right)):
             self._keep(plane)
+            self.direction = direction
         return self.cost
 
     def _keep(self, plane: Plane) -> None:

@@ -13,6 +13,8 @@ from atmost.classes.base import Budget
 from atmost.classes.halfspaces.plane import Plane
 from atmost.classes.halfspaces.points import Indices, Points, Reals
 
+_WORKING_ROWS = 1000
+
 
 def separate(signed: Reals, required: NDArray[np.bool_] | None = None) -> tuple[Reals | None, Indices]:
     """The direction with the widest margin on these rows, or None; and the few rows that decide the matter.
@@ -21,6 +23,22 @@ def separate(signed: Reals, required: NDArray[np.bool_] | None = None) -> tuple[
     that is not 0, it is the direction. If it is, the rows that span it are in conflict. With `required`, a conflict
     must have one of the rows so marked.
     """
+    if len(signed) <= 2 * _WORKING_ROWS:
+        return _nearest_point(signed, required)
+    # Few rows matter, so start from a sample and keep adding those that come closest to the plane.
+    rows = np.arange(0, len(signed), len(signed) // _WORKING_ROWS)
+    while True:
+        direction, support = _nearest_point(signed[rows], None if required is None else required[rows])
+        if direction is None:
+            return None, rows[support]
+        margins = signed @ direction
+        closest = margins.argpartition(_WORKING_ROWS)[:_WORKING_ROWS]
+        if margins[closest].min() >= 0.99 * margins[rows].min():
+            return direction, rows[support]
+        rows = np.union1d(rows, closest)
+
+
+def _nearest_point(signed: Reals, required: NDArray[np.bool_] | None) -> tuple[Reals | None, Indices]:
     system = np.vstack((signed.T, np.ones(len(signed)) if required is None else required))
     try:
         shares = nnls(system, np.arange(len(system)) == len(system) - 1, maxiter=100 * len(system))[0]

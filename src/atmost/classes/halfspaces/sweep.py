@@ -25,12 +25,15 @@ from atmost.errors import SearchCutShortError
 
 _BATCH_CELLS = 2**15
 _STEPS_PER_BATCH = 3000
+_STEPS_PER_EXACT_POINT = 80
 
 
 def steps(points: int, dimension: int) -> int:
     """About how long a whole sweep takes, counting one step for each point on each circle."""
     fixed = max(0, min(dimension, points) - 2)
-    return points * math.comb(points, fixed) + _STEPS_PER_BATCH * math.comb(points, max(0, fixed - 1))
+    return points * (math.comb(points, fixed) + _STEPS_PER_EXACT_POINT) + _STEPS_PER_BATCH * math.comb(
+        points, max(0, fixed - 1)
+    )
 
 
 class Sweep:
