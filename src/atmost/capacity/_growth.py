@@ -177,6 +177,8 @@ def growth_function(hypothesis_class: Any, n: int, n_features: int = 1) -> Growt
     n, n_features = whole(n, "n"), whole(n_features, "n_features", least=1)
     log_value = log_growth_bound(hypothesis_class, n, n_features)
     lower, upper = vc_bounds(hypothesis_class, n_features)
+    if upper is None and is_ours(hypothesis_class):
+        lower = n  # A built-in class has no upper bound only if it shatters sets of every size.
     if log_value > _LARGEST_LOG:
         return Growth(n, n_features, None, log_value, exact=n <= lower)
     value = hypothesis_class._exact_growth(n, n_features) if n and is_ours(hypothesis_class) else None

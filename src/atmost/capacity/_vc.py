@@ -23,7 +23,8 @@ from atmost.errors import InputError
 MOST_CHECKED = 12
 _SPOT_CHECKS = 32
 _MOST_WITNESS_CELLS = 2_000_000
-_SETS_TRIED = 150
+# Sets tried for each size. A proved set is seldom beaten by much, so it gets a short search.
+_SETS_TRIED, _SETS_TRIED_AFTER_PROOF = 200, 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,11 +96,12 @@ def vc_dimension(
     stated, upper = vc_bounds(hypothesis_class, n_features)
     takes_reals = pool is not None or _takes_reals(hypothesis_class, n_features)
     budget = Budget.starting_now(time_limit, 1)
-    witness, checked = np.zeros((0, n_features)), True
+    witness, checked, tries = np.zeros((0, n_features)), True, _SETS_TRIED
     if pool is None and stated and is_ours(hypothesis_class):
         if stated * n_features > _MOST_WITNESS_CELLS:
             return VCDimension(n_features, stated, upper, None, checked=False)
         witness, checked = _proved_set(hypothesis_class, n_features, budget)
+        tries = _SETS_TRIED_AFTER_PROOF
 
     # A user's upper bound is put to the test, since certificates would rest on it.
     most = MOST_CHECKED if upper is None else min(MOST_CHECKED, upper + (not is_ours(hypothesis_class)))
@@ -109,7 +111,7 @@ def vc_dimension(
             sets = subsets(pool, witness, random)
         else:
             sets = (real_sets if takes_reals else boolean_sets)(witness, random)
-        if (larger := _first_shattered(hypothesis_class, sets, budget)) is None:
+        if (larger := _first_shattered(hypothesis_class, itertools.islice(sets, tries), budget)) is None:
             break
         witness, checked = larger, True
     if upper is not None and len(witness) > upper:
@@ -160,7 +162,7 @@ def _proved_set(hypothesis_class: Any, n_features: int, budget: Budget) -> tuple
 
 
 def _first_shattered(hypothesis_class: Any, sets: Iterator[Rows], budget: Budget) -> Rows | None:
-    for rows in itertools.islice(sets, _SETS_TRIED):
+    for rows in sets:
         if not budget.seconds_left:
             break
         if len(np.unique(rows, axis=0)) == len(rows) and is_shattered(Points.of(hypothesis_class, rows), budget):

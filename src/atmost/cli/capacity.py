@@ -97,19 +97,14 @@ def _read(
     drop: list[str] | None,
 ) -> "Columns":
     from atmost._support.notices import notice
-    from atmost.tables import Source, open_source
-
-    def named(source: Source, given: list[str] | None, flag: str) -> list[str]:
-        names = (name for item in given or () for name in ([item] if item in source.names else item.split(",")))
-        return list(dict.fromkeys(source.column(name, flag) for name in names))
+    from atmost.tables import open_source
+    from atmost.workflows.learn.inputs import Request, _chosen_columns
 
     source = open_source(files, reading, wanted=[label])
-    label, dropped = source.optional("label", label), named(source, drop, "--drop")
+    label = source.optional("label", label)
     if label is None:
-        notice(
-            f"{source.name} has no column named label, so none is left out; if it has labels, name them with --label"
-        )
-    chosen = [name for name in named(source, features, "--features") or source.names if name not in (label, *dropped)]
-    if not chosen:
-        raise InputError(f"{source.name} has no column left to use as a feature")
-    return source.read(features=chosen, label=None if label in dropped else label, positive=positive)
+        notice(f"{source.name} has no column named label; if another holds labels, name it with --label")
+    chosen = _chosen_columns(source, Request(features=features, drop=drop), [label])
+    if label is not None and label not in _chosen_columns(source, Request(drop=drop), []):
+        label = None
+    return source.read(features=chosen, label=label, positive=positive)

@@ -21,6 +21,8 @@ def capacity_text(survey: Survey) -> str:
     measured = survey.measured
     lines = [f"Class: every {survey.hypothesis_class._noun()}", "", str(survey.vc_dimension)]
     lines += _witness_lines(survey.vc_dimension)
+    if survey.vc_dimension.upper is None:
+        lines.append("  It shatters sets of every size, so no number of rows is enough to learn it.")
     if survey.growth_function is not None:
         lines.append(f"Growth function: {survey.growth_function}")
     if measured is not None:

@@ -18,6 +18,7 @@ Variables = Mapping[str, Truth]
 
 _SPELLINGS = {"0": 0, "1": 1, "false": 0, "true": 1}
 _LINE_WIDTH = 100
+_FEW_ROWS = 1000
 
 
 class Literal(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -86,6 +87,11 @@ def truth_values(table: Table, who: str) -> Truth:
     """The table as booleans, one row for each column. Anything but 0, 1, false and true is refused."""
     if not table.columns:
         raise InputError(f"{who} needs at least one column; with none, use Constants (--class constant)")
+    # Capacity asks for thousands of tiny fits, where going column by column would take most of the time.
+    if len(table) <= _FEW_ROWS and all(c.kind in ("integer", "real") and c.missing is None for c in table.columns):
+        values = np.array([column.values for column in table.columns])
+        if (values == (truth := values == 1)).all():
+            return np.asarray(truth)
     return np.array([_column_truth(column, who) for column in table.columns])
 
 
