@@ -5,6 +5,7 @@ bound, or the `rows` needed. δ defaults to 0.05, and may be a float, a Fraction
 natural. Every bound is rounded to its safe side, and bad arguments raise `InputError`.
 """
 
+from atmost.bounds._anytime import anytime_lower, anytime_upper, sequential_lower, sequential_upper
 from atmost.bounds._binomial import (
     binomial_allowed_errors,
     binomial_log_tail,
@@ -69,6 +70,13 @@ from atmost.bounds._finite import (
     log_choice_cost,
     occam_upper,
 )
+from atmost.bounds._losses import (
+    betting_lower,
+    betting_upper,
+    empirical_bernstein_upper,
+    hoeffding_bentkus_tail,
+    hoeffding_bentkus_upper,
+)
 from atmost.bounds._lower import (
     agnostic_lower_rows,
     no_free_lunch_chance,
@@ -76,6 +84,7 @@ from atmost.bounds._lower import (
     no_free_lunch_rows,
     realizable_lower_rows,
 )
+from atmost.bounds._paired import paired_difference_upper, paired_tail
 from atmost.bounds._population import finite_population_lower, finite_population_upper
 from atmost.bounds._rademacher import massart, pac_bayes_upper, rademacher_estimate_radius, rademacher_upper
 from atmost.bounds._vc import (
@@ -92,8 +101,12 @@ from atmost.bounds._vc import (
 
 __all__ = [
     "agnostic_lower_rows",
+    "anytime_lower",
+    "anytime_upper",
     "bayes_error",
     "bayes_rule",
+    "betting_lower",
+    "betting_upper",
     "binomial_allowed_errors",
     "binomial_log_tail",
     "binomial_lower",
@@ -114,6 +127,7 @@ __all__ = [
     "consistent_threshold_rows",
     "coordinate_rows",
     "cross_entropy",
+    "empirical_bernstein_upper",
     "entropy",
     "finite_agnostic_rows",
     "finite_consistent_tail",
@@ -123,6 +137,8 @@ __all__ = [
     "finite_realizable_rows",
     "finite_uniform_radius",
     "finite_uniform_rows",
+    "hoeffding_bentkus_tail",
+    "hoeffding_bentkus_upper",
     "hoeffding_lemma",
     "hoeffding_radius",
     "hoeffding_rows",
@@ -150,6 +166,8 @@ __all__ = [
     "no_free_lunch_rows",
     "occam_upper",
     "pac_bayes_upper",
+    "paired_difference_upper",
+    "paired_tail",
     "pointer_compression_upper",
     "rademacher_estimate_radius",
     "rademacher_upper",
@@ -157,6 +175,8 @@ __all__ = [
     "relative_entropy",
     "reverse_markov",
     "sauer_sum",
+    "sequential_lower",
+    "sequential_upper",
     "union_tail",
     "vc_agnostic_rows",
     "vc_consistent_upper",

@@ -37,9 +37,11 @@ QUANTITIES = {
     "group_error": Quantity("mean error within a group", "upper"),
     "kept_error": Quantity("error on the rows kept", "upper"),
     "mean": Quantity("mean", None, is_share=False),
+    "group_mean": Quantity("mean within a group", None, is_share=False),
     "error_difference": Quantity("difference in error", None, can_be_required=False),
     "accuracy_difference": Quantity("difference in accuracy", None, can_be_required=False),
     "mean_difference": Quantity("difference in mean", None, is_share=False, can_be_required=False),
+    "best_group_error": Quantity("lowest mean error within a group of any member", "lower", can_be_required=False),
     "best_error": Quantity("lowest true error of any member", "lower", can_be_required=False),
 }
 

@@ -59,16 +59,20 @@ def _parse(text: str) -> Requirement:
     if parts is None:
         quoting = "" if re.search("[<>=]", text) else ". In a shell, put it in quotes"
         raise InputError(f"it needs <= or >= and then a limit, {_EXAMPLE}{quoting}")
-    subject = parts["subject"].strip()
-    named = _DIFFERENCE.fullmatch(subject) or _SINGLE.fullmatch(subject)
-    if named is None:
-        raise InputError(f"write one quantity before the sign, {_EXAMPLE}; give several requirements separately")
-    target, other = (name and name.strip() for name in (named["target"], named.groupdict().get("other")))
-    quantity = _quantity(named["name"], is_difference=other is not None)
+    quantity, target, other = parse_subject(parts["subject"])
     side: Side = "upper" if parts["relation"] in ("<=", "≤") else "lower"
     limit = exact(parts["limit"].strip(), "the limit")
     _check_sense(quantity, side, limit)
     return Requirement(text, quantity, side, limit, target, other)
+
+
+def parse_subject(text: str) -> tuple[str, str | None, str | None]:
+    """What stands before the sign: the quantity, its target, and the model that is subtracted."""
+    named = _DIFFERENCE.fullmatch(text.strip()) or _SINGLE.fullmatch(text.strip())
+    if named is None:
+        raise InputError(f"write one quantity before the sign, {_EXAMPLE}; give several requirements separately")
+    target, other = (name and name.strip() for name in (named["target"], named.groupdict().get("other")))
+    return _quantity(named["name"], is_difference=other is not None), target, other
 
 
 def _quantity(written: str, is_difference: bool) -> str:

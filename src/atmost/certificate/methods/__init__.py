@@ -5,13 +5,20 @@ from fractions import Fraction
 from typing import Any
 
 from atmost._support.documents import Document, convert
-from atmost.certificate.methods import counts
+from atmost.certificate.methods import anytime, balanced, capacity, counts, cuts, paired, population, values
 from atmost.certificate.methods.base import Method
 from atmost.certificate.quantities import Side
 from atmost.errors import InputError
 
 METHODS: dict[str, Method[Any]] = {
     **counts.METHODS,
+    **anytime.METHODS,
+    **balanced.METHODS,
+    **cuts.METHODS,
+    **capacity.METHODS,
+    **paired.METHODS,
+    **population.METHODS,
+    **values.METHODS,
 }
 
 

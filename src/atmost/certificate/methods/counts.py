@@ -10,6 +10,7 @@ from atmost.certificate.quantities import Side
 
 MISTAKE_RATES = frozenset({"error", "fpr", "fnr", "kept_error", "group_error"})
 SUCCESS_RATES = frozenset({"accuracy", "precision", "recall", "specificity"})
+_LOWEST = frozenset({"best_error", "best_group_error"})
 
 
 class Mistakes(Evidence, frozen=True):
@@ -56,7 +57,5 @@ def _class_floor(quantity: str, evidence: Mistakes, side: Side, delta: Fraction)
 
 METHODS = {
     "binomial": Method(Mistakes, MISTAKE_RATES | SUCCESS_RATES | {"f1"}, _binomial, describe_mistakes),
-    "class-floor": Method(
-        Mistakes, frozenset({"best_error"}), _class_floor, lambda evidence: f"at least {describe_mistakes(evidence)}"
-    ),
+    "class-floor": Method(Mistakes, _LOWEST, _class_floor, lambda evidence: f"at least {describe_mistakes(evidence)}"),
 }

@@ -1,0 +1,46 @@
+"""The method for balanced accuracy: the mean of the classes' recalls."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from atmost import bounds
+from atmost._support.numbers import exact, log_of, to_float
+from atmost._support.text import counted, listed
+from atmost.certificate.methods.base import Count, Evidence, Method
+from atmost.certificate.quantities import Side
+
+
+class Recalls(Evidence, frozen=True):
+    """For each of the `classes` that the mean is over, its rows and the mistakes among them."""
+
+    rows: Count
+    classes: list[str]
+    class_rows: list[Count]
+    class_errors: list[Count]
+
+    def __post_init__(self) -> None:
+        if not self.classes or sum(self.class_rows) != self.rows:
+            raise ValueError("the classes' rows do not add up")
+        if any(wrong > rows for _, rows, wrong in zip(self.classes, self.class_rows, self.class_errors, strict=True)):
+            raise ValueError("a class has more errors than rows")
+
+
+def _mean_of_recalls(quantity: str, evidence: Recalls, side: Side, delta: Fraction) -> float:
+    """Given the labels, each of the K recalls is a binomial rate, and gets δ/K. With an empty class, nothing is said."""
+    if not all(evidence.class_rows):
+        return float(side == "upper")
+    invert = bounds.binomial_upper if side == "upper" else bounds.binomial_lower
+    right = np.subtract(evidence.class_rows, evidence.class_errors)
+    recalls = invert(right, evidence.class_rows, log_delta=log_of(delta / len(right)))
+    return to_float(sum(map(exact, recalls.tolist()), Fraction()) / len(right), "up" if side == "upper" else "down")
+
+
+def _describe(evidence: Recalls) -> str:
+    if empty := [name for name, rows in zip(evidence.classes, evidence.class_rows, strict=True) if not rows]:
+        return f"no row has the label {listed(empty, 3)}"
+    classes = counted(len(evidence.classes), "class", "classes")
+    return f"{counted(sum(evidence.class_errors), 'error')} in {counted(evidence.rows, 'row')} of {classes}"
+
+
+METHODS = {"mean-of-recalls": Method(Recalls, frozenset({"balanced_accuracy"}), _mean_of_recalls, _describe)}

@@ -1,0 +1,61 @@
+"""Methods for the difference between two models that were scored on the same rows."""
+
+import math
+from fractions import Fraction
+
+from atmost._support.numbers import exact, log_of
+from atmost._support.text import counted
+from atmost.bounds._paired import paired_difference_upper, paired_tail
+from atmost.certificate.methods.base import Count, Evidence, Method
+from atmost.certificate.quantities import Side
+
+
+class Disagreements(Evidence, frozen=True):
+    """Of `rows` rows, how many only the first model got wrong, and how many only the second."""
+
+    rows: Count
+    only_first: Count
+    only_second: Count
+
+    def __post_init__(self) -> None:
+        if self.only_first + self.only_second > self.rows:
+            raise ValueError("there are more disagreements than rows")
+
+
+def _towards(quantity: str, evidence: Disagreements, side: Side) -> tuple[int, int]:
+    """The rows that pull the difference towards this side, and those that pull it away."""
+    counts = evidence.only_first, evidence.only_second
+    return counts if (quantity == "error_difference") == (side == "upper") else counts[::-1]
+
+
+def _difference(quantity: str, evidence: Disagreements, side: Side, delta: Fraction) -> float:
+    reach = paired_difference_upper(*_towards(quantity, evidence, side), evidence.rows, log_delta=log_of(delta))
+    return reach if side == "upper" else -reach
+
+
+def _sign(quantity: str, evidence: Disagreements, side: Side, delta: Fraction) -> float:
+    """The exact paired test, as a bound: it shows on which side of 0 the difference lies, or nothing.
+
+    The float next to 0 stands for "not 0". No sample can tell a smaller difference from none.
+    """
+    shown = exact(paired_tail(*_towards(quantity, evidence, side))) <= delta
+    reach = -math.ulp(0.0) if shown else 1.0
+    return reach if side == "upper" else -reach
+
+
+def _describe(evidence: Disagreements) -> str:
+    return (
+        f"of {counted(evidence.rows, 'row')}, only the first is wrong on {evidence.only_first:,}"
+        f" and only the second on {evidence.only_second:,}"
+    )
+
+
+def _span(quantity: str, evidence: Disagreements) -> tuple[float, float]:
+    return -1.0, 1.0
+
+
+_DIFFERENCES = frozenset({"error_difference", "accuracy_difference"})
+METHODS = {
+    "paired-binomial": Method(Disagreements, _DIFFERENCES, _difference, _describe, _span),
+    "sign-test": Method(Disagreements, _DIFFERENCES, _sign, _describe, _span),
+}

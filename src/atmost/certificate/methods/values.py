@@ -1,0 +1,151 @@
+"""Methods for means of bounded values, and for rows that come in groups. All bet on the values, in no order."""
+
+import math
+from fractions import Fraction
+from typing import Annotated
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from atmost._support.numbers import log_of
+from atmost._support.text import counted
+from atmost.bounds._losses import betting_limit, row_error_lower, row_error_upper
+from atmost.certificate.methods.base import Count, Evidence, Method
+from atmost.certificate.quantities import Side
+
+Floats = NDArray[np.float64]
+Positive = Annotated[int, msgspec.Meta(ge=1, le=2**53)]
+MOST_BINS = 64
+LARGEST_VALUE = 1e100
+
+
+class Values(Evidence, frozen=True):
+    """`rows` values that had to lie between `low` and `high`, summed up in bins.
+
+    Bin i holds `counts[i]` values from `least[i]` to `greatest[i]`, whose mean is between `mean_from[i]` and
+    `mean_to[i]`. However the bins were drawn, the bound is never tighter than the one from the values themselves.
+    """
+
+    rows: Count
+    low: float
+    high: float
+    counts: list[Positive]
+    least: list[float]
+    mean_from: list[float]
+    mean_to: list[float]
+    greatest: list[float]
+
+    def __post_init__(self) -> None:
+        if not -LARGEST_VALUE <= self.low < self.high <= LARGEST_VALUE:
+            raise ValueError("the range is empty or too wide")
+        if sum(self.counts) != self.rows:
+            raise ValueError("the bins' counts do not add up to the rows")
+        bins = zip(self.counts, self.least, self.mean_from, self.mean_to, self.greatest, strict=True)
+        if not all(self.low <= a <= b <= c <= d <= self.high for _, a, b, c, d in bins):
+            raise ValueError("a bin lies outside the range, or its mean outside the bin")
+
+    @property
+    def mean(self) -> float:
+        """The sample mean, to the precision that was recorded. There must be a row."""
+        bins = zip(self.counts, self.mean_from, self.mean_to, strict=True)
+        return math.fsum(count * (start + end) for count, start, end in bins) / (2 * self.rows)
+
+
+def binned(counts: NDArray[np.int64], least: Floats, greatest: Floats, low: float, high: float) -> Values:
+    """Merge rising cells of values, each known by its count and its two ends, into few enough bins to record."""
+    if not len(counts):
+        return Values(0, low, high, [], [], [], [], [])
+    starts = np.arange(len(counts))
+    if len(counts) > MOST_BINS:
+        # Half of the cuts share out the rows and half share out the width, so neither a crowd nor a tail is blurred.
+        steps = np.arange(MOST_BINS // 2) / (MOST_BINS // 2)
+        by_rows = np.searchsorted(np.cumsum(counts), steps * counts.sum(), side="right")
+        starts = np.union1d(by_rows, np.searchsorted(least, least[0] + steps * (least[-1] - least[0])))
+    sizes, first, last = np.add.reduceat(counts, starts), least[starts], np.maximum.reduceat(greatest, starts)
+    # fsum is exact, so the evidence is the same on every machine.
+    totals = ([math.fsum(part.tolist()) for part in np.split(counts * ends, starts[1:])] for ends in (least, greatest))
+    mean_from, mean_to = (np.clip(total / sizes, first, last).tolist() for total in totals)
+    return Values(int(sizes.sum()), low, high, sizes.tolist(), first.tolist(), mean_from, mean_to, last.tolist())
+
+
+def values_of(values: Floats, low: float, high: float) -> Values:
+    """The evidence for values that are all in memory."""
+    points, counts = np.unique(values + 0.0, return_counts=True)
+    return binned(counts, points, points, low, high)
+
+
+def _betting(quantity: str, evidence: Values, side: Side, delta: Fraction) -> float:
+    """The log of the wealth is concave in each value, so it can only fall when the values of a bin are moved to the
+    bin's two ends with their mean kept. It falls again when that mean is moved towards the bound.
+    """
+    low, high, upper = evidence.low, evidence.high, side == "upper"
+    counts, least, greatest = (np.array(part, float) for part in (evidence.counts, evidence.least, evidence.greatest))
+    above_least = np.array(evidence.mean_to if upper else evidence.mean_from) - least
+    at_greatest = counts * above_least / np.where(greatest > least, greatest - least, 1.0)
+    points = (np.concatenate([least, greatest]) - low) / (high - low)
+    weights = np.concatenate([counts - at_greatest, at_greatest]).clip(0)
+    share = betting_limit(points[weights > 0], weights[weights > 0], evidence.rows, log_of(delta), upper=upper)
+    # Covers the roundings in the recorded means and in rescaling.
+    margin = 1e-14 * max(abs(low), abs(high))
+    return min(high, max(low, low + share * (high - low) + (margin if upper else -margin)))
+
+
+def _describe_values(evidence: Values, noun: str) -> str:
+    return (f"mean {evidence.mean:.4g} over " if evidence.rows else "") + counted(evidence.rows, noun)
+
+
+class Groups(Evidence, frozen=True):
+    """`rows` rows in independent groups: `counts[i]` of the groups have `sizes[i]` rows and `errors[i]` mistakes."""
+
+    rows: Count
+    groups: Count
+    counts: list[Positive]
+    sizes: list[Positive]
+    errors: list[Count]
+
+    def __post_init__(self) -> None:
+        kinds = list(zip(self.counts, self.sizes, self.errors, strict=True))
+        if sum(self.counts) != self.groups or sum(count * size for count, size, _ in kinds) != self.rows:
+            raise ValueError("the groups' counts do not add up")
+        if any(errors > size for _, size, errors in kinds):
+            raise ValueError("a group has more errors than rows")
+
+
+class CappedGroups(Groups, frozen=True):
+    """Groups of which none, seen or not, has more than `max_size` rows."""
+
+    max_size: Positive
+
+
+def _group_error(quantity: str, evidence: Groups, side: Side, delta: Fraction) -> float:
+    """Each group's share of mistakes is one independent value."""
+    shares, counts = np.divide(evidence.errors, evidence.sizes), np.array(evidence.counts, float)
+    return betting_limit(shares, counts, evidence.groups, log_of(delta), upper=side == "upper")
+
+
+def _row_error(quantity: str, evidence: CappedGroups, side: Side, delta: Fraction) -> float:
+    events = evidence.errors if quantity == "error" else np.subtract(evidence.sizes, evidence.errors)
+    bound = row_error_upper if side == "upper" else row_error_lower
+    return bound(events, evidence.sizes, evidence.max_size, counts=evidence.counts, log_delta=log_of(delta))
+
+
+def _describe_groups(evidence: Groups) -> str:
+    errors = sum(count * errors for count, errors in zip(evidence.counts, evidence.errors, strict=True))
+    return f"{counted(errors, 'error')} in {counted(evidence.rows, 'row')} of {counted(evidence.groups, 'group')}"
+
+
+def _range(quantity: str, evidence: Values) -> tuple[float, float]:
+    return evidence.low, evidence.high
+
+
+METHODS = {
+    "betting": Method(
+        Values, frozenset({"mean", "mean_difference"}), _betting, lambda facts: _describe_values(facts, "row"), _range
+    ),
+    "betting-on-group-means": Method(
+        Values, frozenset({"group_mean"}), _betting, lambda facts: _describe_values(facts, "group"), _range
+    ),
+    "betting-on-groups": Method(Groups, frozenset({"group_error"}), _group_error, _describe_groups),
+    "betting-on-capped-groups": Method(CappedGroups, frozenset({"error", "accuracy"}), _row_error, _describe_groups),
+}
