@@ -115,6 +115,15 @@ class Budget:
     def seconds_left(self) -> float:
         return max(0.0, self.deadline - time.monotonic())
 
+    @property
+    def time_limit(self) -> float | None:
+        """What is left, as `erm` takes it."""
+        return None if self.deadline == math.inf else self.seconds_left
+
+    def part(self, share: float) -> "Budget":
+        """A budget with this share of the time that is left."""
+        return Budget(time.monotonic() + share * self.seconds_left, self.threads)
+
 
 class BuiltinClass(HypothesisClass):
     """A class of ours: a frozen dataclass whose fields are its size options, with a line in the registry."""
@@ -145,6 +154,10 @@ class BuiltinClass(HypothesisClass):
     @abstractmethod
     def _noun(self) -> str:
         """One member in words, to follow "no" or "every": "depth-3 tree"."""
+
+    def _may_be_slow(self, rows: int, n_features: int) -> bool:
+        """Whether a search of this size may well be cut short. If so, part of the floor's δ is kept for subsamples."""
+        return True
 
     def _exact_growth(self, n: int, n_features: int) -> int | None:
         """The growth function itself, where a formula for it is proved."""

@@ -1,0 +1,172 @@
+"""The exact search below the root: deepen a node stage by stage, and solve both sides of each cut that survives."""
+
+import numpy as np
+
+from atmost.classes.compiled import stop_requested
+from atmost.classes.trees.pairs import evaluate_by_pairs, solve_by_pairs
+from atmost.classes.trees.spans import absorb, offer_every_chain, plan
+from atmost.classes.trees.state import INSIDE, LEAF, NARROW_WEIGHT, OUTSIDE, STUMP, UNBOUNDED, Job, Node, Worker
+from atmost.classes.trees.structs import entry_point, routine
+from atmost.classes.trees.sweeps import sweep
+import os
+T=lambda n,d: int(os.environ.get(n,d))
+S1=T("S1",0); S2=T("S2",16)
+
+
+@entry_point
+def begin(worker: Worker, node: Node, depth: int, leaves: int, cap: int) -> None:
+    """Pose the question for a node whose rows and `known` are set, and answer it for depth 0."""
+    node.depth, node.leaves, node.cap = min(depth, leaves - 1), leaves, cap
+    class_weights, weights = node.class_weights, worker.weights
+    node.weight = heaviest = 0
+    for label in range(len(class_weights)):
+        weight = 0
+        for row in node.rows[node.class_starts[label] : node.class_starts[label + 1]]:
+            weight += weights[row]
+        class_weights[label] = weight
+        node.weight += weight
+        heaviest = max(heaviest, weight)
+    # The sums of a two-class sweep stay within one class's weight.
+    node.narrow = (heaviest if len(class_weights) == 2 and not len(worker.tests) else node.weight) < NARROW_WEIGHT
+    node.stage = node.n_spans = node.n_offered = node.n_memos = 0
+    node.best, node.tree[0], node.tree_size = node.weight - heaviest, LEAF, 1
+    floor = _unnamed_weight(node)
+    for chain in range(len(node.known)):
+        node.known[chain] = max(node.known[chain], floor)
+        node.proved[chain], node.n_cuts[chain] = node.best, 0
+
+
+@routine
+def _unnamed_weight(node: Node) -> int:
+    """A tree names at most as many classes as it has leaves, so it gets at least the lightest others wrong."""
+    weights, unnamed = node.class_weights, node.weight
+    if len(weights) <= node.leaves:
+        return 0
+    # Weights are struck out by their sign, and then restored.
+    for _ in range(node.leaves):
+        heaviest = 0
+        for label in range(len(weights)):
+            heaviest = label if weights[label] > weights[heaviest] else heaviest
+        unnamed -= max(0, weights[heaviest])
+        weights[heaviest] = -abs(weights[heaviest])
+    for label in range(len(weights)):
+        weights[label] = abs(weights[label])
+    return unnamed
+
+
+@entry_point
+def next_stage(worker: Worker, node: Node) -> bool:
+    """Deepen a node that has no spans left, and say whether it has new ones. If not, `lower` and `known` are final.
+
+    Going stage by stage costs little, since each is far cheaper than the next. It gives the next stage a tree to beat
+    and bounds at the ends of every chain, and it means that a deeper tree must be strictly better to be kept.
+    """
+    known, proved, job = node.known, node.proved, node.job
+    while not stop_requested(worker.stop):
+        node.lower = UNBOUNDED
+        for chain in range(len(known)):
+            if node.stage == node.depth:
+                known[chain] = max(known[chain], proved[chain])
+            node.lower = min(node.lower, known[chain])
+            node.previous[chain] = proved[chain]
+        if node.stage == node.depth or node.lower >= min(node.best, node.cap):
+            break
+        node.stage = min(2, node.depth) if len(worker.tests) and node.stage == 0 else node.stage + 1
+        # One leaf fewer for each stage to come is just enough to cover every subtree of the next stage's root.
+        node.stage_leaves = min(node.leaves - (node.depth - node.stage), 1 << node.stage)
+        if len(worker.tests) and node.stage <= 2:
+            solve_by_pairs(worker, node, node.stage_leaves)
+            for chain in range(len(known)):
+                proved[chain] = node.best
+        elif node.stage == 1:
+            job.n_lanes = 0  # So every row is outside.
+            for chain in range(len(known)):
+                job.needed[chain] = True
+            sweep(worker, node, job)
+            for chain in range(len(known)):
+                proved[chain] = job.stump_costs[2 * chain + OUTSIDE, 0]
+            if job.costs[OUTSIDE, 0] < node.best:
+                node.best, node.tree[0] = job.costs[OUTSIDE, 0], STUMP
+        else:
+            shallower = node.best
+            if node.stage == node.depth:
+                node.best = min(node.best, node.cap)
+            offer_every_chain(worker, node, job, shallower)
+            return True
+    return False
+
+
+@entry_point
+def evaluate(worker: Worker, node: Node, job: Job, child: Node) -> bool:
+    """Find the costs of the job's cuts. It only reads the node. False means that it was stopped, and found nothing."""
+    if node.stage == 2:
+        sweep(worker, node, job)
+        return not stop_requested(worker.stop)
+    if node.stage == 3 and len(worker.tests):
+        evaluate_by_pairs(worker, node, job)
+        return not stop_requested(worker.stop)
+    start = node.starts[job.chains[0]]
+    heavier = INSIDE if 2 * node.cut_weights[start + 2 * job.chains[0] + job.cuts[0]] > node.weight else OUTSIDE
+    for turn in range(2):
+        side = heavier ^ turn
+        # Past this cost the cut cannot win. Going on by `slack` buys a bound that rules out its neighbours too.
+        cap = min(UNBOUNDED, job.best - job.costs[1 - side, 0] + (S2 if turn else S1) * job.slack // 16)
+        if job.costs[side, 0] >= cap:
+            continue
+        keep_side(worker, node, job, side)
+        narrow(worker, node, child)
+        for chain in range(len(child.known)):
+            child.known[chain] = job.known[side, chain]
+        leaves = job.inside_leaves[0] if side == INSIDE else node.stage_leaves - job.inside_leaves[0]
+        begin(worker, child, node.stage - 1, leaves, cap)
+        while next_stage(worker, child):
+            while plan(child, child.job) and evaluate(worker, child, child.job, child.child):
+                absorb(child, child.job)
+        job.costs[side, 0], job.tree_sizes[side] = child.lower, child.tree_size
+        for chain in range(len(child.known)):
+            job.known[side, chain] = child.known[chain]
+        for place in range(child.tree_size):
+            job.trees[side, place] = child.tree[place]
+    return not stop_requested(worker.stop)
+
+
+@entry_point
+def solve(worker: Worker, node: Node) -> bool:
+    """Answer a node's question in this thread, unless stopped."""
+    while next_stage(worker, node):
+        while plan(node, node.job) and evaluate(worker, node, node.job, node.child):
+            absorb(node, node.job)
+    return not stop_requested(worker.stop)
+
+
+@routine
+def keep_side(worker: Worker, node: Node, job: Job, side: int) -> None:
+    kept, start = worker.kept, node.starts[job.chains[0]]
+    for row in node.rows[: node.class_starts[-1]]:
+        kept[row] = side == OUTSIDE
+    for entry in node.entries[start : start + job.sizes[0]]:
+        kept[entry >> 1] = side == INSIDE
+
+
+@entry_point
+def narrow(worker: Worker, node: Node, child: Node) -> None:
+    """Give the child the node's rows that are marked in `worker.kept`."""
+    kept, rows, entries = worker.kept, child.rows, child.entries
+    size = np.uint64(0)
+    for label in range(len(node.class_weights)):
+        child.class_starts[label] = size
+        for row in node.rows[node.class_starts[label] : node.class_starts[label + 1]]:
+            rows[size] = row
+            size += np.uint64(kept[row])
+    child.class_starts[-1] = size
+    size = np.uint64(0)
+    for chain in range(len(node.known)):
+        child.starts[chain] = size
+        # If a group's first row goes, the next row that stays starts a group.
+        starts_group = 1
+        for entry in node.entries[node.starts[chain] : node.starts[chain + 1]]:
+            stays = kept[entry >> 1]
+            entries[size] = entry | starts_group
+            size += np.uint64(stays)
+            starts_group = (entry | starts_group) & (stays ^ 1)
+    child.starts[-1] = size

@@ -1,0 +1,150 @@
+"""Trees of depth 2 from counts of pairs of tests, for tables of binary and few-valued columns.
+
+`pairs[c, i, j]` is the weight of the rows of class c that are inside both tests i and j. Test 0 holds every row, so
+subtraction gives all four cells of any pair, and every tree of depth 2 is scored without looking at a row. The counts
+of a cut's outside are the node's minus the inside's, so only the inside, usually the smaller, is ever counted.
+The last index runs along vector lanes.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from atmost.classes.compiled import stop_requested
+from atmost.classes.trees.lanes import LANES, larger, load, only, popcounts, splat, store
+from atmost.classes.trees.state import INSIDE, LEAF, OUTSIDE, STUMP, UNBOUNDED, Job, Node, Worker
+from atmost.classes.trees.structs import routine
+
+
+@routine
+def solve_by_pairs(worker: Worker, node: Node, leaves: int) -> None:
+    """Count the node's pairs, and find its best tree of depth at most 2."""
+    rows, job = node.rows[: node.class_starts[-1]], node.job
+    if node.narrow:
+        _count(worker, rows, node.narrow_pairs, worker.narrow_sums)
+        _score(worker, node.narrow_pairs, worker.narrow_sums, job, np.int64(INSIDE), leaves)
+    else:
+        _count(worker, rows, node.wide_pairs, worker.wide_sums)
+        _score(worker, node.wide_pairs, worker.wide_sums, job, np.int64(INSIDE), leaves)
+    node.best, node.tree_size = job.costs[INSIDE, 0], job.tree_sizes[INSIDE]
+    for place in range(node.tree_size):
+        node.tree[place] = job.trees[INSIDE, place]
+
+
+@routine
+def evaluate_by_pairs(worker: Worker, node: Node, job: Job) -> None:
+    """Find the best tree of depth at most 2 on each side of the job's cut."""
+    start, listed = node.starts[job.chains[0]], worker.listed
+    for place in range(job.sizes[0]):
+        listed[place] = node.entries[start + place] >> 1
+    if node.narrow:
+        _both_sides(worker, node, job, node.narrow_pairs, worker.narrow_pairs, worker.narrow_sums)
+    else:
+        _both_sides(worker, node, job, node.wide_pairs, worker.wide_pairs, worker.wide_sums)
+
+
+@routine
+def _both_sides(worker: Worker, node: Node, job: Job, whole: Any, part: Any, sums: Any) -> None:
+    _count(worker, worker.listed[: job.sizes[0]], part, sums)
+    for side in range(2):
+        if side == OUTSIDE:
+            for place in range(worker.n_pair_vectors):
+                store(part, place, load(whole, place) - load(part, place))
+        leaves = job.inside_leaves[0] if side == INSIDE else node.stage_leaves - job.inside_leaves[0]
+        _score(worker, part, sums, job, side, leaves)
+        known, cost = job.known[side], job.costs[side, 0]
+        for chain in range(len(known)):
+            known[chain] = cost
+
+
+@routine
+def _count(worker: Worker, rows: Any, pairs: Any, words: Any) -> None:
+    """Count the pairs of these rows.
+
+    A run of rows of one class and one weight is packed into a word for each test, a bit for each row. A pair's count
+    then grows by the weight times the popcount of the two words' intersection.
+    """
+    n_tests, n_blocks = len(worker.tests), worker.row_tests.shape[1]
+    labels, weights, row_tests, live = worker.labels, worker.weights, worker.row_tests, worker.live_tests
+    zero, done = splat(pairs, 0), 0
+    for place in range(worker.n_pair_vectors):
+        store(pairs, place, zero)
+    while done < len(rows) and not stop_requested(worker.stop):
+        label, weight = labels[rows[done]], weights[rows[done]]
+        for block in range(n_blocks):
+            store(words, block, zero)
+        for bit in range(min(8 * pairs.itemsize, len(rows) - done)):
+            row = rows[done]
+            if labels[row] != label or weights[row] != weight:
+                break
+            for block in range(n_blocks):
+                store(words, block, load(words, block) + only(row_tests[row, block], splat(pairs, 1 << bit)))
+            done += 1
+        n_live = 0
+        for test in range(n_tests):
+            live[n_live] = test
+            n_live += words[test >> 4, test & 15] != 0
+        for test in live[:n_live]:
+            word, first = splat(pairs, words[test >> 4, test & 15]), (label * n_tests + test) * n_blocks
+            for block in range(n_blocks):
+                shared = popcounts(word & load(words, block)) * splat(pairs, weight)
+                store(pairs, first + block, load(pairs, first + block) + shared)
+
+
+@routine
+def _score(worker: Worker, pairs: Any, totals: Any, job: Job, side: int, leaves: int) -> None:
+    """Write the best tree of depth at most 2 and at most so many leaves to one side of the job. Ties go to the smaller."""
+    n_tests, n_blocks = len(worker.tests), worker.row_tests.shape[1]
+    stride, live, right = n_tests * n_blocks, worker.live_tests, worker.side_costs
+    n_classes = worker.n_pair_vectors // stride
+    # A test that parts none of these rows is no better than test 0.
+    weight = 0
+    n_live = 1
+    live[0] = 0
+    for test in range(n_tests):
+        inside_weight = 0
+        for label in range(n_classes):
+            inside_weight += pairs[label * stride + (test >> 4), test & 15]
+        weight = max(weight, inside_weight)
+        live[n_live] = test
+        n_live += (inside_weight > 0) & (inside_weight < weight)
+
+    zero, best = splat(pairs, 0), UNBOUNDED * 8
+    for block in range(n_blocks):
+        inside = outside = zero
+        for test in live[:n_live]:
+            both = root_only = test_only = neither = zero
+            for label in range(n_classes):
+                first = label * stride
+                shared, root = load(pairs, first + test * n_blocks + block), load(pairs, first + block)
+                rest = splat(pairs, pairs[first + test * n_blocks, 0]) - shared
+                both, root_only = larger(both, shared), larger(root_only, root - shared)
+                test_only = larger(test_only, rest)
+                neither = larger(neither, splat(pairs, pairs[first, 0]) - root - rest)
+            inside, outside = larger(inside, both + root_only), larger(outside, test_only + neither)
+            if test == 0:
+                store(right, INSIDE, inside)
+                store(right, OUTSIDE, outside)
+        store(right, 2 + INSIDE, inside)
+        store(right, 2 + OUTSIDE, outside)
+        for lane in range(min(LANES, n_tests - block * LANES)):
+            inside_gain, outside_gain = right[2, lane] - right[0, lane], right[3, lane] - right[1, lane]
+            size = 1 if block == 0 and lane == 0 else 2
+            if size > leaves:
+                break
+            if size == leaves:
+                inside_gain = outside_gain = 0
+            elif size + 1 == leaves and inside_gain < outside_gain:
+                inside_gain = 0
+            elif size + 1 == leaves:
+                outside_gain = 0
+            cost = weight - right[0, lane] - right[1, lane] - inside_gain - outside_gain
+            rank = 8 * cost + size + (inside_gain > 0) + (outside_gain > 0)
+            if rank < best:
+                best, job.costs[side, 0] = rank, cost
+                tree = job.trees[side]
+                tree[0] = tree[1] = STUMP if inside_gain else LEAF
+                tree[2] = STUMP if outside_gain else LEAF
+                job.tree_sizes[side] = 2 * size - 1
+                if size == 2:
+                    tree[0] = worker.tests[block * LANES + lane]
