@@ -1,0 +1,91 @@
+"""`atmost plan`."""
+
+import re
+from typing import Annotated, Any
+
+from typer import Option
+
+from atmost._support.numbers import exact
+from atmost._support.text import listed
+from atmost.cli import options
+from atmost.cli.class_options import ClassChoice, with_class_options
+from atmost.cli.output import check_output, finish
+from atmost.errors import InputError
+
+
+def _option(flag: str, metavar: str, help: str) -> Any:
+    return Option(flag, metavar=metavar, help=help, show_default=False)
+
+
+def _count(text: str | None, flag: str) -> int | None:
+    """Read 1000, 1,000 or 1e3."""
+    if text is None:
+        return None
+    if not re.fullmatch(r"[0-9]{1,400}(e[0-9]{1,3})?|[1-9][0-9]{0,2}(,[0-9]{3}){1,100}", text):
+        raise InputError(f"{flag} takes a whole number such as 1000 or 1e6, not {text!r}")
+    return int(exact(text.replace(",", "")))
+
+
+def _given(**flags: object) -> list[str]:
+    return ["--" + name.replace("_", "-") for name, value in flags.items() if value not in (None, False)]
+
+
+@with_class_options
+def command(
+    require: Annotated[list[str] | None, _option("--require", "TEXT", "What to prove, such as 'error<=2%'.")] = None,
+    expect: options.Expect = None,
+    power: Annotated[str | None, _option("--power", "SHARE", "The chance of passing. Default: 80%.")] = None,
+    margin: Annotated[str | None, _option("--margin", "SHARE", "Measure a rate to within plus or minus this.")] = None,
+    bound: Annotated[
+        str | None, _option("--bound", "THEOREM", "For a margin: binomial (the default), hoeffding or chebyshev.")
+    ] = None,
+    rows: Annotated[str | None, _option("--rows", "NUMBER", "Ask in reverse: what can this many rows prove?")] = None,
+    epsilon: options.Epsilon = None,
+    hypotheses: Annotated[str | None, _option("--hypotheses", "NUMBER", "A finite class of this size.")] = None,
+    bits: Annotated[str | None, _option("--bits", "NUMBER", "A class whose members take this many bits.")] = None,
+    vc: Annotated[str | None, _option("--vc", "NUMBER", "A class of this VC dimension.")] = None,
+    n_features: Annotated[str | None, _option("--n-features", "NUMBER", "Columns, for --class. Default: 1.")] = None,
+    agnostic: Annotated[bool, Option("--agnostic", help="Lead with the figure that allows any noise.")] = False,
+    confidence: options.Confidence = None,
+    delta: options.Delta = None,
+    as_json: options.Json = False,
+    output: options.Output = None,
+    *,
+    choice: ClassChoice,
+) -> None:
+    """Say how many labelled rows you need: to test a model, to measure a rate, or to learn a class.
+
+    \b
+    Examples:
+      atmost plan --require 'error<=2%' --expect 1% --power 80%
+      atmost plan --margin 5% --confidence 90%
+      atmost plan --class tree --depth 3 --n-features 10 --epsilon 5%
+      atmost plan --hypotheses 1000 --rows 5000
+    """
+    from atmost.report.plan import complexity_text, plan_text
+    from atmost.workflows.plan import plan, sample_complexity
+
+    check_output(output, [])
+    testing = _given(require=require or None, expect=expect, power=power, margin=margin, bound=bound)
+    sizes = _given(**{"class": choice.is_given}, hypotheses=hypotheses, bits=bits, vc=vc)
+    learning = sizes + _given(epsilon=epsilon, n_features=n_features, agnostic=agnostic)
+    shared: dict[str, Any] = {"rows": _count(rows, "--rows"), "confidence": confidence, "delta": delta}
+    if testing and learning:
+        raise InputError(f"ask about testing one model ({listed(testing)}) or learning a class ({listed(learning)})")
+    if not (testing or learning or rows):
+        raise InputError("say what to plan for: --require with --expect, or --margin, or --class with --epsilon")
+    if not learning:
+        planned = plan(require, expect=expect, power=power, margin=margin, bound=bound, **shared)
+        return finish(planned, lambda: plan_text(planned), as_json=as_json, output=output)
+    if len(sizes) != 1:
+        raise InputError("describe the class by exactly one of --class, --hypotheses, --bits and --vc")
+    answer = sample_complexity(
+        choice.build() if choice.is_given else _count(hypotheses, "--hypotheses"),
+        epsilon=epsilon,
+        agnostic=agnostic,
+        n_features=_count(n_features, "--n-features"),
+        bits=_count(bits, "--bits"),
+        vc=_count(vc, "--vc"),
+        **shared,
+    )
+    return finish(answer, lambda: complexity_text(answer), as_json=as_json, output=output)

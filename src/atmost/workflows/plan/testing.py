@@ -1,0 +1,198 @@
+"""How many labelled rows it takes to test one fixed model."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from atmost import bounds
+from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta, to_float, whole
+from atmost._support.text import listed
+from atmost.bounds import _power
+from atmost.bounds._search import least, least_above
+from atmost.certificate import Requirement, Test, parse_requirements
+from atmost.certificate.methods import Derivation
+from atmost.certificate.methods.counts import MISTAKE_RATES
+from atmost.certificate.quantities import QUANTITIES
+from atmost.certificate.verdict import judge
+from atmost.errors import InputError
+from atmost.workflows.plan.results import Plan
+
+DEFAULT_POWER = Fraction(4, 5)
+
+# What each quantity is a share of: for the positive class, and for a class that is named.
+_COUNTED = {
+    "error": ("rows", "rows"),
+    "accuracy": ("rows", "rows"),
+    "precision": ("flagged rows", "rows predicted as {}"),
+    "recall": ("positive rows", "rows of {}"),
+    "fnr": ("positive rows", "rows of {}"),
+    "fpr": ("negative rows", "rows outside {}"),
+    "specificity": ("negative rows", "rows outside {}"),
+    "f1": ("rows that are positive or flagged", "rows of or predicted as {}"),
+}
+# Each theorem's size for a margin, and its margin for a size.
+_MARGINS: dict[str, tuple[Callable[[Fraction, Fraction], int], Callable[[int, Fraction], float]]] = {
+    "binomial": (_power.rows_for_margin, _power.binomial_margin),
+    "hoeffding": (bounds.hoeffding_rows, bounds.hoeffding_radius),
+    "chebyshev": (bounds.chebyshev_rows, bounds.chebyshev_radius),
+}
+
+
+def plan(
+    require: str | Iterable[str] | None = None,
+    *,
+    expect: Number | None = None,
+    power: Number | None = None,
+    margin: Number | None = None,
+    rows: int | None = None,
+    bound: str | None = None,
+    confidence: Number | None = None,
+    delta: Number | None = None,
+) -> Plan:
+    """Say how many labelled rows a test of one model needs, or what so many rows can prove.
+
+    Give `require` and `expect` for the rows that prove a requirement, or `margin` for the rows that measure a rate.
+    Give `rows` for the reverse: alone it gives the margin, with `expect` the limit that can be proved, and with
+    `require` the errors allowed. Fix the size before labelling: to stop as soon as the answer is clear, use `Monitor`.
+
+    Args:
+        require: One requirement, such as "error<=2%" or "recall>=90%".
+        expect: The value that you believe the quantity truly has, such as "1%".
+        power: The chance of passing that you want, if `expect` is right. The default is 80%.
+        margin: How far either end of a two-sided interval may be from the observed rate, whatever that is.
+        rows: The rows that you can afford.
+        bound: For a margin: "binomial" (exact, and the default), "hoeffding" or "chebyshev".
+        confidence: The confidence of the certificate. The default is 95%.
+        delta: 1 - confidence, instead.
+
+    Raises:
+        InputError: No number of rows can do it, or the arguments do not make one question.
+
+    Examples:
+        >>> needed = plan("error<=2%", expect="1%")
+        >>> needed.rows, needed.errors_allowed, needed.first_rows
+        (1091, 14, 969)
+    """
+    failure, requirements = resolve_delta(confidence, delta), parse_requirements(require)
+    size = None if rows is None else whole(rows, "rows", least=1, most=_power.MOST_PLANNED_ROWS)
+    if bound is not None and (not isinstance(bound, str) or bound not in _MARGINS):
+        raise InputError(f"there is no bound {bound!r} to plan with; the bounds are {listed(_MARGINS)}")
+    if power is not None and expect is None:
+        raise InputError("power is the chance of passing at the value that you expect, so give expect too")
+    if not requirements and expect is None:
+        return _plan_margin(margin, size, bound or "binomial", failure)
+    if margin is not None:
+        raise InputError("a margin holds whatever the true rate is, so it does not go with require or expect")
+    if bound not in (None, "binomial"):
+        raise InputError(f"a requirement is tested by the exact binomial bound; {bound} goes with a margin only")
+    if len(requirements) > 1:
+        raise InputError("plan one requirement at a time: each has its own expected value, and may count other rows")
+    wanted = DEFAULT_POWER if power is None else proportion(power, "power")
+    truth = None if expect is None else proportion(expect, "expect", allow_zero=True, allow_one=True)
+    gate = _Gate(requirements[0] if requirements else None, failure)
+    return gate.plan_size(truth, wanted) if size is None else gate.plan_outcome(size, truth, wanted)
+
+
+def _plan_margin(margin: Number | None, rows: int | None, bound: str, delta: Fraction) -> Plan:
+    size_for, margin_for = _MARGINS[bound]
+    if margin is not None and rows is None:
+        width = proportion(margin, "margin")
+        rows, reached = size_for(width, delta), float(width)
+    elif margin is None and rows is not None:
+        reached = min(1.0, margin_for(rows, delta))
+    elif margin is None:
+        raise InputError("say what to plan for: require with expect, or margin, or rows")
+    else:
+        raise InputError("give margin to get the rows, or rows to get the margin, but not both")
+    return Plan(rows=rows, confidence=to_float(1 - delta, "down"), delta=delta, bound=bound, margin=reached)
+
+
+@dataclass(frozen=True)
+class _Gate:
+    """A requirement, or plain error without one, as the certifier will see it."""
+
+    requirement: Requirement | None
+    delta: Fraction
+
+    def __post_init__(self) -> None:
+        if self.quantity not in _COUNTED:
+            raise InputError(
+                f"{self.quantity} is not one count of mistakes, so its test has no exact plan; those are"
+                f" {listed(_COUNTED)}. A margin with the bound hoeffding serves any mean of scores from 0 to 1"
+            )
+
+    @property
+    def quantity(self) -> str:
+        return "error" if self.requirement is None else self.requirement.quantity
+
+    def mistake_rate(self, value: Fraction) -> Fraction:
+        """The share of the counted rows that are mistakes, when the quantity has this value."""
+        if self.quantity in MISTAKE_RATES:
+            return value
+        return 1 - (value / (2 - value) if self.quantity == "f1" else value)
+
+    def passes(self, errors: int, rows: int) -> bool:
+        assert self.requirement is not None
+        return judge([Test(self.requirement, "binomial", {"rows": rows, "errors": errors})], self.delta)[0] == "pass"
+
+    def allowed(self, rows: int) -> int | None:
+        too_many = least(lambda errors: not self.passes(errors, rows), -1, rows)
+        return too_many - 1 if too_many else None
+
+    def confirmed(self, rows: int, rate: Fraction, power: Fraction) -> int:
+        """`rows`, or a few more where the certifier's own rounding asks for them."""
+        errors = _power.likely_errors(rows, rate, power)
+        tried = least_above(lambda count: self.passes(errors, rows + count - 1), 0, rows)
+        if tried is None:
+            raise InputError("the limit is too close to 100% for floating point; require a rate of mistakes instead")
+        return rows + tried - 1
+
+    def _at(self, rows: int, expect: Fraction | None, power: Fraction) -> Plan:
+        target = None if self.requirement is None else self.requirement.target
+        plain, named = _COUNTED[self.quantity]
+        found = Plan(
+            rows=rows,
+            counted=plain if target is None else named.format("each class" if target == "*" else f"class {target}"),
+            confidence=to_float(1 - self.delta, "down"),
+            delta=self.delta,
+            quantity=self.quantity,
+            expect=None if expect is None else float(expect),
+            power=None if expect is None else float(power),
+        )
+        if self.requirement is None:
+            return found
+        allowed = self.allowed(rows)
+        found = replace(found, require=self.requirement.text, errors_allowed=allowed)
+        if expect is None:
+            return found
+        chance = 0.0 if allowed is None else _power.passing_chance(allowed, rows, self.mistake_rate(expect))
+        return replace(found, chance=chance)
+
+    def plan_size(self, expect: Fraction | None, power: Fraction) -> Plan:
+        if self.requirement is None:
+            raise InputError("expect goes with require, to get the rows, or with rows, to get what they can prove")
+        text, limit = self.requirement.text, self.mistake_rate(self.requirement.limit)
+        if limit == 0:
+            raise InputError(f"no number of rows can prove {text}: a rare mistake can always go unseen. Allow a little")
+        if expect is None:
+            raise InputError(
+                f"give expect, the value that you believe is true: the nearer it is to the limit, the more rows it takes"
+                f" to prove {text}. Even a model that is never wrong needs {bounds.binomial_rows(limit, self.delta):,}"
+            )
+        if (rate := self.mistake_rate(expect)) >= limit:
+            raise InputError(
+                f"no number of rows is enough to prove {text} if the true value is {exact_percent(expect)}: the expected"
+                f" value must be {'below' if self.requirement.side == 'upper' else 'above'} the limit."
+                " Improve the model, or loosen the limit"
+            )
+        sizes = _power.rows_for_power(rate, limit, self.delta, power)
+        first, rows = (self.confirmed(size, rate, power) for size in sizes)
+        return replace(self._at(rows, expect, power), first_rows=first, first_errors_allowed=self.allowed(first))
+
+    def plan_outcome(self, rows: int, expect: Fraction | None, power: Fraction) -> Plan:
+        found = self._at(rows, expect, power)
+        if expect is None:
+            return found
+        evidence = {"rows": rows, "errors": _power.likely_errors(rows, self.mistake_rate(expect), power)}
+        side = QUANTITIES[self.quantity].side or "upper"
+        return replace(found, provable=Derivation(self.quantity, "binomial", evidence).bound(side, self.delta))

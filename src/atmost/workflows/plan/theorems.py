@@ -1,0 +1,143 @@
+"""Which theorems apply to a class, and what each gives: the rows for an ε, or the ε for so many rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+
+from atmost import bounds
+from atmost._support.numbers import exact
+from atmost.bounds._arguments import MOST_ROWS
+from atmost.bounds._search import last_safe, least_above
+from atmost.bounds._vc import GHOSTS_PER_ROW
+from atmost.workflows.plan.results import Setting
+
+_MOST_SEARCHED_ROWS = 10**100
+_MOST_GHOST_ROWS = MOST_ROWS // (1 + GHOSTS_PER_ROW)
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What is proved about a class, for two labels.
+
+    Attributes:
+        log_growth: From a number of points to an upper bound on ln of their labelings. None if the size says it all.
+        faces: The free faces of the smallest region around the positive rows, if that region is always a member.
+    """
+
+    description: str
+    n_features: int | None = None
+    log_size: float | None = None
+    vc_lower: int = 0
+    vc_upper: int | None = None
+    log_growth: Callable[[int], float] | None = None
+    faces: int | None = None
+
+
+@dataclass(frozen=True)
+class Theorem:
+    """One theorem at a fixed δ.
+
+    Attributes:
+        epsilon: What so many rows guarantee. None for a formula that only simplifies another theorem's size.
+        formula: The size in closed form. Without one, `epsilon` is inverted.
+        most_rows: The largest size at which `epsilon` can be computed.
+    """
+
+    name: str
+    epsilon: Callable[[int], float] | None
+    formula: Callable[[Fraction], int] | None = None
+    most_rows: int = MOST_ROWS
+
+    def rows(self, epsilon: Fraction) -> int | None:
+        """A size that is enough. Where the bound is jagged in the size, a slightly smaller one may be enough too."""
+        if self.formula is not None:
+            return self.formula(epsilon)
+        reached = self.epsilon
+        assert reached is not None
+        return least_above(lambda rows: exact(reached(rows)) <= epsilon, 0, self.most_rows)
+
+
+def _twice(radius: Callable[[int], float]) -> Callable[[int], float]:
+    return lambda rows: 2 * radius(rows)
+
+
+def _finite(log_size: float, delta: Fraction) -> dict[Setting, list[Theorem]]:
+    radius = partial(bounds.finite_uniform_radius, delta=delta, log_size=log_size)
+    consistent = partial(bounds.finite_consistent_upper, delta=delta, log_size=log_size)
+    realizable_rows = partial(bounds.finite_realizable_rows, delta=delta, log_size=log_size)
+    occam = partial(bounds.occam_upper, 0, delta=delta, log_size=log_size)
+    return {
+        "realizable": [
+            Theorem("finite", consistent, realizable_rows),
+            Theorem("occam", occam, partial(realizable_rows, exact=True)),
+        ],
+        "agnostic": [
+            Theorem("finite", _twice(radius), partial(bounds.finite_agnostic_rows, delta=delta, log_size=log_size))
+        ],
+        "uniform": [Theorem("finite", radius, partial(bounds.finite_uniform_rows, delta=delta, log_size=log_size))],
+    }
+
+
+def _by_dimension(vc: int, delta: Fraction) -> dict[Setting, list[Theorem]]:
+    return {
+        "realizable": [Theorem("vc", None, partial(bounds.vc_realizable_rows, delta=delta, vc=vc))],
+        "agnostic": [Theorem("vc", None, partial(bounds.vc_agnostic_rows, delta=delta, vc=vc))],
+        "uniform": [Theorem("vc", None, partial(bounds.vc_uniform_rows, delta=delta, vc=vc))],
+    }
+
+
+def _by_growth(log_growth: Callable[[int], float], delta: Fraction) -> dict[Setting, list[Theorem]]:
+    consistent = partial(bounds.vc_consistent_upper, delta=delta, log_growth=log_growth)
+    inversion = partial(bounds.hypergeometric_upper, 0, delta=delta, log_growth=log_growth)
+    radius = partial(bounds.vc_uniform_radius, delta=delta, log_growth=log_growth)
+    return {
+        "realizable": [
+            Theorem("growth", consistent, most_rows=_MOST_SEARCHED_ROWS),
+            Theorem("hypergeometric", inversion, most_rows=_MOST_GHOST_ROWS),
+        ],
+        "agnostic": [Theorem("growth", _twice(radius), most_rows=_MOST_SEARCHED_ROWS)],
+        "uniform": [Theorem("growth", radius, most_rows=_MOST_SEARCHED_ROWS)],
+    }
+
+
+def _closure(faces: int, delta: Fraction) -> dict[Setting, list[Theorem]]:
+    return {
+        "realizable": [
+            Theorem("closure", None, partial(bounds.closure_rows, delta=delta, faces=faces)),
+            Theorem("closure-exact", partial(bounds.closure_upper, delta=delta, faces=faces)),
+        ]
+    }
+
+
+def theorems(facts: Facts, delta: Fraction, setting: Setting) -> list[Theorem]:
+    """Those that apply. Each holds before any row is seen, so taking the best of them costs no confidence."""
+    families = [
+        _finite(facts.log_size, delta) if facts.log_size is not None else {},
+        _by_dimension(facts.vc_upper, delta) if facts.log_growth is not None and facts.vc_upper is not None else {},
+        _by_growth(facts.log_growth, delta) if facts.log_growth is not None else {},
+        _closure(facts.faces, delta) if facts.faces is not None else {},
+    ]
+    return [theorem for family in families for theorem in family.get(setting, [])]
+
+
+def necessary_rows(vc: int, epsilon: Fraction, delta: Fraction, setting: Setting) -> int | None:
+    """The size below which every learner fails on some distribution, by the best lower bound that applies."""
+    sizes = []
+    # A perfect member is one case of the agnostic setting, so what the realizable one needs, it needs too.
+    if setting != "uniform" and vc >= 2 and exact(bounds.no_free_lunch_chance(epsilon)) > delta:
+        sizes.append(bounds.no_free_lunch_rows(vc) + 1)
+    if setting != "uniform" and vc >= 2 and epsilon <= Fraction(1, 8) and delta < Fraction(1, 4):
+        sizes.append(bounds.realizable_lower_rows(epsilon, delta, vc=vc))
+    if setting == "agnostic" and vc >= 1 and delta < Fraction(1, 4):
+        sizes.append(bounds.agnostic_lower_rows(epsilon, delta))
+    return max(sizes, default=None)
+
+
+def unreachable_epsilon(vc: int, rows: int, delta: Fraction, setting: Setting) -> float | None:
+    """The largest ε for which so many rows are too few."""
+
+    def too_few(epsilon: float) -> bool:
+        return 0 < epsilon < 1 and rows < (necessary_rows(vc, exact(epsilon), delta, setting) or 0)
+
+    return last_safe(too_few, 1.0, 1e-30) if too_few(1e-30) else None
