@@ -1,0 +1,84 @@
+"""`atmost watch`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from atmost.cli import options
+from atmost.cli.log_options import with_log_options
+from atmost.cli.output import check_output, finish
+from atmost.cli.reading import with_reading_options
+
+
+@with_reading_options
+@with_log_options
+def command(
+    files: Annotated[
+        list[str] | None, Argument(metavar="[FILE...]", help="Tables, or an evaluation log. Default: standard input.")
+    ] = None,
+    require: options.Require = None,
+    expect: options.Expect = None,
+    label: options.Label = None,
+    prediction: options.Prediction = None,
+    positive: options.Positive = None,
+    correct: options.Correct = None,
+    value: options.Value = None,
+    value_range: options.Range = None,
+    arrival_order: Annotated[
+        bool | None,
+        Option(
+            "--arrival-order/--shuffle",
+            help="Take the rows as they come, or shuffle them. Default: a pipe as it comes, and a file shuffled.",
+        ),
+    ] = None,
+    state: Annotated[
+        Path | None, Option("--state", metavar="FILE", help="Save progress here, and resume from it if it exists.")
+    ] = None,
+    new_rows: Annotated[
+        bool, Option("--new-rows", help="With --state: this input holds only rows that were not counted before.")
+    ] = False,
+    group: Annotated[str | None, Option("--group", hidden=True)] = None,
+    confidence: options.Confidence = None,
+    delta: options.Delta = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+    output: options.Output = None,
+    *,
+    log: Any,
+    reading: Any,
+) -> None:
+    """Read rows until a requirement is proved or refuted, and stop there.
+
+    The verdict is valid however long it takes. If the input ends first, the exit status is 3.
+
+    Example: tail -n +1 -f labels.csv | atmost watch --require 'error<=2%' --expect 1% --state watch.json
+    """
+    from atmost.report.watch import watch_text
+    from atmost.workflows.watch.monitor import Monitor
+    from atmost.workflows.watch.reading import Selection, usual_range
+    from atmost.workflows.watch.run import watch
+
+    files = files or ["-"]
+    check_output(output, files)
+    check_output(state, files)
+    fresh = Monitor(
+        require or [],
+        expect=expect,
+        positive=positive,
+        value_range=value_range or usual_range(files, require),
+        group=group,
+        confidence=confidence,
+        delta=delta,
+    )
+    monitor = watch(
+        fresh,
+        files,
+        Selection(label, prediction, correct, value, log),
+        reading=reading,
+        arrival_order=arrival_order,
+        seed=seed,
+        state=state,
+        new_rows=new_rows,
+    )
+    finish(monitor, lambda: watch_text(monitor), as_json=as_json, output=output, verdict=monitor.verdict)

@@ -1,0 +1,59 @@
+"""A chosen cut, for the terminal."""
+
+from atmost._support.numbers import Rounding, decimal_text, exact_percent, percent
+from atmost._support.text import counted, listed
+from atmost.certificate import QUANTITIES
+from atmost.report.text import assumptions_text, paragraph
+from atmost.workflows.threshold import Cut
+
+_ESTIMATES = {"flagged": "share of rows flagged", "coverage": "coverage"}
+
+
+def about(rows: int) -> str:
+    """An estimated number of rows, to two digits."""
+    return counted(int(float(decimal_text(rows, "up", 2))), "row")
+
+
+def threshold_text(result: Cut) -> str:
+    lines = _refusal(result) if result.threshold is None else _choice(result)
+    return "\n".join([*map(paragraph, lines), "", assumptions_text(result.certificate.assumptions)])
+
+
+def _choice(result: Cut) -> list[str]:
+    certificate = result.certificate
+    relation = {"upper": "at most", "lower": "at least"}
+    claims = [
+        f"{claim._subject} is {relation[claim.side]} {exact_percent(claim.evidence['target'])}"
+        for claim in certificate.claims
+    ]
+    estimates = [
+        f"{_ESTIMATES.get(name) or QUANTITIES[name].words} {percent(value, 'nearest')}"
+        for name, value in result.estimates.items()
+    ]
+    return [
+        result._rule,
+        "",
+        f"Certified, with {exact_percent(certificate.confidence)} confidence: {listed(claims)}.",
+        f"Estimates from these {counted(result.counts['rows'], 'row')}, not certified: {', '.join(estimates)}.",
+    ]
+
+
+def _refusal(result: Cut) -> list[str]:
+    certificate = result.certificate
+    lines = [
+        f"No cut can be certified for {listed(each.text for each in certificate.requirements)} on these"
+        f" {counted(certificate.provenance['rows'], 'row')}, with {exact_percent(certificate.confidence)} confidence.",
+        "",
+    ]
+    for quantity, value in result.reachable.items():
+        relation: tuple[str, Rounding] = ("<=", "up") if QUANTITIES[quantity].side == "upper" else (">=", "down")
+        lines.append(
+            f"Estimate: this many rows could support about {quantity}{relation[0]}{percent(value, relation[1])}."
+        )
+    if result.rows_needed is not None:
+        lines.append(f"Estimate: the target needs about {about(result.rows_needed)} like these.")
+    elif len(certificate.requirements) > 1 and not result.reachable:
+        lines.append("No one cut is shown to meet them all. Relax one, or find a better score.")
+    else:
+        lines.append("Nothing in these rows suggests that more like them would reach the target.")
+    return [*lines, "Each new attempt on the same rows is another chance of a false certificate."]

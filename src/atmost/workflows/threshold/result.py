@@ -1,0 +1,161 @@
+"""The chosen cut, with its certificate."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from atmost._support.documents import Document, Saveable, check_format, convert, to_document
+from atmost._support.numbers import percent
+from atmost.bounds._arguments import Floats
+from atmost.certificate import Certificate, Claim, Outcome, Verdict
+from atmost.certificate.certificate import refuse_mismatches
+from atmost.certificate.methods.cuts import Comparison
+from atmost.errors import InputError
+from atmost.tables.cells import array_cells, row_number
+from atmost.tables.features import typed_column
+from atmost.workflows.threshold.ladder import EVERY_SCORE
+
+FORMAT = "atmost.threshold/1"
+OF_NEGATIVES = ("fpr", "specificity")
+
+
+def one_a_row(scores: Any) -> Any:
+    if isinstance(scores, np.ndarray) and scores.ndim == 2 and scores.shape[1] > 1:
+        raise InputError("give one score a row: of predict_proba, the positive class's column, such as scores[:, 1]")
+    return scores
+
+
+def as_scores(scores: Any) -> Floats:
+    column = typed_column(array_cells("scores", one_a_row(scores)), "real")
+    if column.missing is not None:
+        raise InputError(
+            f"{row_number(int(column.missing.argmax()))}: the score is missing (NaN, None or empty). Replace such"
+            " scores by a value fixed beforehand, here and wherever the cut is used"
+        )
+    if column.kind != "real":
+        raise InputError("some scores are integers beyond 2**53, which a float cannot hold; rescale them first")
+    return column.values
+
+
+def selected(scores: Floats, comparison: Comparison, cut: float) -> NDArray[np.bool_]:
+    return scores > cut if comparison == ">" else scores >= cut
+
+
+def estimates_from(counts: dict[str, int]) -> dict[str, float]:
+    """The rates in the sample, leaving out any with no rows under it."""
+    if "kept" in counts:
+        rates = {"coverage": (counts["kept"], counts["rows"]), "kept_error": (counts["kept_errors"], counts["kept"])}
+    elif counts:
+        hits = counts["flagged"] - counts["false_positives"]
+        rates = {
+            "recall": (hits, counts["rows"] - counts["negatives"]),
+            "precision": (hits, counts["flagged"]),
+            "fpr": (counts["false_positives"], counts["negatives"]),
+            "flagged": (counts["flagged"], counts["rows"]),
+        }
+    else:
+        rates = {}
+    return {name: count / rows for name, (count, rows) in rates.items() if rows}
+
+
+@dataclass(frozen=True)
+class Cut(Saveable):
+    """A cut on a score that provably meets the requirements, or the finding that none could be certified.
+
+    Attributes:
+        threshold: The cut, or None. Use it unrounded. It is the lowest float if every row may be flagged or kept.
+        comparison: ">" or ">=". A row is flagged, or kept, if `score <comparison> threshold`. With tied scores the
+            other comparison has no guarantee.
+        counts: What the rule does on all the rows given. Empty without a cut.
+        estimates: The rates in those counts, such as "recall" or "coverage". **They are not certified**, and choosing
+            the cut on the same rows flatters them a little.
+        reachable: Without a cut, an estimate of the target that these rows could support, for each quantity that fell
+            short by itself.
+        rows_needed: Without a cut, an estimate of the rows that a fresh sample needs. None if no number would do.
+        certificate: The claims. Each bound is its target.
+    """
+
+    threshold: float | None
+    comparison: Comparison
+    counts: dict[str, int] = field(repr=False)
+    estimates: dict[str, float]
+    reachable: dict[str, float]
+    rows_needed: int | None
+    certificate: Certificate = field(repr=False)
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """ "pass" with a cut, and otherwise "undecided"."""
+        return self.certificate.verdict
+
+    def predict(self, scores: Any) -> NDArray[np.bool_]:
+        """True for each row that is flagged as positive or, under `kept_error`, kept."""
+        if self.threshold is None:
+            raise InputError("no cut was certified, so there is no rule to apply; see reachable and rows_needed")
+        return selected(as_scores(scores), self.comparison, self.threshold)
+
+    def verify(self) -> bool:
+        """Replay the procedure from the recorded counts, and check that this cut is the one that it certifies.
+
+        Returns:
+            True.
+
+        Raises:
+            VerificationError: Something does not follow from the counts. The message names it.
+        """
+        self.certificate.verify()
+        refuse_mismatches(list(self._mismatches()))
+        return True
+
+    def _mismatches(self) -> Iterator[str]:
+        records: list[Claim | Outcome] = [*self.certificate.claims, *self.certificate.requirements]
+        for record in records:
+            cut, comparison = record.evidence.get("cut"), record.evidence.get("comparison")
+            if (cut, comparison) != (self.threshold, self.comparison):
+                tested = f"{record.quantity} was tested at {comparison} {cut}"
+                yield f"the threshold is {self.comparison} {self.threshold}, but {tested}"
+        if (self.threshold is not None) != (self.verdict == "pass"):
+            yield f"the threshold is {self.threshold}, but the verdict is {self.verdict}"
+        if (self.threshold is None) == bool(self.counts):
+            yield "counts must be recorded if there is a threshold, and only then"
+        try:
+            if self.estimates != estimates_from(self.counts):
+                yield f"the estimates are {self.estimates}, but the counts give {estimates_from(self.counts)}"
+            yield from self._count_mismatches()
+        except (KeyError, OverflowError) as error:
+            yield f"the counts are incomplete or impossible: {error}"
+
+    def _count_mismatches(self) -> Iterator[str]:
+        counts = self.counts
+        for claim in self.certificate.claims if counts else ():
+            if claim.method == "order-statistic":
+                positives, hits = counts["rows"] - counts["negatives"], counts["flagged"] - counts["false_positives"]
+                of_negatives = (counts["negatives"], counts["false_positives"])
+                expected = of_negatives if claim.quantity in OF_NEGATIVES else (positives, positives - hits)
+                if (claim.evidence["rows"], claim.evidence["errors"]) != expected:
+                    yield f"the claim on {claim.quantity} records other counts than {counts}"
+
+    @classmethod
+    def _from_document(cls, document: Document) -> "Cut":
+        check_format(document, FORMAT)
+        Certificate._from_document(convert(document.get("certificate"), Document, "the certificate"))
+        return convert(document, cls, "the threshold")
+
+    def _document(self) -> Document:
+        return {"format": FORMAT, **to_document(self), "certificate": self.certificate._document()}
+
+    @property
+    def _rule(self) -> str:
+        verb = "Keep" if "kept" in self.counts else "Flag"
+        if self.threshold == EVERY_SCORE:
+            return f"{verb} every row, whatever its score"
+        return f"{verb} a row if its score is {self.comparison} {self.threshold!r}"
+
+    def __str__(self) -> str:
+        if self.threshold is None:
+            return "No cut could be certified."
+        estimates = ", ".join(f"{name} {percent(value, 'nearest')}" for name, value in self.estimates.items())
+        return f"{self._rule}\n{self.certificate}\nEstimates, not certified: {estimates}"

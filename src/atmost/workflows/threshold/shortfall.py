@@ -1,0 +1,37 @@
+"""When no cut is certified: what these rows could support, and how many more would do. These are only estimates."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from atmost.bounds import binomial_rows, binomial_upper
+from atmost.bounds._arguments import Floats
+from atmost.bounds._power import rows_to_prove
+from atmost.workflows.threshold.ladder import PILOT_SHARE, Flags, counts_from_top
+
+Shortfall = tuple[float | None, int | None]
+
+
+def of_one_class(members: int, rows: int, rate: Fraction, delta: Fraction) -> Shortfall:
+    """The least rate of mistakes that so many rows of a class can prove, and the rows in all that `rate` needs."""
+    needed = math.ceil(binomial_rows(rate, delta) * rows / members) if members and rate > 1e-12 else None
+    return (binomial_upper(0, members, delta) if members else None), needed
+
+
+def of_top_rows(scores: Floats, bad: Flags, rate: Fraction, delta: Fraction) -> Shortfall:
+    """The same for a rate among the rows above a cut, judged at the sample's most favourable cut."""
+    ranks = np.unique(np.geomspace(1, len(scores), 200).round().astype(int))
+    rows, errors = counts_from_top(scores, bad, np.sort(scores)[-ranks])
+    tested = float(1 - PILOT_SHARE)
+    # A tenth of δ allows for the luck in the most favourable cut, which the pilot may not find.
+    least = float(binomial_upper(np.round(errors * tested), np.round(rows * tested), delta / 10).min())
+    reachable = least if rate < least < 1 else None
+    observed = (errors + 0.5) / (rows + 1)
+    best = int(((float(rate) - observed) * np.sqrt(rows)).argmax())
+    if errors[best] == 0 and observed[best] >= rate:
+        observed[best] = 0.0
+    needed = rows_to_prove(float(observed[best]), rate, delta) if observed[best] < rate and rate > 1e-12 else None
+    if needed is None:
+        return reachable, None
+    return reachable, math.ceil(len(scores) * max(1.5, needed / (rows[best] * tested)))

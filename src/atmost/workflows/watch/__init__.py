@@ -1,0 +1,6 @@
+"""Stopping as soon as the answer is proved."""
+
+from atmost.workflows.watch.monitor import Monitor
+from atmost.workflows.watch.run import recount
+
+__all__ = ["Monitor", "recount"]

@@ -1,0 +1,201 @@
+"""Some rows, and what each requirement sees of them."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from atmost.bounds._arguments import Floats
+from atmost.errors import InputError
+from atmost.tables import (
+    MISSING,
+    NO_PREDICTION,
+    Labels,
+    ReadOptions,
+    Rows,
+    as_labels,
+    class_key,
+    mistakes,
+    positive_class,
+)
+from atmost.tables.cells import array_cells, row_number
+from atmost.tables.checks import Field, Naming
+from atmost.tables.features import typed_column
+from atmost.workflows.watch.trackers import MeanTracker, Tracker
+
+Flags = NDArray[np.bool_]
+Stream = tuple[NDArray[np.intp], NDArray[Any]]
+_OVERALL = ("error", "accuracy")
+_OF_NEGATIVES = ("fpr", "specificity")
+_ROWS_TO_SHARE_A_CLASS = 30
+
+
+class Batch(ABC):
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def take(self, rows: Rows) -> "Batch": ...
+
+    @abstractmethod
+    def content(self) -> bytes:
+        """Bytes that depend on the rows alone, so that those of two batches join into those of the whole."""
+
+    @abstractmethod
+    def stream(self, tracker: Tracker, positive: str | None, seen: set[str]) -> Stream:
+        """The positions of the rows that the requirement is about, and their entries for its tracker."""
+
+    def named_classes(self, trackers: Sequence[Tracker], positive: str | None, rows: int) -> set[str]:
+        """Which of the classes that the user named occur in the first so many rows."""
+        return set()
+
+
+@dataclass(frozen=True)
+class Values(Batch):
+    values: Floats
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: Rows) -> "Values":
+        return Values(self.values[rows])
+
+    def content(self) -> bytes:
+        return (self.values + 0.0).astype("<f8").tobytes()
+
+    def stream(self, tracker: Tracker, positive: str | None, seen: set[str]) -> Stream:
+        if not isinstance(tracker, MeanTracker):
+            raise InputError(f"{tracker.requirement.text} is about mistakes, not values; for values, require mean>=")
+        self.check_within(tracker.evidence.low, tracker.evidence.high)
+        return np.arange(len(self)), self.values
+
+    def check_within(self, low: float, high: float) -> None:
+        if (outside := ~((self.values >= low) & (self.values <= high))).any():
+            row = int(outside.argmax())
+            raise InputError(
+                f"{row_number(row)}: the value {self.values[row]} is not from {low:g} to {high:g}."
+                " The range must cover every value that is possible"
+            )
+
+
+@dataclass(frozen=True)
+class Marks(Batch):
+    """Only whether each row was wrong."""
+
+    wrong: Flags
+
+    def __len__(self) -> int:
+        return len(self.wrong)
+
+    def take(self, rows: Rows) -> "Marks":
+        return Marks(self.wrong[rows])
+
+    def content(self) -> bytes:
+        return self.wrong.tobytes()
+
+    def stream(self, tracker: Tracker, positive: str | None, seen: set[str]) -> Stream:
+        if tracker.requirement.quantity not in _OVERALL:
+            needs = "values" if isinstance(tracker, MeanTracker) else "labels and predictions"
+            raise InputError(f"{tracker.requirement.text} needs {needs}")
+        return np.arange(len(self)), self.wrong
+
+
+@dataclass(frozen=True)
+class Predictions(Batch):
+    truth: Labels
+    predicted: Labels
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    def take(self, rows: Rows) -> "Predictions":
+        return Predictions(self.truth.take(rows), self.predicted.take(rows))
+
+    def content(self) -> bytes:
+        return np.column_stack([_name_hashes(self.truth), _name_hashes(self.predicted)]).tobytes()
+
+    def stream(self, tracker: Tracker, positive: str | None, seen: set[str]) -> Stream:
+        quantity, wrong = tracker.requirement.quantity, mistakes(self.truth, self.predicted)
+        if quantity in _OVERALL or isinstance(tracker, MeanTracker):
+            return Marks(wrong).stream(tracker, positive, seen)
+        named = _named(tracker, positive)
+        classes = dict.fromkeys(map(class_key, [*self.truth.classes, *self.predicted.classes]))
+        key = named or class_key(positive_class([name for name in classes if name not in (MISSING, NO_PREDICTION)]))
+        actual, flagged = _is(self.truth, key), _is(self.predicted, key)
+        # A row with no prediction or no label must never count as right.
+        flagged = np.where(_is(self.predicted, NO_PREDICTION), ~actual, flagged)
+        actual = np.where(_is(self.truth, MISSING) & wrong, ~flagged, actual)
+        counted = flagged if quantity == "precision" else ~actual if quantity in _OF_NEGATIVES else actual
+        if quantity in _OF_NEGATIVES and named and named not in seen:
+            # A misspelt class is never predicted, and would pass. So counting starts after the class first occurs.
+            occurs = _is(self.truth, key) | _is(self.predicted, key)
+            counted &= np.cumsum(occurs) > occurs
+        places = np.flatnonzero(counted)
+        return places, (actual != flagged)[places]
+
+    def named_classes(self, trackers: Sequence[Tracker], positive: str | None, rows: int) -> set[str]:
+        names = filter(None, (_named(tracker, positive) for tracker in trackers))
+        return {name for name in names if (_is(self.truth, name) | _is(self.predicted, name))[:rows].any()}
+
+
+def _named(tracker: Tracker, positive: str | None) -> str | None:
+    return positive if tracker.requirement.target is None else class_key(tracker.requirement.target)
+
+
+def _is(labels: Labels, key: str) -> Flags:
+    return np.array([class_key(value) == key for value in labels.classes], bool)[labels.codes]
+
+
+def _name_hashes(labels: Labels) -> NDArray[np.uint64]:
+    keys = (class_key(value).encode(errors="backslashreplace") for value in labels.classes)
+    return np.frombuffer(b"".join(hashlib.sha256(key).digest()[:8] for key in keys), np.uint64)[labels.codes]
+
+
+def _rows(given: Any) -> Any:
+    """A single value stands for one row."""
+    if isinstance(given, np.ndarray):
+        return np.atleast_1d(given)
+    return given if hasattr(given, "__iter__") and not isinstance(given, str | bytes) else [given]
+
+
+def _wrong_rows(correct: Labels) -> Flags:
+    keys = [class_key(value) for value in correct.classes]
+    if not set(keys) <= {"0", "1"}:
+        raise InputError(f"correct must be 1 or 0, or true or false, not {min(set(keys) - {'0', '1'})!r}")
+    wrong: Flags = np.array([key == "0" for key in keys], bool)[correct.codes]
+    return wrong
+
+
+def _comparable(batch: Predictions) -> Predictions:
+    """Refuse scores given as predictions, and classes that are coded differently. Both would read as a refutation."""
+    truth, predicted = _field("label", "y_true", batch.truth), _field("prediction", "y_pred", batch.predicted)
+    naming = Naming(ReadOptions(), lambda *_: "in this update", lambda: None)
+    if not any("." in name for name in truth.names):
+        naming.refuse_scores(predicted, truth)
+    if len(batch) >= _ROWS_TO_SHARE_A_CLASS:
+        naming.refuse_other_coding(truth, predicted)
+    return batch
+
+
+def _field(role: str, name: str, labels: Labels) -> Field:
+    keys = [class_key(value) for value in labels.classes]
+    return Field(
+        role, name, dict(zip(keys, np.bincount(labels.codes).tolist(), strict=True)), {key: key for key in keys}
+    )
+
+
+def batch_of(y_true: Any, y_pred: Any, correct: Any, value: Any) -> Batch:
+    given = [each is not None for each in (y_true, y_pred, correct, value)]
+    if given == [True, True, False, False]:
+        return _comparable(Predictions(as_labels(_rows(y_true)), as_labels(_rows(y_pred))))
+    if given == [False, False, True, False]:
+        return Marks(_wrong_rows(as_labels(_rows(correct))))
+    if given != [False, False, False, True]:
+        raise InputError("give y_true and y_pred, or correct=, or value=; none of them may be None")
+    column = typed_column(array_cells("value", _rows(value)), "real")
+    values = column.values.astype(np.float64)
+    return Values(values if column.missing is None else np.where(column.missing, np.nan, values))
