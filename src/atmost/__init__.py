@@ -14,6 +14,7 @@ _HOMES = {
     "AtmostWarning": "errors",
     "Certificate": "certificate",
     "Claim": "certificate",
+    "ReadOptions": "tables",
     "Fit": "classes.base",
     "Hypothesis": "classes.base",
     "HypothesisClass": "classes.base",
@@ -40,7 +41,7 @@ _HOMES = {
     "threshold": "workflows.threshold",
     "CertifiedClassifier": "estimator",
 }
-__all__ = ["__version__", *_SUBPACKAGES, *_HOMES]  # noqa: PLE0604
+__all__ = ["__version__", *_SUBPACKAGES, *_HOMES]
 
 
 def __getattr__(name: str) -> Any:

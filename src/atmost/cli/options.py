@@ -44,6 +44,7 @@ Expect = Annotated[str | None, _text("--expect", "SHARE", "The value that you ex
 Confidence = Annotated[str | None, _text("--confidence", "SHARE", "Such as 99% or 0.99. Default: 95%.")]
 Delta = Annotated[str | None, _text("--delta", "SHARE", "1 - confidence, if you prefer theory's δ.")]
 Epsilon = Annotated[str | None, _text("--epsilon", "SHARE", "The error to aim for, theory's ε, such as 5%.")]
+Test = Annotated[str | None, _text("--test", "FILE", "Fresh rows to certify on, in place of a hold-out.")]
 Model = Annotated[Path | None, _text("--model", "FILE", "A model that atmost learn saved.")]
 Bound = Annotated[str | None, _text("--bound", "THEOREM", "The theorem to use.")]
 TimeLimit = Annotated[float, Option("--time-limit", metavar="SECONDS", help="For all the searches together.")]

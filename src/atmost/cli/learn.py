@@ -1,0 +1,97 @@
+"""`atmost learn`."""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from atmost.cli import options
+from atmost.cli.class_options import ClassChoice, with_class_options
+from atmost.cli.output import check_output, finish
+from atmost.cli.reading import pairs, with_reading_options
+from atmost.errors import InputError
+
+
+@with_reading_options
+@with_class_options
+def command(
+    files: options.Files,
+    label: options.Label = None,
+    features: options.Features = None,
+    drop: options.Drop = None,
+    group: options.Group = None,
+    positive: options.Positive = None,
+    method: Annotated[str, Option("--method", metavar="NAME", help="auto, holdout or all-rows.")] = "auto",
+    holdout: Annotated[str | None, Option("--holdout", metavar="SHARE", help="The share of rows to hold out.")] = None,
+    test: options.Test = None,
+    confidence: options.Confidence = None,
+    delta: options.Delta = None,
+    epsilon: options.Epsilon = None,
+    cost: Annotated[
+        list[str] | None,
+        Option("--cost", metavar="CLASS=NUMBER", help="Trees: the cost of a mistake on this class. Default: 1."),
+    ] = None,
+    by_size: Annotated[bool, Option("--by-size", help="Trees: try each number of leaves, and prefer few.")] = False,
+    near: Annotated[
+        str | None,
+        Option("--near", metavar="SHARE", help="Pick the smallest candidate whose ceiling is this near the lowest."),
+    ] = None,
+    explain: Annotated[bool, Option("--explain", help="Compare what each theorem would give.")] = False,
+    time_limit: options.TimeLimit = 60,
+    threads: options.Threads = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+    output: options.Output = None,
+    *,
+    choice: ClassChoice,
+    reading: Any,
+) -> None:
+    """Learn the best small model, with a ceiling and a floor.
+
+    The ceiling bounds this model's true error, and the floor that of every model of its class. With no class or depth,
+    it chooses among trees of depths 1 to 4. --epsilon acts as a requirement, and sets the exit status.
+
+    Example: atmost learn table.csv --depth 3 -o model.json
+    """
+    from atmost.report.learn import model_text
+    from atmost.workflows.learn import learn
+
+    check_output(output, [*files, test])
+    if explain and as_json:
+        raise InputError("--explain is a comparison for reading, and is not part of the model that --json prints")
+    model = learn(
+        files,
+        label,
+        _classes(choice, by_size),
+        confidence=confidence,
+        delta=delta,
+        seed=seed,
+        method=method,
+        holdout=holdout,
+        test=test,
+        group=group,
+        positive=positive,
+        epsilon=epsilon,
+        costs=_costs(cost) if cost else None,
+        by_size=by_size,
+        near=near,
+        features=features,
+        drop=drop,
+        reading=reading,
+        time_limit=time_limit,
+        threads=threads,
+    )
+    verdict = model.certificate.verdict
+    finish(model, lambda: model_text(model, explain=explain), as_json=as_json, output=output, verdict=verdict)
+
+
+def _classes(choice: ClassChoice, by_size: bool) -> Any:
+    from atmost.workflows.learn.plan import DEFAULT_DEPTHS
+
+    if choice.name not in (None, "tree") or "depth" in choice.options or by_size:
+        return choice.build()
+    return [ClassChoice("tree", {"depth": depth, **choice.options}).build() for depth in DEFAULT_DEPTHS]
+
+
+def _costs(items: list[str]) -> dict[str, Any]:
+    given = pairs(items, "--cost", "fraud=20")
+    return {label: int(cost) if cost.strip().isdecimal() and len(cost) < 20 else cost for label, cost in given.items()}

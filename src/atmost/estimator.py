@@ -1,0 +1,157 @@
+"""The scikit-learn adapter."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils import check_array, get_tags, indexable
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
+
+from atmost._support.numbers import Number
+from atmost.classes.base import Fit
+from atmost.classes.trees import Trees
+from atmost.errors import InputError
+from atmost.workflows.learn import learn
+
+
+@dataclass(frozen=True)
+class _Learner:
+    """A scikit-learn classifier in the role of a class. It is no exact search, so it proves no floor."""
+
+    estimator: Any
+    _has_floor = False
+
+    def erm(self, X: Any, y: Any, *, time_limit: float | None = None, threads: int | None = None) -> Fit:
+        # `learn` counts the errors itself.
+        return Fit(clone(self.estimator).fit(X, y), len(y), 0)
+
+    def _noun(self) -> str:
+        return type(self.estimator).__name__
+
+
+def _is_class(candidate: Any) -> bool:
+    return hasattr(candidate, "erm")
+
+
+def _all_give_probabilities(classifier: "CertifiedClassifier") -> bool:
+    return all(hasattr(candidate, "predict_proba") for candidate in classifier._candidates)
+
+
+class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A classifier that holds rows out as it is fitted, and certifies its own true error on them.
+
+    **Preprocessing goes inside it**: `CertifiedClassifier(make_pipeline(scaler, classifier))`. After a fitted step of a
+    pipeline, or inside `GridSearchCV`, it runs, but its certificate is void: the held-out rows have then shaped the
+    model. With feature selection in front, a model of pure noise gets a ceiling well below its true error. In place of
+    a search, give a list of candidates.
+
+    The model that predicts is the one that was certified. It is never refitted on all the rows.
+
+    Args:
+        estimator: An atmost class, a scikit-learn classifier or pipeline, or a list of them to choose among at the
+            price of splitting δ. The default is `Trees(depth=3)`.
+        confidence: The default is 0.95.
+        delta: 1 - confidence, instead of `confidence`.
+        method: As in `learn`. scikit-learn classifiers always use a hold-out.
+        holdout: The share of rows to hold out.
+        positive: The positive label, for classes that have a positive region.
+        seed: Fixes the split.
+        time_limit: Seconds for the searches of atmost's classes.
+        threads: For those searches.
+
+    Attributes:
+        certificate_ (Certificate): Its first claim is the ceiling on the true error.
+        floor_ (Certificate | None): The floor under the chosen class, or None for a scikit-learn classifier.
+        model_ (Model): All that `learn` returned. `model_.hypothesis` is the fitted rule or classifier.
+        classes_ (numpy.ndarray): The labels.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        confidence: Number | None = None,
+        delta: Number | None = None,
+        method: str = "auto",
+        holdout: Number | None = None,
+        positive: Any = None,
+        seed: int = 0,
+        time_limit: float | None = 60,
+        threads: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.confidence = confidence
+        self.delta = delta
+        self.method = method
+        self.holdout = holdout
+        self.positive = positive
+        self.seed = seed
+        self.time_limit = time_limit
+        self.threads = threads
+
+    @property
+    def _candidates(self) -> list[Any]:
+        given = Trees() if self.estimator is None else self.estimator
+        return list(given) if isinstance(given, list | tuple) else [given]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        theirs = [get_tags(each) for each in self._candidates if hasattr(each, "__sklearn_tags__")]
+        ours = [getattr(each, "_name", None) for each in self._candidates if _is_class(each)]
+        takes_anything = all(name in ("tree", "constant") for name in ours)
+        tags.input_tags.allow_nan = takes_anything and all(each.input_tags.allow_nan for each in theirs)
+        tags.input_tags.sparse = not ours and all(each.input_tags.sparse for each in theirs)
+        tags.classifier_tags.multi_class = takes_anything and all(
+            each.classifier_tags is None or each.classifier_tags.multi_class for each in theirs
+        )
+        return tags
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> "CertifiedClassifier":
+        """Split the rows, fit on one part and certify on the other. Rows that share one of `groups` stay together."""
+        if y is None:
+            raise InputError("CertifiedClassifier requires y to be passed, but the target y is None")
+        X = self._checked(X, reset=True)
+        y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+        check_consistent_length(X, y)
+        check_classification_targets(y)
+        self.classes_ = np.unique(y)
+        if len(self.classes_) > 2 and not get_tags(self).classifier_tags.multi_class:
+            raise InputError(f"Only binary classification is supported by {self.estimator!r}; use Trees")
+        candidates = [each if _is_class(each) or not hasattr(each, "fit") else _Learner(each) for each in self._candidates]
+        if self.method == "all-rows" and any(isinstance(each, _Learner) for each in candidates):
+            raise InputError("a scikit-learn classifier has no known capacity, so it needs a hold-out, not all-rows")
+        options = {name: value for name, value in self.get_params(deep=False).items() if name != "estimator"}
+        self.model_ = learn(X, y, candidates, group=groups, **options)
+        self.certificate_, self.floor_ = self.model_.certificate, self.model_.floor
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """The certified model's predictions."""
+        check_is_fitted(self)
+        return np.asarray(self.model_.predict(self._checked(X, reset=False))).astype(self.classes_.dtype, copy=False)
+
+    @available_if(_all_give_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Any:
+        """The wrapped classifier's probabilities, which are not certified. A class that it never saw gets 0."""
+        check_is_fitted(self)
+        fitted: Any = self.model_.hypothesis
+        given = fitted.predict_proba(self._checked(X, reset=False))
+        probabilities = np.zeros((len(given), len(self.classes_)))
+        probabilities[:, np.searchsorted(self.classes_, fitted.classes_)] = given
+        return probabilities
+
+    def _checked(self, X: Any, *, reset: bool) -> Any:
+        """X as it was given where that matters: frames keep their types, and a pipeline may take raw text."""
+        is_frame = hasattr(X, "columns")
+        if is_frame or not any(map(_is_class, self._candidates)):
+            X = indexable(X)[0] if is_frame or isinstance(X, list | tuple) or hasattr(X, "tocsr") else np.asarray(X)
+            if reset or is_frame or getattr(X, "ndim", 2) == 2:
+                validate_data(self, X, reset=reset, skip_check_array=True)
+            return X
+        finite = "allow-nan" if get_tags(self).input_tags.allow_nan else True
+        has_text = getattr(X, "dtype", None) is not None and X.dtype.kind in "US"
+        has_text = has_text or any(isinstance(cell, str) for cell in np.asarray(X, dtype=object)[:100].flat) if not hasattr(X, "tocsr") else False
+        return validate_data(self, X, reset=reset, dtype=None if has_text else "numeric", ensure_all_finite=finite)

@@ -1,0 +1,124 @@
+"""Certificates with no hold-out, which pay for the class's capacity instead.
+
+The theorem, and whether `method="auto"` uses it, depend only on the class and the numbers of rows and columns. Taking
+the best of several theorems after the fit would cost a split of δ.
+"""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from atmost._support.documents import Document
+from atmost.bounds._vc import GHOSTS_PER_ROW
+from atmost.capacity._facts import log_growth_bound, stated_log_size
+from atmost.certificate import Claim
+from atmost.classes.base import BuiltinClass, Fit, Hypothesis
+from atmost.classes.two_labels import require_numbers, two_labels
+from atmost.workflows.learn.examples import Examples
+from atmost.classes.finite import Finite
+from atmost.classes.trees import Trees
+from atmost.tables import Label, class_key
+from atmost.workflows.learn import compression
+
+# The labels are read off the sample, so they are part of what was chosen. These weights sum to 1.
+_USUAL_LABELS = (({"0", "1"}, 0.9), ({"-1", "1"}, 0.05))
+_OTHER_LABELS_WEIGHT = 0.05
+_ROUND_UP = 1 + 2**-48
+
+# Theorems are compared at this training error and δ, never at the ones observed or asked for.
+_NOMINAL_ERROR, _NOMINAL_DELTA = 0.1, Fraction(1, 20)
+
+
+def theorems(hypothesis_class: Any, n_features: int) -> list[str]:
+    """The methods that hold for this class."""
+    found = ["hypergeometric"] if not isinstance(hypothesis_class, Finite) else []
+    if isinstance(hypothesis_class, compression.COMPRESSIBLE):
+        found.append("compression")
+    if not isinstance(hypothesis_class, Trees) and stated_log_size(hypothesis_class, n_features) is not None:
+        found.append("occam")
+    return found
+
+
+def evidence(
+    theorem: str,
+    hypothesis_class: Any,
+    rows: int,
+    n_features: int,
+    errors: int,
+    labels: Sequence[Label] | None,
+    slots: int = 0,
+) -> Document:
+    """What `theorem` needs to know of a fit. `slots` are the rule's own pointers, under compression."""
+    log_weight, label_slots = _label_charge(hypothesis_class, labels)
+    counts = {"rows": rows, "errors": errors}
+    if theorem == "hypergeometric":
+        ghost = GHOSTS_PER_ROW * rows
+        # A label that is read off the sample is one of the pooled rows' labels, or one that is always wrong.
+        log_growth = log_patterns(hypothesis_class, rows + ghost, n_features) + label_slots * math.log(rows + ghost + 1)
+        return counts | {"ghost": ghost, "log_growth": (log_growth + log_weight) * _ROUND_UP}
+    if theorem == "compression":
+        log_choices = compression.log_messages(hypothesis_class, n_features, slots)
+    else:
+        log_choices, slots = stated_log_size(hypothesis_class, n_features) or 0.0, 0
+    return counts | {"log_choices": (log_choices + log_weight) * _ROUND_UP, "slots": slots + label_slots}
+
+
+def evidence_of_fit(theorem: str, hypothesis_class: Any, fit: Fit, rows: int, n_features: int) -> Document:
+    labels = fit.hypothesis.labels if isinstance(fit.hypothesis, Hypothesis) else None
+    slots = compression.slots_used(hypothesis_class, fit.hypothesis) if theorem == "compression" else 0
+    return evidence(theorem, hypothesis_class, rows, n_features, fit.errors, labels, slots)
+
+
+def check_covered(theorem: str, hypothesis_class: Any, fit: Fit, examples: Examples) -> None:
+    """Check what can be checked of the theorem's conditions."""
+    if isinstance(hypothesis_class, BuiltinClass) and isinstance(fit.hypothesis, Hypothesis):
+        if not hypothesis_class._contains(fit.hypothesis):
+            raise AssertionError(f"{hypothesis_class!r} returned a hypothesis outside itself")
+        if theorem == "compression":
+            compression.check_rebuilds(hypothesis_class, fit.hypothesis, examples.columns)
+    elif not isinstance(hypothesis_class, Finite):
+        who = f"all-rows, with the facts that {type(hypothesis_class).__name__} states,"
+        two_labels(examples.labels, who, symmetric=True)
+        require_numbers(examples.columns, who)
+
+
+def log_patterns(hypothesis_class: Any, n: int, n_features: int) -> float:
+    if isinstance(hypothesis_class, Trees):
+        return hypothesis_class._undeclared_log_growth(n, n_features)
+    return log_growth_bound(hypothesis_class, n, n_features)
+
+
+def _label_charge(hypothesis_class: Any, labels: Sequence[Label] | None) -> tuple[float, int]:
+    """ln(1 / weight) of these labels, and how many rows must be pointed at to name them. None is any two."""
+    if isinstance(hypothesis_class, Finite | Trees):
+        return 0.0, 0  # The first's labels are fixed beforehand, and the second's growth counts them.
+    for usual, weight in _USUAL_LABELS:
+        if labels is not None and set(map(class_key, labels)) <= usual:
+            return -math.log(weight), 0
+    return -math.log(_OTHER_LABELS_WEIGHT), 2
+
+
+def _nominal_ceiling(theorem: str, hypothesis_class: Any, rows: int, n_features: int) -> float:
+    slots = compression.most_slots(hypothesis_class, rows, n_features) if theorem == "compression" else 0
+    facts = evidence(theorem, hypothesis_class, rows, n_features, round(_NOMINAL_ERROR * rows), (0, 1), slots)
+    return Claim._derive("error", theorem, facts, _NOMINAL_DELTA).upper
+
+
+def theorem_for(hypothesis_class: Any, rows: int, n_features: int) -> str:
+    """The one theorem to certify with."""
+    options = theorems(hypothesis_class, n_features)
+    if len(options) == 1:
+        return options[0]
+    return min(reversed(options), key=lambda theorem: _nominal_ceiling(theorem, hypothesis_class, rows, n_features))
+
+
+def beats_holdout(hypothesis_class: Any, rows: int, n_features: int) -> bool:
+    """Whether to expect a lower ceiling from all the rows than from a hold-out."""
+    ceiling = _nominal_ceiling(theorem_for(hypothesis_class, rows, n_features), hypothesis_class, rows, n_features)
+    held = rows // 2
+    by_holdout = Claim._derive("error", "binomial", {"rows": held, "errors": round(_NOMINAL_ERROR * held)}, _NOMINAL_DELTA)
+    return ceiling < 1 and ceiling - _NOMINAL_ERROR <= WIDER_BY_AT_MOST * (by_holdout.upper - _NOMINAL_ERROR)
+
+
+WIDER_BY_AT_MOST = 1.5

@@ -1,0 +1,61 @@
+"""The claims about one fitted hypothesis: from held-out rows, or from all rows by the class's capacity."""
+
+from collections import Counter
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from atmost._support.documents import Document
+from atmost.certificate import Claim
+from atmost.classes.base import Fit
+from atmost.tables import Label, Labels, class_key
+from atmost.workflows.learn.examples import Examples
+
+
+def held_out_evidence(wrong: NDArray[np.bool_], groups: NDArray[np.int64] | None) -> tuple[str, str, Document]:
+    """The quantity, method and evidence that these mistakes give."""
+    if groups is None:
+        return "error", "binomial", {"rows": len(wrong), "errors": int(wrong.sum())}
+    sizes, errors = np.bincount(groups), np.bincount(groups[wrong], minlength=int(groups.max()) + 1)
+    kinds = Counter(sorted(zip(sizes[sizes > 0].tolist(), errors[sizes > 0].tolist(), strict=True)))
+    evidence = {
+        "rows": len(wrong),
+        "groups": kinds.total(),
+        "counts": list(kinds.values()),
+        "sizes": [size for size, _ in kinds],
+        "errors": [mistakes for _, mistakes in kinds],
+    }
+    return "group_error", "betting-on-groups", evidence
+
+
+def class_evidence(wrong: NDArray[np.bool_], labels: Labels, label: Label) -> Document:
+    keys = [class_key(each) for each in labels.classes]
+    of_class = labels.codes == (keys.index(class_key(label)) if class_key(label) in keys else -1)
+    return {"rows": int(of_class.sum()), "errors": int((wrong & of_class).sum())}
+
+
+def held_out_claims(
+    wrong: NDArray[np.bool_],
+    held_out: Examples,
+    groups: NDArray[np.int64] | None,
+    by_class: tuple[Label, ...],
+    delta: Fraction,
+) -> list[Claim]:
+    """The overall ceiling, then one for each of `by_class`, which must not have been read off the held-out rows."""
+    each = delta / (1 + len(by_class))
+    claims = [Claim._derive(*held_out_evidence(wrong, groups), each)]
+    for label in by_class:
+        evidence = class_evidence(wrong, held_out.labels, label)
+        claims.append(Claim._derive("error", "binomial", evidence, each, scope={"class": class_key(label)}))
+    return claims
+
+
+def all_rows_claim(hypothesis_class: Any, fit: Fit, examples: Examples, delta: Fraction) -> Claim:
+    from atmost.workflows.learn import all_rows
+
+    theorem = all_rows.theorem_for(hypothesis_class, len(examples), examples.n_features)
+    all_rows.check_covered(theorem, hypothesis_class, fit, examples)
+    evidence = all_rows.evidence_of_fit(theorem, hypothesis_class, fit, len(examples), examples.n_features)
+    return Claim._derive("error", theorem, evidence, delta)

@@ -1,0 +1,82 @@
+"""Whether a model's certificates are about its own hypothesis, class and counts."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from atmost.certificate import Certificate, Claim
+from atmost.certificate.methods.capacity import METHODS as ALL_ROWS_METHODS
+from atmost.classes.base import BuiltinClass, Hypothesis
+from atmost.classes.registry import class_from_document
+from atmost.workflows.learn.floor import schedule
+from atmost.workflows.learn.model import Model, seal
+
+
+def model_mismatches(model: Model) -> Iterator[str]:
+    yield from (f"ceiling, {mismatch}" for mismatch in model.certificate._mismatches())
+    yield from _ceiling_mismatches(model, model.certificate.claims[0])
+    if model.floor is not None:
+        yield from (f"floor, {mismatch}" for mismatch in model.floor._mismatches())
+        yield from _floor_mismatches(model, model.floor)
+    fit = model._record.fit
+    if not fit.errors_lower <= fit.errors <= fit.rows or fit.optimal != (fit.errors == fit.errors_lower):
+        yield "fit: errors, errors_lower and optimal contradict each other"
+    if isinstance(model.hypothesis, Hypothesis) and isinstance(model.hypothesis_class, BuiltinClass):
+        if not model.hypothesis_class._contains(model.hypothesis):
+            yield f"the hypothesis is not a {model.hypothesis_class._noun()}"
+        if model.hypothesis.columns != model._record.columns:
+            yield "the hypothesis reads other columns than those that were searched"
+        sealed = seal(model._document())
+        if any(part.provenance.get("model_sha256") != sealed for part in (model.certificate, model.floor) if part):
+            yield "the hypothesis, class, columns, split or fit is not the one that the certificates were issued for"
+
+
+def _ceiling_mismatches(model: Model, claim: Claim) -> Iterator[str]:
+    record, place = model._record, f"ceiling, claim 1 ({claim.quantity})"
+    if claim.delta * len(record.candidates) > model.certificate.delta:
+        yield f"{place}: delta must be split over all {len(record.candidates)} candidates"
+    if claim.upper != model._chosen.ceiling:
+        yield f"{place}: the bound is {claim.upper}, but the chosen candidate's ceiling is {model._chosen.ceiling}"
+    if (claim.method in ALL_ROWS_METHODS) != (record.split.method == "all-rows"):
+        yield f"{place}: the method {claim.method} does not go with the split {record.split.method}"
+    elif record.split.method == "all-rows":
+        yield from (f"{place}: {mismatch}" for mismatch in _capacity_mismatches(model, claim))
+    elif claim.evidence.get("rows" if record.split.groups is None else "groups") != record.split.held_out:
+        yield f"{place}: its evidence is not from the {record.split.held_out:,} that were held out"
+
+
+def _capacity_mismatches(model: Model, claim: Claim) -> Iterator[str]:
+    from atmost.workflows.learn import all_rows
+
+    record = model._record
+    if not isinstance(model.hypothesis, Hypothesis) or not model.hypothesis_class._contains(model.hypothesis):
+        return
+    if claim.method not in all_rows.theorems(model.hypothesis_class, len(record.columns)):
+        yield f"the method {claim.method} does not hold for this class"
+        return
+    due = all_rows.evidence_of_fit(claim.method, model.hypothesis_class, model.fit, record.fit.rows, len(record.columns))
+    for name, value in due.items():
+        recorded: Any = claim.evidence.get(name)
+        # A later release may prove a class smaller, so a higher charge than today's is no mismatch.
+        is_charge = name.startswith("log_") and isinstance(recorded, int | float)
+        if not (recorded >= value * (1 - 1e-9) if is_charge else recorded == value):
+            yield f"its evidence has {name} {recorded}, but this class and fit give {value}"
+
+
+def _floor_mismatches(model: Model, floor: Certificate) -> Iterator[str]:
+    record = model._record
+    candidates = {candidate.name: candidate for candidate in record.candidates}
+    if floor.claims[0].scope.get("candidate") != model._chosen.name:
+        yield "floor, claim 1: it is not about the chosen class"
+    for number, claim in enumerate(floor.claims, start=1):
+        place, candidate = f"floor, claim {number} ({claim.quantity})", candidates.get(claim.scope.get("candidate", ""))
+        if candidate is None or candidate.floor != claim.lower:
+            yield f"{place}: no candidate has the floor {claim.lower}"
+            continue
+        rows, on_training_rows = claim.evidence.get("rows"), record.split.groups is None
+        hypothesis_class = candidate._class and class_from_document(candidate._class)
+        shares = schedule(hypothesis_class, record.split.groups or record.fit.rows, len(record.columns))
+        if not isinstance(rows, int) or claim.delta * len(candidates) > floor.delta * shares.get(rows, 0):
+            yield f"{place}: a search of {rows} rows was not given a share of delta as large as {claim.delta}"
+        fit = record.fit if candidate.chosen else candidate.fit
+        if on_training_rows and rows == fit.rows and claim.evidence.get("errors") != fit.errors_lower:
+            yield f"{place}: its evidence differs from the proved minimum in the fit, {fit.errors_lower}"

@@ -1,0 +1,80 @@
+"""What each theorem would say of one fit, and how many rows a target would take. Neither is a certificate."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+from atmost import bounds
+from atmost.bounds._power import rows_to_prove
+from atmost.certificate import Claim
+from atmost.classes.base import Fit
+from atmost.workflows.learn import all_rows
+from atmost.workflows.learn.model import Model, Split
+
+_TITLES = {"occam": "Occam's razor", "compression": "Sample compression", "hypergeometric": "Hypergeometric inversion"}
+_MOST_ROWS = 10**10
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """
+    Attributes:
+        theorem: Its name.
+        upper: The ceiling that it would have given, had it been chosen beforehand.
+        certified: Whether it is the one that was chosen. Quoting the lowest of the others would be invalid.
+    """
+
+    theorem: str
+    upper: float
+    certified: bool = False
+
+
+def compare_theorems(model: Model) -> list[Comparison]:
+    hypothesis_class, fit, claim = model.hypothesis_class, model.fit, model.certificate.claims[0]
+    held_out = [] if claim.method in _TITLES else [Comparison("Held-out rows", claim.upper, certified=True)]
+    if model._record.split.groups is not None:
+        return held_out  # The other theorems need independent rows.
+    n, n_features, delta = fit.rows, max(1, len(model._record.columns)), claim.delta
+    log_growth = partial(all_rows.log_patterns, hypothesis_class, n_features=n_features)
+    options = all_rows.theorems(hypothesis_class, n_features)
+    textbook = {"VC uniform convergence": fit.errors / n + bounds.vc_uniform_radius(n, delta, log_growth=log_growth)}
+    if fit.errors == 0:
+        textbook["VC, no training errors"] = bounds.vc_consistent_upper(n, delta, log_growth=log_growth)
+    if "occam" in options:
+        log_size = hypothesis_class.log_size(n_features)
+        textbook["Finite class, Hoeffding"] = fit.errors / n + bounds.finite_uniform_radius(n, delta, log_size=log_size)
+        if fit.errors == 0:
+            textbook["Finite class, no training errors"] = bounds.finite_consistent_upper(n, delta, log_size=log_size)
+    comparisons = [Comparison(title, min(1.0, upper)) for title, upper in textbook.items()] + held_out
+    for theorem in options:
+        evidence = all_rows.evidence_of_fit(theorem, hypothesis_class, fit, n, n_features)
+        upper = Claim._derive("error", theorem, evidence, delta).upper
+        comparisons.append(Comparison(_TITLES[theorem], upper, theorem == claim.method))
+    return sorted(comparisons, key=lambda comparison: -comparison.upper)
+
+
+def rows_needed(
+    claim: Claim, epsilon: Fraction, hypothesis_class: Any, fit: Fit, split: Split, n_features: int
+) -> int | None:
+    """About how many rows in all would prove an error of at most `epsilon`, if the error stays as it was seen."""
+    evidence = claim.evidence
+    if split.groups is not None:
+        kinds = zip(evidence["counts"], evidence["sizes"], evidence["errors"], strict=True)
+        rate = sum(Fraction(count * errors, size) for count, size, errors in kinds) / split.held_out
+    else:
+        rate = Fraction(evidence["errors"], evidence["rows"])
+    if rate >= epsilon:
+        return None
+    if split.method != "all-rows":
+        held_out = rows_to_prove(rate, epsilon, claim.delta)
+        if held_out is None:
+            return None
+        return split.rows + held_out if split.method == "test" else -(-held_out * split.rows // split.held_out)
+    rows = split.rows
+    while (rows := rows + rows // 20 + 1) < _MOST_ROWS:
+        theorem = all_rows.theorem_for(hypothesis_class, rows, n_features)
+        facts = all_rows.evidence_of_fit(theorem, hypothesis_class, fit, rows, n_features)
+        if Claim._derive("error", theorem, facts | {"errors": round(rate * rows)}, claim.delta).upper <= epsilon:
+            return rows
+    return None

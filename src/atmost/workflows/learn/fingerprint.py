@@ -1,0 +1,91 @@
+"""Recognising rows that a model has already seen, whatever their order or the file's format."""
+
+import hashlib
+import math
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from atmost._support.numbers import percent
+from atmost.bounds import binomial_lower
+from atmost.errors import InputError
+from atmost.tables import Column, Labels, Table, class_key
+
+Words = NDArray[np.uint64]
+
+SKETCH_SIZE = 128
+_FALSE_ALARM = 1e-6
+_MISSING = np.uint64(0xFFF8_0000_0000_0001)
+
+
+class Fingerprint(msgspec.Struct, frozen=True):
+    """
+    Attributes:
+        sha256: Of all values, in the rows' order.
+        sketch: The smallest distinct row hashes, 16 hex digits each. They are a random sample of the rows.
+        repeats: At most this share of fresh rows should equal one of these rows by chance.
+    """
+
+    sha256: str
+    sketch: str
+    repeats: float
+
+    def __post_init__(self) -> None:
+        if not self.sketch or len(bytes.fromhex(self.sketch)) % 8:
+            raise ValueError("the sketch must hold whole row hashes")
+
+
+class RowHashes:
+    def __init__(self, table: Table, labels: Labels) -> None:
+        digest, hashes = hashlib.sha256(), np.zeros(len(table), np.uint64)
+        label_words = _text_words([class_key(label) for label in labels.classes])[labels.codes]
+        for position in range(len(table.columns) + 1):
+            words = _words(table.columns[position - 1]) if position else label_words
+            digest.update(words.astype("<u8", copy=False).data)
+            hashes = _mixed(hashes ^ _mixed(words))
+        self.sha256, self.rows = digest.hexdigest(), len(table)
+        self.distinct, self._counts = np.unique(hashes, return_counts=True)
+
+    def fingerprint(self, size: int | None = SKETCH_SIZE) -> Fingerprint:
+        # The share of rows that occur more than once estimates the chance that the next row is one already seen.
+        repeats = 1 - int((self._counts == 1).sum()) / self.rows + 2 / math.sqrt(self.rows)
+        return Fingerprint(self.sha256, self.distinct[:size].astype(">u8").tobytes().hex(), min(1.0, round(repeats, 4)))
+
+    def refuse_if_seen(self, seen: Fingerprint, what: str) -> None:
+        """Refuse these rows if they are the ones seen, or share more with them than chance explains."""
+        advice = "A certificate needs fresh rows, which played no part in making the model"
+        if self.sha256 == seen.sha256:
+            raise InputError(f"{what} are the rows that the model was trained on. {advice}")
+        sketch = np.frombuffer(bytes.fromhex(seen.sketch), ">u8").astype(np.uint64)
+        comparable = self.distinct[self.distinct <= sketch.max()]
+        shared = int(np.isin(comparable, sketch).sum())
+        if binomial_lower(shared, len(comparable), _FALSE_ALARM) > seen.repeats:
+            share = percent(shared / len(comparable), "nearest")
+            raise InputError(f"about {share} of {what} are rows that the model was trained on. {advice}")
+
+
+def _words(column: Column) -> Words:
+    if column.kind == "category":
+        words = _text_words([*column.categories, ""])[column.values]
+    elif column.kind == "real":
+        # 3.0 must hash as 3 does, since a column's type can differ between two files that share rows.
+        is_whole = (np.abs(column.values) < 2.0**63) & (np.trunc(column.values) == column.values)
+        whole = np.where(is_whole, column.values, 0).astype(np.int64)
+        words = np.where(is_whole, whole, column.values.view(np.int64)).view(np.uint64)
+    else:
+        words = np.ascontiguousarray(column.values).view(np.uint64)
+    return words if column.missing is None else np.where(column.missing, _MISSING, words)
+
+
+def _text_words(texts: list[str]) -> Words:
+    digests = (hashlib.blake2b(text.encode(errors="backslashreplace"), digest_size=8).digest() for text in texts)
+    return np.frombuffer(b"".join(digests), "<u8")
+
+
+def _mixed(words: Words) -> Words:
+    """The finaliser of SplitMix64: a one-to-one map in which each bit moves all the others."""
+    words = words + np.uint64(0x9E3779B97F4A7C15)
+    words = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    words = (words ^ (words >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return words ^ (words >> np.uint64(31))

@@ -1,0 +1,131 @@
+"""Everything about a run of `learn` that is fixed before any search: candidates, method, split and shares."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+from atmost._support.numbers import Number, proportion, whole
+from atmost._support.text import listed, printable
+from atmost.classes.base import BuiltinClass
+from atmost.classes.finite import Finite
+from atmost.classes.trees import Trees
+from atmost.errors import InputError
+from atmost.tables import Labels, class_key
+from atmost.workflows.learn.inputs import Data
+from atmost.workflows.learn.model import Split
+from atmost.workflows.learn.split import held_out_count
+
+DEFAULT_DEPTHS = (1, 2, 3, 4)
+MOST_SIZES = 16
+MOST_COST = 10**6
+_METHODS = ("auto", "holdout", "all-rows")
+
+
+def candidate_classes(given: Any, by_size: bool) -> dict[str, Any]:
+    """The classes to choose among, by name."""
+    if given is None:
+        given = Trees() if by_size else [Trees(depth=depth) for depth in DEFAULT_DEPTHS]
+    classes = list(given) if isinstance(given, list | tuple) else [given]
+    if not classes:
+        raise InputError("the list of hypothesis classes is empty")
+    for each in classes:
+        if isinstance(each, type) or not callable(getattr(each, "erm", None)):
+            raise InputError(
+                f"{each!r} is not a hypothesis class, such as atmost.Trees(depth=3). For a scikit-learn classifier,"
+                " use atmost.CertifiedClassifier"
+            )
+    if by_size:
+        classes = _by_size(classes)
+    names = [_name(each) for each in classes]
+    repeated = Counter(names)
+    return {
+        name if repeated[name] == 1 else f"{name} (candidate {number})": each
+        for number, (name, each) in enumerate(zip(names, classes, strict=True), start=1)
+    }
+
+
+def _name(hypothesis_class: Any) -> str:
+    if hasattr(hypothesis_class, "_noun"):
+        return str(hypothesis_class._noun())
+    return f"member of {hypothesis_class if isinstance(hypothesis_class, Finite) else type(hypothesis_class).__name__}"
+
+
+def _by_size(classes: list[Any]) -> list[Any]:
+    largest = classes[0]
+    if len(classes) > 1 or not isinstance(largest, Trees) or not largest.depth:
+        raise InputError("--by-size takes one class of trees, with a depth of at least 1")
+    most = min(2 ** min(largest.depth, 30), largest.max_leaves or 2**30)
+    if most > MOST_SIZES:
+        raise InputError(f"--by-size tries at most {MOST_SIZES} sizes; add --max-leaves {MOST_SIZES} or fewer")
+    return [replace(largest, max_leaves=leaves) for leaves in range(min(2, most), most + 1)]
+
+
+def choose_split(
+    classes: Mapping[str, Any], data: Data, method: str, holdout: Number | None, seed: int, *, has_costs: bool
+) -> Split:
+    if method not in _METHODS:
+        raise InputError(f"method is one of {listed(_METHODS)}, not {method!r}")
+    options = {
+        "--holdout": holdout is not None,
+        "--test": data.test is not None,
+        "--group": data.groups is not None,
+        "--cost": has_costs,
+    }
+    for first, second in (("--holdout", "--test"), ("--test", "--group"), ("--group", "--cost")):
+        if options[first] and options[second]:
+            raise InputError(f"{first} and {second} cannot be used together")
+    need_held_out = [option for option, given in options.items() if given]
+    if method == "all-rows" and need_held_out:
+        raise InputError(f"{need_held_out[0]} needs held-out rows, so it cannot go with the method all-rows")
+    rows, seed = len(data.examples), whole(seed, "seed", most=2**53)
+    if method == "all-rows" or (method == "auto" and not need_held_out and _prefer_all_rows(classes, data)):
+        return Split(seed, "all-rows", rows, 0)
+    if data.test is not None:
+        return Split(seed, "test", rows, len(data.test))
+    share = None if holdout is None else proportion(holdout, "holdout")
+    if data.groups is None:
+        return Split(seed, "holdout", rows, held_out_count(rows, share))
+    groups = int(data.groups.max()) + 1
+    return Split(seed, "holdout", rows, held_out_count(groups, share, "group"), groups)
+
+
+def _prefer_all_rows(classes: Mapping[str, Any], data: Data) -> bool:
+    # Trees always do better on a hold-out, and a user's own facts are relied on only when the user asks.
+    if any(isinstance(each, Trees) or not isinstance(each, BuiltinClass | Finite) for each in classes.values()):
+        return False
+    from atmost.workflows.learn.all_rows import beats_holdout
+
+    return all(beats_holdout(each, len(data.examples), data.examples.n_features) for each in classes.values())
+
+
+def read_costs(costs: Mapping[Any, int] | None, classes: Mapping[str, Any], labels: Labels) -> dict[str, int] | None:
+    """The cost of a mistake on each class that the user named, by class key."""
+    if costs is None:
+        return None
+    if not isinstance(costs, Mapping):
+        raise InputError(f"costs is a dict from class to cost, such as {{'fraud': 20}}, not {costs!r}")
+    if not all(isinstance(each, Trees) for each in classes.values()):
+        raise InputError("--cost works with trees only")
+    known = [class_key(label) for label in labels.classes]
+    for label in costs:
+        if class_key(label) not in known:
+            raise InputError(f"--cost names the class '{printable(label)}', but the classes are {listed(known)}")
+    return {
+        class_key(label): whole(cost, f"the cost of {printable(label)}", least=1, most=MOST_COST)
+        for label, cost in costs.items()
+    }
+
+
+@dataclass(frozen=True)
+class Plan:
+    classes: dict[str, Any]
+    split: Split
+    delta: Fraction
+    costs: dict[str, int] | None
+
+    @property
+    def delta_each(self) -> Fraction:
+        """Each candidate's share of the ceiling's δ, and of the floor's, whether its search finishes or not."""
+        return self.delta / len(self.classes)

@@ -1,0 +1,217 @@
+"""`learn`: plan, search each candidate, choose one, and certify it."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from atmost._support.documents import Document
+from atmost._support.notices import progress
+from atmost._support.numbers import Number, exact, exact_percent, proportion, resolve_delta
+from atmost.certificate import INDEPENDENT_ROWS, Certificate, Test, issue, parse_requirement
+from atmost.classes.base import Budget, BuiltinClass
+from atmost.classes.finite import Finite
+from atmost.classes.registry import class_to_document
+from atmost.tables import ReadOptions
+from atmost.workflows.learn.fingerprint import RowHashes
+from atmost.workflows.learn.inputs import Data, Request, read_data
+from atmost.workflows.learn.model import Baseline, Candidate, Counts, Model, Origin, Record, facts_document, seal
+from atmost.workflows.learn.plan import Plan, candidate_classes, choose_split, read_costs
+from atmost.workflows.learn.suspicions import notice_continuous_label, notice_suspicions
+from atmost.workflows.learn.trial import Samples, Trial, run_trial
+
+NEAR_BY_SIZE = "1%"
+_INDEPENDENT_GROUPS = "Groups are independent draws from the data the model will meet."
+_CHOSEN_BEFOREHAND = (
+    "The columns, the class and the seed were chosen without looking at results on these rows, and no step that was"
+    " fitted on them (scaling, feature selection, an outer search) came before."
+)
+_FIXED_MEMBERS = "No member of the finite class was fitted on, or chosen by looking at, these rows."
+_OWN_FACTS = "The class's own errors_lower, and the facts that it states of its capacity, are true."
+
+
+def learn(
+    X: Any,
+    y: Any = None,
+    hypothesis_class: Any = None,
+    *,
+    confidence: Number | None = None,
+    delta: Number | None = None,
+    seed: int = 0,
+    method: str = "auto",
+    holdout: Number | None = None,
+    test: Any = None,
+    group: Any = None,
+    positive: Any = None,
+    epsilon: Number | None = None,
+    costs: Mapping[Any, int] | None = None,
+    by_size: bool = False,
+    near: Number | None = None,
+    features: Sequence[str] | None = None,
+    drop: Sequence[str] | None = None,
+    reading: ReadOptions | None = None,
+    time_limit: float | None = 60,
+    threads: int | None = None,
+) -> Model:
+    """Find the member of a class with the fewest training errors, and certify it.
+
+    Args:
+        X: The features: an array, nested lists or a frame. Or a frame or file that holds the label too.
+        y: Each row's class, or the name of the label column. The default is the column `label` or `y_true`.
+        hypothesis_class: Such as `Trees(depth=3)`, or a list to choose among, at the price of splitting δ. The default
+            is trees of depths 1 to 4.
+        confidence: Of the ceiling, and separately of the floor. The default is 0.95.
+        delta: 1 - confidence, instead of `confidence`.
+        seed: Fixes the split. Trying seeds until the ceiling looks good voids it.
+        method: "holdout" certifies on rows that the search never saw, and "all-rows" by the class's capacity. "auto"
+            picks by the class and the numbers of rows and columns alone.
+        holdout: The share of rows to hold out.
+        test: Fresh rows to certify on instead: a pair `(X, y)`, or a frame or file with the same columns.
+        group: Each row's independent unit, such as a patient, or the name of that column. The split is then by group,
+            and the bounds are on the mean error within a group.
+        positive: The positive label, for classes that have a positive region. The default is 1 or true.
+        epsilon: Also test whether the true error is at most this. See `certificate.verdict` and `rows_needed`.
+        costs: For trees, the whole-number cost of a mistake on a row of each class; the default is 1. The certificate
+            then bounds each class's error too, and there is no floor.
+        by_size: For one class of trees, try each number of leaves as a candidate.
+        near: Pick the smallest candidate whose ceiling is within this of the lowest. The default is 0, or 1% by size.
+        features: Use only these columns.
+        drop: Leave these columns out.
+        reading: How to read an ambiguous table.
+        time_limit: Seconds for everything but a first run's compilation, or None. A search that is cut short still
+            gives a valid ceiling and floor.
+        threads: The default is every core.
+    """
+    budget, level = Budget.starting_now(time_limit, threads), resolve_delta(confidence, delta)
+    target = None if epsilon is None else proportion(epsilon, "epsilon")
+    slack = proportion((NEAR_BY_SIZE if by_size else 0) if near is None else near, "near", allow_zero=True)
+    classes = candidate_classes(hypothesis_class, by_size)
+    ours = [isinstance(each, BuiltinClass) for each in classes.values()]
+    request = Request(
+        group=group,
+        positive=positive,
+        features=features,
+        drop=drop,
+        reading=reading,
+        for_ours=any(ours),
+        for_theirs=not all(ours),
+    )
+    data = read_data(X, y, test, request)
+    split = choose_split(classes, data, method, holdout, seed, has_costs=costs is not None)
+    plan = Plan(classes, split, level, read_costs(costs, classes, data.examples.labels))
+    origin = _inspect(data)
+    trials = _run_trials(plan, Samples.of(data, split), budget)
+    return _assemble(plan, data, origin, trials, _choose(trials, plan, slack), target)
+
+
+def _inspect(data: Data) -> Origin:
+    """Notice what would mislead, refuse test rows that are not fresh, and remember the rows."""
+    table, labels = data.examples.table, data.examples.labels
+    notice_continuous_label(labels)
+    if table is None:
+        return data.origin
+    hashes = RowHashes(table, labels)
+    notice_suspicions(table, labels, len(hashes.distinct), is_grouped=data.groups is not None)
+    origin = msgspec.structs.replace(data.origin, training=hashes.fingerprint())
+    if data.test is None:
+        return origin
+    test_hashes = RowHashes(data.test.columns, data.test.labels)
+    test_hashes.refuse_if_seen(hashes.fingerprint(size=None), "the test rows")
+    return msgspec.structs.replace(origin, test=test_hashes.fingerprint())
+
+
+def _run_trials(plan: Plan, samples: Samples, budget: Budget) -> list[Trial]:
+    before_compiling = time.monotonic()
+    for each in plan.classes.values():
+        if isinstance(each, BuiltinClass):
+            each._prepare(samples.training.columns, samples.training.labels)
+    budget = replace(budget, deadline=budget.deadline + time.monotonic() - before_compiling)
+    trials: list[Trial] = []
+    for name in plan.classes:
+        progress(done=len(trials) / len(plan.classes) if len(plan.classes) > 1 else None)
+        # Earlier candidates are usually quick, so each may take twice an even share; what it leaves is passed on.
+        trials.append(run_trial(name, plan, samples, budget.part(2 / (len(plan.classes) - len(trials) + 1))))
+    return trials
+
+
+def _choose(trials: list[Trial], plan: Plan, slack: Fraction) -> Trial:
+    """Any rule will do, since all the candidates' ceilings hold together."""
+    scores = [exact(trial.ceilings[0].upper) if plan.costs is None else _mean_cost(trial, plan.costs) for trial in trials]
+    near_best = [trial for trial, score in zip(trials, scores, strict=True) if score <= min(scores) + slack]
+    leaves = [getattr(trial.fit.hypothesis, "leaves", None) for trial in near_best]
+    return near_best[0 if None in leaves else leaves.index(min(leaves))]
+
+
+def _mean_cost(trial: Trial, costs: dict[str, int]) -> Fraction:
+    overall, *by_class = trial.ceilings
+    total = sum(costs.get(claim.scope["class"], 1) * claim.evidence["errors"] for claim in by_class)
+    return Fraction(total, overall.evidence["rows"])
+
+
+def _assemble(
+    plan: Plan, data: Data, origin: Origin, trials: list[Trial], chosen: Trial, epsilon: Fraction | None
+) -> Model:
+    examples, ceiling, hypothesis_class = data.examples, chosen.ceilings[0], plan.classes[chosen.name]
+    rows_needed, tests = None, []
+    if epsilon is not None:
+        requirement = parse_requirement(f"{ceiling.quantity}<={exact_percent(epsilon)}")
+        tests = [Test(requirement, ceiling.method, ceiling.evidence, {}, ceiling.delta, ceiling.delta)]
+        if exact(ceiling.upper) > epsilon:
+            from atmost.workflows.learn import explain
+
+            rows_needed = explain.rows_needed(
+                ceiling, epsilon, hypothesis_class, chosen.fit, plan.split, examples.n_features
+            )
+    candidates = tuple(_candidate(trial, plan, trial is chosen) for trial in trials)
+    counts = np.bincount(examples.labels.codes)
+    record = Record(
+        columns=() if examples.table is None else examples.table.types,
+        split=plan.split,
+        fit=candidates[trials.index(chosen)].fit,
+        candidates=candidates,
+        baseline=Baseline(examples.labels.classes[counts.argmax()], len(examples), int(counts.sum() - counts.max())),
+        costs=plan.costs,
+        rows_needed=rows_needed,
+        data=origin,
+    )
+    provenance: Document = {"data_sha256": origin.training and origin.training.sha256}
+    if (facts := facts_document(chosen.fit.hypothesis, hypothesis_class, record)) is not None:
+        provenance["model_sha256"] = seal(facts)
+    others = [trial for trial in trials if trial is not chosen]
+    claims = chosen.ceilings + [
+        msgspec.structs.replace(claim, scope={"candidate": trial.name, **claim.scope})
+        for trial in others
+        for claim in trial.ceilings
+    ]
+    assumptions = _assumptions(plan)
+    certificate = issue(claims, plan.delta, tests=tests, assumptions=assumptions, provenance=provenance)
+    floor: Certificate | None = None
+    if chosen.floor is not None:
+        floors = [trial.floor for trial in (chosen, *others) if trial.floor is not None]
+        floor = issue(floors, plan.delta, assumptions=assumptions, provenance=provenance)
+    return Model(chosen.fit.hypothesis, hypothesis_class, certificate, floor, record)
+
+
+def _candidate(trial: Trial, plan: Plan, chosen: bool) -> Candidate:
+    hypothesis_class, fit = plan.classes[trial.name], trial.fit
+    return Candidate(
+        trial.name,
+        class_to_document(hypothesis_class) if isinstance(hypothesis_class, BuiltinClass) else None,
+        chosen,
+        Counts(trial.rows, fit.errors, fit.errors_lower, fit.optimal),
+        trial.cut_short,
+        trial.ceilings[0].upper,
+        None if trial.floor is None else trial.floor.lower,
+    )
+
+
+def _assumptions(plan: Plan) -> list[str]:
+    assumptions = [INDEPENDENT_ROWS if plan.split.groups is None else _INDEPENDENT_GROUPS, _CHOSEN_BEFOREHAND]
+    for each in plan.classes.values():
+        if not isinstance(each, BuiltinClass) and getattr(each, "_has_floor", True):
+            assumptions.append(_FIXED_MEMBERS if isinstance(each, Finite) else _OWN_FACTS)
+    return list(dict.fromkeys(assumptions))

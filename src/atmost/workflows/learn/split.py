@@ -1,0 +1,42 @@
+"""The hold-out split: uniformly random, never stratified, with sizes that depend on the number of rows alone.
+
+Stratifying would let the training labels reveal the hold-out's, and neither part would be an independent sample.
+"""
+
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from atmost._support.shuffle import permutation
+from atmost.errors import InputError
+from atmost.tables import Rows
+
+
+class Parts(NamedTuple):
+    training: Rows
+    held_out: Rows
+
+
+def held_out_count(units: int, share: Fraction | None, noun: str = "row") -> int:
+    if units < 2:
+        raise InputError(f"a hold-out needs at least 2 {noun}s, but there is {units} {noun} (1 sample)")
+    return min(max(int((default_share(units) if share is None else share) * units), 1), units - 1)
+
+
+def default_share(units: int) -> Fraction:
+    return Fraction(1, 2)
+
+
+def split_rows(units: NDArray[np.int64], held_out: int, seed: int) -> Parts:
+    """Hold out the first `held_out` units of a seeded permutation. `units` numbers each row's unit, from 0 up."""
+    is_held = np.zeros(int(units.max()) + 1, dtype=bool)
+    is_held[permutation(len(is_held), seed, "holdout")[:held_out]] = True
+    return Parts(np.flatnonzero(~is_held[units]), np.flatnonzero(is_held[units]))
+
+
+def one_row_per_group(groups: NDArray[np.int64], seed: int) -> Rows:
+    """A uniformly random row of each group. These rows are independent, as the groups are."""
+    order = permutation(len(groups), seed, "representatives")
+    return np.sort(order[np.unique(groups[order], return_index=True)[1]])
