@@ -1,0 +1,27 @@
+"""The reading options in a saved result, so that `verify` can read the data again in the same way."""
+
+from dataclasses import fields
+
+from atmost._support.documents import Document, convert, to_document
+from atmost.certificate import Certificate
+from atmost.tables import ReadOptions, class_key
+from atmost.tables.options import DEFAULT_OPTIONS
+
+
+def reading_facts(reading: ReadOptions | None) -> Document:
+    """The options that were given, for the provenance."""
+    given = {
+        field.name: value
+        for field in fields(ReadOptions)
+        if (value := getattr(reading or DEFAULT_OPTIONS, field.name)) != getattr(DEFAULT_OPTIONS, field.name)
+    }
+    if "map" in given:
+        given["map"] = {class_key(old): class_key(new) for old, new in given["map"].items()}
+    return {"reading": to_document(given)} if given else {}
+
+
+def recorded_reading(certificate: Certificate, reading: ReadOptions | None) -> ReadOptions:
+    """The options given now or, if there are none, those in the provenance."""
+    if reading is not None and reading != DEFAULT_OPTIONS:
+        return reading
+    return convert(certificate.provenance.get("reading", {}), ReadOptions, "the record of reading options")
