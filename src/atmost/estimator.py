@@ -120,7 +120,9 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_ = np.unique(y)
         if len(self.classes_) > 2 and not get_tags(self).classifier_tags.multi_class:
             raise InputError(f"Only binary classification is supported by {self.estimator!r}; use Trees")
-        candidates = [each if _is_class(each) or not hasattr(each, "fit") else _Learner(each) for each in self._candidates]
+        candidates = [
+            each if _is_class(each) or not hasattr(each, "fit") else _Learner(each) for each in self._candidates
+        ]
         if self.method == "all-rows" and any(isinstance(each, _Learner) for each in candidates):
             raise InputError("a scikit-learn classifier has no known capacity, so it needs a hold-out, not all-rows")
         options = {name: value for name, value in self.get_params(deep=False).items() if name != "estimator"}
@@ -153,5 +155,9 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return X
         finite = "allow-nan" if get_tags(self).input_tags.allow_nan else True
         has_text = getattr(X, "dtype", None) is not None and X.dtype.kind in "US"
-        has_text = has_text or any(isinstance(cell, str) for cell in np.asarray(X, dtype=object)[:100].flat) if not hasattr(X, "tocsr") else False
+        has_text = (
+            has_text or any(isinstance(cell, str) for cell in np.asarray(X, dtype=object)[:100].flat)
+            if not hasattr(X, "tocsr")
+            else False
+        )
         return validate_data(self, X, reset=reset, dtype=None if has_text else "numeric", ensure_all_finite=finite)

@@ -68,7 +68,9 @@ def findings(model: Model) -> list[Finding]:
     """The ceiling, the floor, and what follows from them."""
     ceiling, is_tree = model.certificate.claims[0], getattr(model.hypothesis_class, "_name", None) == "tree"
     noun, confidence = "tree" if is_tree else "rule", f"{exact_percent(model.certificate.confidence)} confidence"
-    found = [Finding(f"This {noun}'s {ceiling._subject} is {ceiling._bounds}", f"{confidence}; {_ceiling_basis(model)}")]
+    found = [
+        Finding(f"This {noun}'s {ceiling._subject} is {ceiling._bounds}", f"{confidence}; {_ceiling_basis(model)}")
+    ]
     found += [
         Finding(f"  On rows of class {printable(claim.scope['class'])} it is {claim._bounds}", claim._basis)
         for claim in model.certificate.claims
@@ -79,7 +81,9 @@ def findings(model: Model) -> list[Finding]:
         bound = f"No {model._chosen.name}'s {ceiling._subject} is below {percent(floor.lower, 'down')}"
         found += [Finding(bound, f"{confidence}; {_floor_basis(model, floor)}"), _gap(model, ceiling, floor)]
     elif model._record.costs is not None:
-        search = "The search was cut short." if model._chosen.cut_short else "No tree of this kind costs less in training."
+        search = (
+            "The search was cut short." if model._chosen.cut_short else "No tree of this kind costs less in training."
+        )
         found.append(Finding(f"{search} A least cost is not a count of errors, so there is no floor."))
     found += [_baseline(model, ceiling), *_target(model)]
     if is_tree:

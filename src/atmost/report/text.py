@@ -30,5 +30,9 @@ def paragraph(text: str, *, indent: str = "") -> str:
     return textwrap.fill(text, max(width, 40), subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
 
 
+def bullets(heading: str, lines: Iterable[str]) -> str:
+    return "\n".join([heading, *(paragraph(f"- {printable(line)}", indent="  ") for line in lines)])
+
+
 def assumptions_text(assumptions: Iterable[str]) -> str:
-    return "\n".join(["Assumes:", *(paragraph(f"- {printable(line)}", indent="  ") for line in assumptions)])
+    return bullets("Assumes:", assumptions)

@@ -1,18 +1,25 @@
 """Opening what atmost saved. The table of formats is closed, so a file never chooses what code runs."""
 
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 from atmost._support.documents import Document, PathLike, format_name, read_document
 from atmost.errors import InputError
 
-# Each format's module and class. A module whose results are counted from a table also has `recount`.
-_FORMATS = {
-    "atmost.certificate": ("atmost.certificate", "Certificate"),
-    "atmost.model": ("atmost.workflows.learn", "Model"),
-    "atmost.monitor": ("atmost.workflows.watch", "Monitor"),
-    "atmost.selection": ("atmost.workflows.select", "Selection"),
-    "atmost.threshold": ("atmost.workflows.threshold", "Cut"),
+
+class Format(NamedTuple):
+    """The workflow that writes a format, and the class that it exports for it."""
+
+    workflow: str
+    result: str
+
+
+FORMATS = {
+    "atmost.certificate": Format("atmost.workflows.certify", "Certificate"),
+    "atmost.model": Format("atmost.workflows.learn", "Model"),
+    "atmost.monitor": Format("atmost.workflows.watch", "Monitor"),
+    "atmost.selection": Format("atmost.workflows.select", "Selection"),
+    "atmost.threshold": Format("atmost.workflows.threshold", "Cut"),
 }
 
 
@@ -21,21 +28,24 @@ def load(path: PathLike) -> Any:
 
     Loading runs no code from the file. It checks the file's form but not its numbers: call `verify()` for that.
     """
+    return open_saved(path)[1]
+
+
+def open_saved(path: PathLike) -> tuple[Document, Any]:
     document = read_document(path)
     try:
-        return from_document(document)
+        return document, from_document(document)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
 def from_document(document: Document) -> Any:
-    name = format_name(document)
-    if name not in _FORMATS:
+    if (known := FORMATS.get(format_name(document))) is None:
         raise InputError(
             f"the format {document['format']!r} holds no certificate or model, or comes from a newer release of atmost"
         )
-    module, attribute = _FORMATS[name]
-    return getattr(import_module(module), attribute)._from_document(document)
+    home = "atmost.certificate" if known.result == "Certificate" else known.workflow
+    return getattr(import_module(home), known.result)._from_document(document)
 
 
 def load_model(path: PathLike) -> Any:

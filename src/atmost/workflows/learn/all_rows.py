@@ -14,12 +14,12 @@ from atmost.bounds._vc import GHOSTS_PER_ROW
 from atmost.capacity._facts import log_growth_bound, stated_log_size
 from atmost.certificate import Claim
 from atmost.classes.base import BuiltinClass, Fit, Hypothesis
-from atmost.classes.two_labels import require_numbers, two_labels
-from atmost.workflows.learn.examples import Examples
 from atmost.classes.finite import Finite
 from atmost.classes.trees import Trees
+from atmost.classes.two_labels import require_numbers, two_labels
 from atmost.tables import Label, class_key
 from atmost.workflows.learn import compression
+from atmost.workflows.learn.examples import Examples
 
 # The labels are read off the sample, so they are part of what was chosen. These weights sum to 1.
 _USUAL_LABELS = (({"0", "1"}, 0.9), ({"-1", "1"}, 0.05))
@@ -117,7 +117,9 @@ def beats_holdout(hypothesis_class: Any, rows: int, n_features: int) -> bool:
     """Whether to expect a lower ceiling from all the rows than from a hold-out."""
     ceiling = _nominal_ceiling(theorem_for(hypothesis_class, rows, n_features), hypothesis_class, rows, n_features)
     held = rows // 2
-    by_holdout = Claim._derive("error", "binomial", {"rows": held, "errors": round(_NOMINAL_ERROR * held)}, _NOMINAL_DELTA)
+    by_holdout = Claim._derive(
+        "error", "binomial", {"rows": held, "errors": round(_NOMINAL_ERROR * held)}, _NOMINAL_DELTA
+    )
     return ceiling < 1 and ceiling - _NOMINAL_ERROR <= WIDER_BY_AT_MOST * (by_holdout.upper - _NOMINAL_ERROR)
 
 

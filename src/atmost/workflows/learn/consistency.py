@@ -53,7 +53,9 @@ def _capacity_mismatches(model: Model, claim: Claim) -> Iterator[str]:
     if claim.method not in all_rows.theorems(model.hypothesis_class, len(record.columns)):
         yield f"the method {claim.method} does not hold for this class"
         return
-    due = all_rows.evidence_of_fit(claim.method, model.hypothesis_class, model.fit, record.fit.rows, len(record.columns))
+    due = all_rows.evidence_of_fit(
+        claim.method, model.hypothesis_class, model.fit, record.fit.rows, len(record.columns)
+    )
     for name, value in due.items():
         recorded: Any = claim.evidence.get(name)
         # A later release may prove a class smaller, so a higher charge than today's is no mismatch.

@@ -1,13 +1,12 @@
 """From what the user passed to `learn` to labelled rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.documents import to_document
 from atmost._support.notices import notice
 from atmost.errors import InputError
 from atmost.tables import ColumnType, ReadOptions, Source, Table, as_labels, as_table, class_key, is_files, open_source
@@ -47,16 +46,7 @@ def read_data(X: Any, y: Any, test: Any, request: Request) -> Data:
         raise InputError("there are no rows to learn from")
     if groups is not None and len(groups) != len(examples):
         raise InputError(f"group has {len(groups):,} rows but y has {len(examples):,}")
-    options = request.reading or ReadOptions()
-    changed = {
-        field.name: value
-        for field in fields(options)
-        if (value := getattr(options, field.name)) != getattr(ReadOptions(), field.name)
-    }
-    for mapping in ("map", "types"):
-        if mapping in changed:
-            changed[mapping] = {str(key): value for key, value in changed[mapping].items()}
-    origin = Origin(label, group, examples.labels.positive, to_document(changed))
+    origin = Origin(label, group, examples.labels.positive)
     held_out = None if test is None else _read_test(test, label, examples, request)
     return Data(examples, None if groups is None else as_labels(groups).codes, held_out, origin)
 
@@ -89,7 +79,12 @@ def _from_arrays(X: Any, y: Any, request: Request) -> tuple[Examples, Any, None,
         raise InputError("when X is a file, y is the name of its label column")
     if request.reading is not None:
         raise InputError("reading= needs the label to be a column of X; pass that column's name as y")
-    labels, given, groups, group = as_labels(y, request.positive), X if request.for_theirs else None, request.group, None
+    labels, given, groups, group = (
+        as_labels(y, request.positive),
+        X if request.for_theirs else None,
+        request.group,
+        None,
+    )
     is_narrowed = request.features is not None or request.drop is not None or isinstance(groups, str)
     table = as_table(X, request.like) if request.for_ours or is_narrowed else _table_if_any(X)
     if table is not None and is_narrowed:

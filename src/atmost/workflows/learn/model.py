@@ -58,7 +58,6 @@ class Origin(msgspec.Struct, frozen=True):
     label: str | None = None
     group: str | None = None
     positive: Label | None = None
-    reading: Document = {}
     training: Fingerprint | None = None
     test: Fingerprint | None = None
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from atmost._support.documents import convert
 from atmost.classes.base import Budget, BuiltinClass
 from atmost.classes.registry import class_from_document
 from atmost.errors import InputError, SearchCutShortError, VerificationError
@@ -14,20 +13,23 @@ from atmost.workflows.learn.floor import subsample
 from atmost.workflows.learn.inputs import Request, read_data
 from atmost.workflows.learn.model import Model
 from atmost.workflows.learn.trial import Samples
+from atmost.workflows.recorded_reading import recorded_reading
 
 
-def read_samples(model: Model, data: Any, test: Any, label: str | None, reading: ReadOptions | None) -> Samples:
+def read_samples(model: Model, data: Any, test: Any, reading: ReadOptions | None) -> Samples:
     """The model's own rows, split as they were. Other rows are a mismatch."""
     record, origin = model._record, model._record.data
     if (record.split.method == "test") != (test is not None):
         raise InputError("give --test as well as --data if, and only if, the model was certified on a test table")
     if record.split.groups is not None and origin.group is None:
         raise InputError("this model's groups were given as an array, so they cannot be read from a file")
-    reading = reading or convert(origin.reading, ReadOptions, "the model's reading options")
+    reading = recorded_reading(model.certificate, reading)
     request = Request(group=origin.group, positive=origin.positive, like=record.columns, reading=reading)
-    rows = read_data(data, label or origin.label, test, request)
+    rows = read_data(data, origin.label, test, request)
     for examples, seen, name in ((rows.examples, origin.training, "data"), (rows.test, origin.test, "test")):
-        if examples is not None and (seen is None or RowHashes(examples.columns, examples.labels).sha256 != seen.sha256):
+        if examples is not None and (
+            seen is None or RowHashes(examples.columns, examples.labels).sha256 != seen.sha256
+        ):
             raise VerificationError(f"the rows of --{name} are not, in this order, those that the model records")
     groups = None if rows.groups is None else int(rows.groups.max()) + 1
     if (len(rows.examples), groups) != (record.split.rows, record.split.groups):
@@ -68,4 +70,6 @@ def search_mismatches(model: Model, samples: Samples, budget: Budget) -> Iterato
             yield f"floor, claim {number} ({claim.quantity}): a {name} makes {fit.errors:,} errors, below {least:,}"
             return
         if fit.errors_lower < least:
-            raise SearchCutShortError(f"time ran out before the minimum for every {name} was proved; raise --time-limit")
+            raise SearchCutShortError(
+                f"time ran out before the minimum for every {name} was proved; raise --time-limit"
+            )

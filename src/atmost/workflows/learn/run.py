@@ -23,6 +23,7 @@ from atmost.workflows.learn.model import Baseline, Candidate, Counts, Model, Ori
 from atmost.workflows.learn.plan import Plan, candidate_classes, choose_split, read_costs
 from atmost.workflows.learn.suspicions import notice_continuous_label, notice_suspicions
 from atmost.workflows.learn.trial import Samples, Trial, run_trial
+from atmost.workflows.recorded_reading import reading_facts
 
 NEAR_BY_SIZE = "1%"
 _INDEPENDENT_GROUPS = "Groups are independent draws from the data the model will meet."
@@ -105,7 +106,7 @@ def learn(
     plan = Plan(classes, split, level, read_costs(costs, classes, data.examples.labels))
     origin = _inspect(data)
     trials = _run_trials(plan, Samples.of(data, split), budget)
-    return _assemble(plan, data, origin, trials, _choose(trials, plan, slack), target)
+    return _assemble(plan, data, origin, trials, _choose(trials, plan, slack), target, reading)
 
 
 def _inspect(data: Data) -> Origin:
@@ -140,7 +141,9 @@ def _run_trials(plan: Plan, samples: Samples, budget: Budget) -> list[Trial]:
 
 def _choose(trials: list[Trial], plan: Plan, slack: Fraction) -> Trial:
     """Any rule will do, since all the candidates' ceilings hold together."""
-    scores = [exact(trial.ceilings[0].upper) if plan.costs is None else _mean_cost(trial, plan.costs) for trial in trials]
+    scores = [
+        exact(trial.ceilings[0].upper) if plan.costs is None else _mean_cost(trial, plan.costs) for trial in trials
+    ]
     near_best = [trial for trial, score in zip(trials, scores, strict=True) if score <= min(scores) + slack]
     leaves = [getattr(trial.fit.hypothesis, "leaves", None) for trial in near_best]
     return near_best[0 if None in leaves else leaves.index(min(leaves))]
@@ -153,7 +156,13 @@ def _mean_cost(trial: Trial, costs: dict[str, int]) -> Fraction:
 
 
 def _assemble(
-    plan: Plan, data: Data, origin: Origin, trials: list[Trial], chosen: Trial, epsilon: Fraction | None
+    plan: Plan,
+    data: Data,
+    origin: Origin,
+    trials: list[Trial],
+    chosen: Trial,
+    epsilon: Fraction | None,
+    reading: ReadOptions | None,
 ) -> Model:
     examples, ceiling, hypothesis_class = data.examples, chosen.ceilings[0], plan.classes[chosen.name]
     rows_needed, tests = None, []
@@ -178,7 +187,7 @@ def _assemble(
         rows_needed=rows_needed,
         data=origin,
     )
-    provenance: Document = {"data_sha256": origin.training and origin.training.sha256}
+    provenance: Document = {"data_sha256": origin.training and origin.training.sha256, **reading_facts(reading)}
     if (facts := facts_document(chosen.fit.hypothesis, hypothesis_class, record)) is not None:
         provenance["model_sha256"] = seal(facts)
     others = [trial for trial in trials if trial is not chosen]

@@ -1,0 +1,57 @@
+"""`atmost verify`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from atmost.cli import options
+from atmost.cli.output import finish
+from atmost.cli.reading import with_reading_options
+
+if TYPE_CHECKING:
+    from atmost.workflows.verify import Verification
+
+
+@with_reading_options
+def command(
+    file: Annotated[Path, Argument(metavar="FILE", help="A certificate, model, selection, threshold or monitor.")],
+    data: Annotated[
+        list[str] | None,
+        Option("--data", metavar="FILE", help="Count again from this table. Repeat for several.", show_default=False),
+    ] = None,
+    test: options.Test = None,
+    search: Annotated[bool, Option("--search", help="Models: prove each minimum again. Needs --data.")] = False,
+    time_limit: options.TimeLimit = 60,
+    threads: options.Threads = None,
+    as_json: options.Json = False,
+    *,
+    reading: Any,
+) -> None:
+    """Recompute every number in a saved result.
+
+    It exits 0 if the file is consistent, whatever its verdict, 1 on a mismatch, and 3 if --search runs out of time.
+
+    Example: atmost verify model.json --data table.csv --search
+    """
+    from atmost.workflows.verify import Recheck, verify
+
+    recheck = Recheck(
+        data=data or (), test=test, reading=reading, search=search, time_limit=time_limit, threads=threads
+    )
+    result = verify(file, recheck)
+    verdict = "fail" if result.mismatches else "undecided" if result.unfinished else "pass"
+    finish(result, lambda: _text(file, result), as_json=as_json, verdict=verdict)
+
+
+def _text(file: Path, result: "Verification") -> str:
+    from atmost.report.text import bullets
+
+    if result.mismatches:
+        return bullets(f"{file} does not verify. Do not rely on it:", result.mismatches)
+    blocks = [
+        bullets(f"{file} is consistent:", result.checked),
+        result.unfinished and f"Undecided: {result.unfinished}.",
+        bullets("Taken on trust:", result.trusted),
+    ]
+    return "\n\n".join(filter(None, blocks))

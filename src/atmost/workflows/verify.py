@@ -1,0 +1,118 @@
+"""Checking a saved result: against its own counts, against its data, and by searching again."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+from atmost._support.documents import Document, PathLike, Saveable, format_name, to_document
+from atmost._support.text import counted
+from atmost.certificate import Certificate
+from atmost.errors import InputError, SearchCutShortError, VerificationError
+from atmost.tables import ReadOptions
+from atmost.workflows.saved import FORMATS, open_saved
+
+FORMAT = "atmost.verification/1"
+
+
+@dataclass
+class Verification(Saveable):
+    """
+    Attributes:
+        mismatches: What does not follow from the counts or the data.
+        checked: What was found to hold.
+        unfinished: Why a search that was asked for proved nothing either way.
+        trusted: What was not, or cannot be, checked.
+    """
+
+    mismatches: list[str] = field(default_factory=list)
+    checked: list[str] = field(default_factory=list)
+    unfinished: str | None = None
+    trusted: list[str] = field(default_factory=list)
+
+    def _document(self) -> Document:
+        return {"format": FORMAT, "consistent": not self.mismatches, **to_document(self)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recheck:
+    """What to check beyond the file itself."""
+
+    data: Sequence[PathLike] = ()
+    test: PathLike | None = None
+    reading: ReadOptions | None = None
+    search: bool = False
+    time_limit: float | None = None
+    threads: int | None = None
+
+
+def verify(path: PathLike, recheck: Recheck) -> Verification:
+    document, saved = open_saved(path)
+    is_model = format_name(document) == "atmost.model"
+    if not is_model and (recheck.search or recheck.test):
+        raise InputError(f"--search and --test are for models, and {path} is not one")
+    if not recheck.data and (recheck.search or recheck.test):
+        raise InputError("--search and --test need the rows that the model was learned from: add --data FILE")
+    certificate, floor = getattr(saved, "certificate", saved), getattr(saved, "floor", None)
+    result = Verification()
+    try:
+        saved.verify()
+        result.checked.append(_recomputed(certificate, floor))
+        steps = _model_steps(saved, recheck) if is_model else _recount_steps(document, certificate, recheck)
+        for passed in steps if recheck.data else ():
+            result.checked.append(passed)
+    except VerificationError as error:
+        result.mismatches = str(error).split("\n")
+    except SearchCutShortError as error:
+        result.unfinished = str(error)
+    if not recheck.data:
+        result.trusted.append("The counts are those of the data. --data FILE counts them again.")
+    if floor is not None and (result.unfinished or not recheck.search):
+        result.trusted.append("No member of the class makes fewer errors than recorded. --search proves that again.")
+    result.trusted += [
+        "The rows were really fresh, and this is not the best of several tries, seeds or sets of requirements.",
+        *certificate.assumptions,
+    ]
+    return result
+
+
+def _recomputed(certificate: Certificate, floor: Certificate | None) -> str:
+    claims = counted(len(certificate.claims) + (len(floor.claims) if floor else 0), "claim")
+    verdict = f", and so does the verdict, which is {certificate.verdict}" if certificate.verdict else ""
+    return f"Every bound, confidence and share of delta in {claims} follows from the recorded counts{verdict}."
+
+
+def _model_steps(model: Any, recheck: Recheck) -> Iterator[str]:
+    from atmost.certificate.certificate import refuse_mismatches
+    from atmost.classes.base import Budget
+    from atmost.workflows.learn.recheck import count_mismatches, read_samples, search_mismatches
+
+    budget = Budget.starting_now(recheck.time_limit, recheck.threads)
+    samples = read_samples(model, list(recheck.data), recheck.test, recheck.reading)
+    refuse_mismatches(list(count_mismatches(model, samples)))
+    yield "The data holds the recorded rows, and the model makes the recorded errors on them."
+    if recheck.search:
+        refuse_mismatches(list(search_mismatches(model, samples, budget)))
+        yield "A new search proves the minimum under each floor."
+
+
+def _recount_steps(document: Document, saved: Certificate, recheck: Recheck) -> Iterator[str]:
+    workflow = import_module(FORMATS[format_name(document)].workflow)
+    fresh: Certificate = workflow.recount(document, recheck.data, recheck.reading)
+    for kind, recorded, recounted in (
+        ("claim", saved.claims, fresh.claims),
+        ("requirement", saved.requirements, fresh.requirements),
+    ):
+        for number, (old, new) in enumerate(zip(recorded, recounted, strict=False), start=1):
+            if (old.quantity, old.scope, old.method, old.evidence) != (
+                new.quantity,
+                new.scope,
+                new.method,
+                new.evidence,
+            ):
+                raise VerificationError(f"{kind} {number} is recorded as: {old}\nbut the data gives: {new}")
+        if len(recorded) != len(recounted):
+            raise VerificationError(f"{counted(len(recorded), kind)} recorded, but the data gives {len(recounted)}")
+    if saved.provenance.get("data_sha256") != fresh.provenance.get("data_sha256"):
+        raise VerificationError("the counts agree, but the data's hash is not the recorded data_sha256")
+    yield "The data gives the recorded counts."
