@@ -1,0 +1,158 @@
+"""Decision trees, with an exact search. Only searching imports Numba.
+
+tree                   the result: nodes, prediction, printing and JSON
+search                 the steps of one search, from a table to a tree
+chains                 the table as distinct weighted rows, and every test as a prefix of a list of rows
+greedy, shapes         trees that are found quickly, and trees as the kernels write them
+root, exact, spans     branch and bound: threads at the root, recursion below it, and the pruning rules
+sweeps, pairs          the last two levels, on vector lanes: for many-valued and for few-valued columns
+state, structs, lanes  memory, and the types that kernels use
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from atmost._support.numbers import whole
+from atmost.bounds._counts import log_choose, log_tree_count
+from atmost.classes.base import Budget, BuiltinClass, Hypothesis
+from atmost.classes.counting import log_count
+from atmost.classes.trees.tree import Tree
+from atmost.tables import Labels, Table
+
+__all__ = ["Tree", "Trees"]
+
+_DEEPEST_COUNTED = 62
+_BELOW_LN2 = 0.693147180559
+_ROUND_UP = 1 + 2**-48
+
+
+@dataclass(frozen=True)
+class Trees(BuiltinClass):
+    """Decision trees over numbers, times, text and missing values, for any number of classes.
+
+    A test is `x <= c` for any number c, `x == c` for any category, or "x is missing". Each test also chooses a side
+    for missing values. The search is exact: nothing is binned or rounded.
+
+    Args:
+        depth: The most tests on a path. None sets no limit. With no `max_leaves` either, that class fits every sample
+            as well as anything can, so few training errors say nothing about new data.
+        max_leaves: The most leaves.
+    """
+
+    depth: int | None = 3
+    max_leaves: int | None = None
+
+    _name = "tree"
+    _hypothesis = Tree
+
+    def __post_init__(self) -> None:
+        if self.depth is not None:
+            object.__setattr__(self, "depth", whole(self.depth, "depth"))
+        if self.max_leaves is not None:
+            object.__setattr__(self, "max_leaves", whole(self.max_leaves, "max_leaves", least=1))
+
+    @property
+    def _levels(self) -> int | None:
+        """The depth that a member can reach."""
+        if self.max_leaves is None:
+            return self.depth
+        return self.max_leaves - 1 if self.depth is None else min(self.depth, self.max_leaves - 1)
+
+    @property
+    def _leaves(self) -> int | None:
+        """The leaves that a member can have, or None if that is more than any table has rows."""
+        if self.depth is None or self.depth > _DEEPEST_COUNTED:
+            return self.max_leaves
+        return min(1 << self.depth, self.max_leaves or 1 << self.depth)
+
+    def log_size(self, n_features: int = 1) -> float | None:
+        return log_count(2) if self._levels == 0 else None
+
+    def vc_bounds(self, n_features: int = 1) -> tuple[int, int | None]:
+        """On a line, k leaves give k points any labels, but cannot make k + 1 alternate."""
+        leaves = self._leaves
+        if leaves is None or leaves > 1 << _DEEPEST_COUNTED:
+            return 0, None
+        if n_features == 1 or leaves == 1:
+            return leaves, leaves
+
+        def falls_short(n: int) -> bool:
+            return self.log_growth(n, n_features) < n * _BELOW_LN2
+
+        step = leaves
+        while not falls_short(leaves + step):
+            step *= 2
+        # Bisection ends on a size that it saw fall short, and no set of that size is shattered.
+        scale = -(-step // 2**32)
+        return leaves, leaves + scale * bisect_left(
+            range(2**32), True, key=lambda k: falls_short(leaves + k * scale)
+        ) - 1
+
+    def log_growth(self, n: int, n_features: int = 1) -> float:
+        return self._log_labelings(n, tests=n_features * max(0, n - 1), labels=2)
+
+    def _undeclared_log_growth(self, n: int, n_features: int) -> float:
+        """ln of the most labelings of `n` points, when types, missing values and labels are all read off the sample.
+
+        A column parts the points in at most 2n - 3 ways as numbers and 2n - 1 ways as categories, and counts as both.
+        A leaf says one of the points' labels, or one that is always wrong.
+        """
+        return self._log_labelings(n, tests=n_features * 4 * max(0, n - 1), labels=n + 1)
+
+    def _log_labelings(self, n: int, tests: int, labels: int) -> float:
+        """A count of the trees over so many ways to part the points in two, rounded up."""
+        levels, leaves, bounds = self._levels, self._leaves, [n * log_count(labels)]
+        if levels is not None and levels <= _DEEPEST_COUNTED:
+            bounds.append(log_tree_count(tests, levels, labels=labels))
+        if leaves is not None and leaves < n and tests:
+            # Useless splits pad any tree to exactly so many leaves, and Catalan's number counts those shapes.
+            shapes = log_choose(2 * leaves - 2, leaves - 1) - math.log(leaves)
+            bounds.append(shapes + (leaves - 1) * math.log(tests) + leaves * math.log(labels))
+        return min(bounds) * _ROUND_UP
+
+    def _shattered_points(self, n_features: int) -> NDArray[Any]:
+        return np.repeat(np.arange(self.vc_bounds(1)[0], dtype=float)[:, None], n_features, axis=1)
+
+    def _prepare(self, table: Table, labels: Labels) -> None:
+        from atmost.classes.trees.search import compile_kernels
+
+        compile_kernels()
+
+    def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[Tree, int]:
+        from atmost.classes.trees.search import best_tree
+
+        found = best_tree(table, labels, [1] * len(labels.classes), self._levels, self._leaves, budget)
+        return found.tree, found.lower
+
+    def _least_cost(self, table: Table, labels: Labels, costs: Sequence[int], budget: Budget) -> tuple[Tree, bool]:
+        """The cheapest tree found, and whether it is proved cheapest. A mistake on a row of class c costs `costs[c]`."""
+        from atmost.classes.trees.search import best_tree
+
+        self._prepare(table, labels)
+        costs = [whole(cost, "a cost", least=1) for cost in costs]
+        found = best_tree(table, labels, costs, self._levels, self._leaves, budget)
+        return found.tree, found.lower == found.cost
+
+    def _contains(self, hypothesis: Hypothesis) -> bool:
+        return (
+            isinstance(hypothesis, Tree)
+            and (self.depth is None or hypothesis.depth <= self.depth)
+            and (self.max_leaves is None or hypothesis.leaves <= self.max_leaves)
+        )
+
+    def _may_be_slow(self, rows: int, n_features: int) -> bool:
+        levels = self._levels
+        if levels is None or levels <= 1:
+            return False
+        # Each level above the last two tries about sqrt(rows) cuts of every column.
+        return levels > 4 or rows * n_features**2 * (n_features * math.isqrt(rows)) ** (levels - 2) > 2 * 10**9
+
+    def _noun(self) -> str:
+        noun = "tree" if self.depth is None else f"depth-{self.depth:,} tree"
+        return noun if self.max_leaves is None else f"{self.max_leaves:,}-leaf {noun}"

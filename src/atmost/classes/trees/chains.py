@@ -72,6 +72,10 @@ class Chains:
     starts: NDArray[np.uint32]
     complete: bool
 
+    @property
+    def rows(self) -> Rows:
+        return np.arange(len(self.labels))
+
     def column_of(self, test: int) -> int:
         return self.sources[test >> ROW_BITS][0]
 

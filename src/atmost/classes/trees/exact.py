@@ -8,9 +8,6 @@ from atmost.classes.trees.spans import absorb, offer_every_chain, plan
 from atmost.classes.trees.state import INSIDE, LEAF, NARROW_WEIGHT, OUTSIDE, STUMP, UNBOUNDED, Job, Node, Worker
 from atmost.classes.trees.structs import entry_point, routine
 from atmost.classes.trees.sweeps import sweep
-import os
-T=lambda n,d: int(os.environ.get(n,d))
-S1=T("S1",0); S2=T("S2",16)
 
 
 @entry_point
@@ -110,7 +107,7 @@ def evaluate(worker: Worker, node: Node, job: Job, child: Node) -> bool:
     for turn in range(2):
         side = heavier ^ turn
         # Past this cost the cut cannot win. Going on by `slack` buys a bound that rules out its neighbours too.
-        cap = min(UNBOUNDED, job.best - job.costs[1 - side, 0] + (S2 if turn else S1) * job.slack // 16)
+        cap = min(UNBOUNDED, job.best - job.costs[1 - side, 0] + turn * job.slack)
         if job.costs[side, 0] >= cap:
             continue
         keep_side(worker, node, job, side)

@@ -110,7 +110,9 @@ def only(_: Any, bits: Any, vector: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         own = ir.Constant(_llvm(vector), [1 << lane for lane in range(LANES)])
-        chosen = builder.icmp_signed("==", builder.and_(_repeat(context, builder, arguments[0], bits, vector), own), own)
+        chosen = builder.icmp_signed(
+            "==", builder.and_(_repeat(context, builder, arguments[0], bits, vector), own), own
+        )
         return builder.select(chosen, arguments[1], ir.Constant(_llvm(vector), None))
 
     return vector(bits, vector), emit

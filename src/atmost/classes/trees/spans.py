@@ -22,9 +22,6 @@ from atmost.classes.trees.chains import ROW_BITS
 from atmost.classes.trees.lanes import LANES
 from atmost.classes.trees.state import HEAP_RESERVE, INSIDE, LEAF, OUTSIDE, STUMP, Job, Node, Worker
 from atmost.classes.trees.structs import entry_point, routine
-import os
-T=lambda n,d: int(os.environ.get(n,d))
-_FIRST_LANES = T("FL",16)
 
 
 @routine
@@ -134,7 +131,7 @@ def _find_live_cuts(node: Node, span: Any) -> None:
 def _lanes_wanted(node: Node, span: Any) -> int:
     """About how many cuts it takes before every piece of the span can be dropped."""
     if span.memo_first == 0 and span.memo_last == 0:
-        return _FIRST_LANES
+        return LANES
     ends = span.inside_first + span.outside_first + span.inside_last + span.outside_last
     lost = ends - 2 * (span.inside_first + span.outside_last)
     return max(1, min(LANES, 3 * lost // (2 * max(1, ends - 2 * node.best))))

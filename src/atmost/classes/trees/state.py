@@ -19,6 +19,7 @@ INSIDE, OUTSIDE = 0, 1
 UNBOUNDED = 2**29  # Above any cost, and small enough to add in 32 bits.
 NARROW_WEIGHT = 2**15  # Sums below this fit 16-bit lanes.
 HEAP_RESERVE = 4096
+DEEPEST = 29  # Leaves are counted in 32 bits.
 
 _HEAP_ROOM = 2**14
 _MEMO_BYTES = 2**24
@@ -152,6 +153,13 @@ class Memory:
         node.rows = np.arange(self._n_rows, dtype=np.uint32)
         node.class_starts = chains.labels.searchsorted(np.arange(chains.n_classes + 1)).astype(np.uint32)
         node.entries, node.starts = chains.entries, chains.starts
+        return node
+
+    def nodes(self, levels: int) -> Node:
+        """A node, with children for so many levels in all."""
+        node = self.node()
+        if levels > 1:
+            node.child = self.nodes(levels - 1)
         return node
 
     def node(self) -> Node:

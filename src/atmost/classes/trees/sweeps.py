@@ -124,7 +124,10 @@ def _most_correct(entries: Any, labels: Any, n_classes: int, rows: Any, sums: An
     most_inside = most_outside = head_inside = head_outside = zero
     for entry in entries:
         at_cut = splat(rows, -(entry & 1))
-        head_inside, head_outside = larger(head_inside, most_inside & at_cut), larger(head_outside, most_outside & at_cut)
+        head_inside, head_outside = (
+            larger(head_inside, most_inside & at_cut),
+            larger(head_outside, most_outside & at_cut),
+        )
         weight = splat(rows, rows[entry >> 1, _WEIGHT])
         inside = only(rows[entry >> 1, _LANE_BITS], weight)
         outside = weight - inside

@@ -1,0 +1,151 @@
+"""Trees as the kernels write them, and how one becomes a `Tree`.
+
+A shape is a preorder list of tests and `LEAF` marks, the inside of each test first. It has no cuts and no labels.
+"""
+
+import heapq
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from atmost.classes.cuts import Cut, cut_between
+from atmost.classes.trees.chains import Chains
+from atmost.classes.trees.greedy import best_tests
+from atmost.classes.trees.state import LEAF, STUMP
+from atmost.classes.trees.tree import Leaf, Split, Tree
+from atmost.tables import Column, Label, Rows
+
+Shape = list[int]
+
+
+def routed(chains: Chains, shape: Shape, rows: Rows) -> Iterator[tuple[int, Rows]]:
+    """Each node of the shape, with those of the rows that reach it."""
+    waiting = [rows]
+    for test in shape:
+        rows = waiting.pop()
+        yield test, rows
+        if test >= 0:
+            inside = chains.inside(test, rows)
+            waiting += [rows.compress(~inside), rows.compress(inside)]
+
+
+def class_weights(chains: Chains, rows: Rows) -> NDArray[np.float64]:
+    return np.bincount(chains.labels[rows], chains.weights[rows], chains.n_classes)
+
+
+def leaf_cost(chains: Chains, rows: Rows) -> int:
+    weights = class_weights(chains, rows).tolist()
+    return int(sum(weights) - max(weights))
+
+
+def cost_of(chains: Chains, shape: Shape, rows: Rows) -> int:
+    return sum(leaf_cost(chains, part) for test, part in routed(chains, shape, rows) if test == LEAF)
+
+
+def with_stumps(chains: Chains, shape: Shape, rows: Rows) -> Shape:
+    """The shape with the best test in place of each `STUMP` mark."""
+    if STUMP not in shape:
+        return shape
+    tests = iter(best_tests(chains, [part for test, part in routed(chains, shape, rows) if test == STUMP], gini=False))
+    filled = []
+    for test in shape:
+        chosen = next(tests) if test == STUMP else test
+        filled += [chosen, LEAF, LEAF] if chosen != LEAF and test == STUMP else [chosen]
+    return filled
+
+
+def greedy_shape(chains: Chains, depth: int | None, leaves: int | None) -> Shape:
+    """Grow a tree by Gini impurity, as CART does, and by cost on the last level. Then drop the splits that gain nothing.
+
+    If the leaves are limited, the splits that gain most are made first.
+    """
+    tests, children, costs, level = [LEAF], [0], [leaf_cost(chains, chains.rows)], 0
+    growing = {0: chains.rows} if costs[0] else {}
+    while growing and level != depth:
+        level += 1
+        chosen = best_tests(chains, list(growing.values()), gini=level != depth)
+        parents, growing = growing, {}
+        for (node, rows), test in zip(parents.items(), chosen, strict=True):
+            if test != LEAF:
+                tests[node], children[node], inside = test, len(tests), chains.inside(test, rows)
+                for part in (rows.compress(inside), rows.compress(~inside)):
+                    if cost := leaf_cost(chains, part):
+                        growing[len(tests)] = part
+                    tests.append(LEAF), children.append(0), costs.append(cost)  # type: ignore[func-returns-value]
+
+    def gain(node: int, below: list[int]) -> int:
+        return costs[node] - below[children[node]] - below[children[node] + 1] if children[node] else 0
+
+    frontier, kept = [(0, 0)], set[int]()
+    while frontier and len(kept) + 1 != leaves:
+        if children[node := heapq.heappop(frontier)[1]]:
+            kept.add(node)
+            for child in (children[node], children[node] + 1):
+                heapq.heappush(frontier, (-gain(child, costs), child))
+    pruned = costs.copy()
+    for node in sorted(kept, reverse=True):
+        pruned[node] -= gain(node, pruned)
+    shape, waiting = [], [0]
+    while waiting:
+        useful = pruned[node := waiting.pop()] < costs[node]
+        shape.append(tests[node] if useful else LEAF)
+        waiting += [children[node] + 1, children[node]] * useful
+    return shape
+
+
+def as_tree(chains: Chains, shape: Shape, classes: tuple[Label, ...]) -> tuple[Tree, int]:
+    """The tree that parts the rows as the shape does, and its cost. Every test must part the rows that reach it."""
+    ends = subtree_ends(shape)
+    nodes: list[Split | Leaf] = []
+    waiting, cost = [(0, chains.rows)], 0
+    while waiting:
+        place, rows = waiting.pop()
+        if shape[place] == LEAF:
+            weights = class_weights(chains, rows).tolist()
+            label, counts = weights.index(max(weights)), np.bincount(chains.labels[rows], chains.copies[rows]).tolist()
+            nodes.append(Leaf(label, int(sum(counts)), int(sum(counts) - counts[label])))
+            cost += int(sum(weights) - weights[label])
+            continue
+        inside = chains.inside(shape[place], rows)
+        sides = [(place + 1, rows.compress(inside)), (ends[place + 1], rows.compress(~inside))]
+        split, yes = _split_between(chains.table.columns[chains.column_of(shape[place])], sides[0][1], sides[1][1])
+        nodes.append(split)
+        waiting += [sides[1 - yes], sides[yes]]
+    return Tree(columns=chains.table.types, labels=classes, nodes=tuple(nodes)), cost
+
+
+def subtree_ends(shape: Shape) -> list[int]:
+    """For each node, the place just after its subtree."""
+    ends = list(range(1, len(shape) + 1))
+    for place in reversed(range(len(shape))):
+        if shape[place] >= 0:
+            ends[place] = ends[ends[place + 1]]
+    return ends
+
+
+def _split_between(column: Column, inside: Rows, outside: Rows) -> tuple[Split, int]:
+    """The question that parts two sets of rows, and which of them gets "yes"."""
+    sides = present = [inside, outside]
+    if column.missing is not None:
+        present = [rows.compress(~column.missing[rows]) for rows in sides]
+        for side in range(2):
+            if not len(present[side]):
+                return Split(column=column.name, missing=True), side
+    values = [column.values[rows] for rows in present]
+    yes = 0 if column.kind == "category" else int(values[0][0] > values[1][0])
+    if column.kind == "category" and (values[0] != values[0][0]).any():
+        yes = 1
+    lacking = [len(sides[side]) - len(present[side]) for side in (yes, 1 - yes)]
+    # If other rows lack this column but none of these do, a missing value follows the larger side.
+    missing = bool(lacking[0]) if any(lacking) or column.missing is None else len(sides[yes]) > len(sides[1 - yes])
+    if column.kind == "category":
+        return Split(column=column.name, equals=column.categories[values[yes][0]], missing=missing), yes
+    return Split(
+        column=column.name, at_most=_cut(values[yes].max(), values[1 - yes].min(), column), missing=missing
+    ), yes
+
+
+def _cut(low: np.generic, high: np.generic, column: Column) -> Cut:
+    cut = cut_between(low, high, column.kind)
+    return cut + 0.5 if column.kind == "integer" and cut == low and abs(cut) < 2**52 else cut

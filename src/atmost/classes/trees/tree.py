@@ -1,0 +1,169 @@
+"""A decision tree as users get it: it predicts, prints, and goes to and from JSON.
+
+The nodes form one flat list, so that a tree of any depth needs no recursion. A split is followed by its whole "yes"
+branch, and then by its whole "no" branch:
+
+    [{"node": "split", "column": "age", "at_most": 30.5, "missing": false},
+     {"node": "leaf", "label": 0, "rows": 60, "errors": 4},
+     {"node": "leaf", "label": 1, "rows": 40, "errors": 7}]
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from atmost._support.text import counted, printable
+from atmost.classes.base import Hypothesis
+from atmost.classes.cuts import Cut, at_most, check_cut, cut_text
+from atmost.errors import InputError
+from atmost.tables import Column, Kind, Rows, Table, class_key
+
+
+class Leaf(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag_field="node", tag="leaf"):
+    """Predicts `tree.labels[label]`. So many training `rows` came here, and it is wrong on `errors` of them."""
+
+    label: int
+    rows: int
+    errors: int
+
+
+class Split(
+    msgspec.Struct,
+    frozen=True,
+    kw_only=True,
+    omit_defaults=True,
+    forbid_unknown_fields=True,
+    tag_field="node",
+    tag="split",
+):
+    """A question about one column.
+
+    A missing value gets the answer `missing`. Any other gets "yes" if it is at most `at_most` (numbers, and times in
+    nanoseconds since 1970) or is the category `equals`. With neither given, only a missing value gets "yes".
+    """
+
+    column: str
+    at_most: Cut | None = None
+    equals: str | None = None
+    missing: bool
+
+    def answers(self, column: Column, rows: Rows) -> NDArray[np.bool_]:
+        """Which of these rows get "yes"."""
+        if self.at_most is not None:
+            yes = at_most(column.values[rows], self.at_most)
+        elif self.equals is not None and self.equals in column.categories:
+            yes = column.values[rows] == column.categories.index(self.equals)
+        else:
+            yes = np.zeros(len(rows), np.bool_)
+        if column.missing is not None:
+            yes[column.missing[rows]] = self.missing
+        return yes
+
+    def text(self, kind: Kind) -> str:
+        name = printable(self.column)
+        if self.at_most is None and self.equals is None:
+            return f"{name} is missing"
+        test = f"== {_quoted(self.equals)}" if self.at_most is None else f"<= {cut_text(self.at_most, kind)}"
+        return f"{name} {test}{' or is missing' * self.missing}"
+
+    def check(self, kind: Kind) -> None:
+        if self.at_most is not None:
+            check_cut(self.at_most, kind)
+        if self.equals is not None and kind != "category":
+            raise InputError(f"the tree compares '{printable(self.column)}' with text, but its type is {kind}")
+        if self.at_most is None and self.equals is None and not self.missing:
+            raise InputError(f"the tree has a split on '{printable(self.column)}' that asks nothing")
+
+
+class Place(NamedTuple):
+    """A node, how many splits lie above it, and whether it starts the "no" branch of the nearest one."""
+
+    node: Split | Leaf
+    level: int
+    is_no: bool
+
+
+class Tree(Hypothesis, frozen=True, kw_only=True, tag="tree"):
+    """A decision tree. Printing it shows every test, with all its digits, and each leaf's training counts.
+
+    A missing value fails every test that does not say "is missing". A category that training never saw fails every test.
+    """
+
+    nodes: tuple[Split | Leaf, ...]
+
+    def __post_init__(self) -> None:
+        kinds = {column.name: column.kind for column in self.columns}
+        if len(kinds) < len(self.columns) or len(set(map(class_key, self.labels))) < len(self.labels):
+            raise InputError("the tree's columns and labels must be distinct")
+        open_branches = 1
+        for node in self.nodes:
+            if not open_branches:
+                raise InputError("the tree has nodes after its last leaf")
+            open_branches += 1 if isinstance(node, Split) else -1
+            if isinstance(node, Leaf):
+                if not (0 <= node.label < len(self.labels) and 0 <= node.errors <= node.rows):
+                    raise InputError(f"the tree has an impossible leaf: {node!r}")
+            elif node.column in kinds:
+                node.check(kinds[node.column])
+            else:
+                raise InputError(
+                    f"the tree reads the column '{printable(node.column)}', which is not among its columns"
+                )
+        if open_branches:
+            raise InputError("the tree has a branch that ends without a leaf")
+
+    @property
+    def leaves(self) -> int:
+        """How many leaves it has."""
+        return (len(self.nodes) + 1) // 2
+
+    @property
+    def depth(self) -> int:
+        """The most tests on a path."""
+        return max(place.level for place in self._places())
+
+    def __str__(self) -> str:
+        kinds, lines = {column.name: column.kind for column in self.columns}, []
+        for node, level, is_no in self._places():
+            indent = "    " * level
+            if is_no:
+                lines.append(f"{indent[4:]}else:")
+            if isinstance(node, Split):
+                lines.append(f"{indent}if {node.text(kinds[node.column])}:")
+                continue
+            leaf = f"{printable(self.labels[node.label])}   ({counted(node.rows, 'row')}, {node.errors:,} wrong)"
+            lines.append(f"{lines.pop()} {leaf}" if lines else f"always {leaf}")
+        return "\n".join(lines)
+
+    def _places(self) -> Iterator[Place]:
+        """The nodes in order, each with its place in the tree."""
+        waiting = [(0, False)]
+        for node in self.nodes:
+            level, is_no = waiting.pop()
+            yield Place(node, level, is_no)
+            if isinstance(node, Split):
+                waiting += [(level + 1, True), (level + 1, False)]
+
+    def _counted(self) -> tuple[int, int]:
+        """The training rows and errors, summed over the leaves."""
+        leaves = [node for node in self.nodes if isinstance(node, Leaf)]
+        return sum(leaf.rows for leaf in leaves), sum(leaf.errors for leaf in leaves)
+
+    def _decide(self, table: Table) -> NDArray[np.int64]:
+        columns = {column.name: column for column in table.columns}
+        decided, waiting = np.empty(len(table), np.int64), [np.arange(len(table))]
+        for node in self.nodes:
+            rows = waiting.pop()
+            if isinstance(node, Leaf):
+                decided[rows] = node.label
+            else:
+                yes = node.answers(columns[node.column], rows)
+                waiting += [rows.compress(~yes), rows.compress(yes)]
+        return decided
+
+
+def _quoted(category: str | None) -> str:
+    return '"' + printable(str(category).replace("\\", "\\\\").replace('"', '\\"')) + '"'
