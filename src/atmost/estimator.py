@@ -154,10 +154,10 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 validate_data(self, X, reset=reset, skip_check_array=True)
             return X
         finite = "allow-nan" if get_tags(self).input_tags.allow_nan else True
-        has_text = getattr(X, "dtype", None) is not None and X.dtype.kind in "US"
-        has_text = (
-            has_text or any(isinstance(cell, str) for cell in np.asarray(X, dtype=object)[:100].flat)
-            if not hasattr(X, "tocsr")
-            else False
-        )
-        return validate_data(self, X, reset=reset, dtype=None if has_text else "numeric", ensure_all_finite=finite)
+        return validate_data(self, X, reset=reset, dtype=None if _has_text(X) else "numeric", ensure_all_finite=finite)
+
+
+def _has_text(X: Any) -> bool:
+    if hasattr(X, "tocsr") or (isinstance(X, np.ndarray) and X.dtype.kind not in "OUS"):
+        return False
+    return any(isinstance(cell, str) for cell in np.asarray(X, dtype=object).flat)

@@ -55,7 +55,7 @@ class Examples:
         errors = int(self.wrong(fit.hypothesis).sum())
         if errors < fit.errors_lower:
             raise InputError(
-                f"{hypothesis_class!r} gave errors_lower={fit.errors_lower}, but its own hypothesis makes {errors} errors"
+                f"{hypothesis_class!r} gave errors_lower={fit.errors_lower}, but its hypothesis makes {errors} errors"
             )
         return Fit(fit.hypothesis, errors, int(fit.errors_lower))
 
