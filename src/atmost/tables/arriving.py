@@ -1,7 +1,7 @@
 """Rows from a pipe or a file, one at a time and as soon as each arrives. CSV and JSON Lines only."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from itertools import chain
 from typing import Any
 
@@ -30,13 +30,30 @@ _MOST_NAMES_COMPARED = 200
 
 @contextmanager
 def follow(
-    path: PathLike, options: ReadOptions | None = None, *, wanted: Sequence[str | None] = ()
+    path: PathLike,
+    options: ReadOptions | None = None,
+    *,
+    wanted: Sequence[str | None] = (),
+    before_waiting: Callable[[], None] = lambda: None,
 ) -> Iterator["Feed"]:
-    """Open a pipe or a file, and wait for its header and first row only. `wanted` is as for `open_source`."""
+    """Open a pipe or a file, and wait for its header and first row only.
+
+    `wanted` is as for `open_source`. `before_waiting` is called whenever the rows that have arrived are used up.
+    """
     options = options or DEFAULT_OPTIONS
-    with opened(path) as file:
-        lines = lines_of(text_blocks(file, describe(path), options.encoding))
-        yield Feed(lines, describe(path), options, list(filter(None, wanted)))
+
+    # A generator of its own, so that only a failure to read is reported as one, and not the caller's failure to write.
+    def read(encoding: str | None) -> Generator[bytes, None, None]:
+        with opened(path) as file:
+            yield from text_blocks(file, describe(path), encoding)
+
+    def announced(blocks: Iterator[bytes]) -> Iterator[bytes]:
+        for block in blocks:
+            yield block
+            before_waiting()
+
+    with closing(read(options.encoding)) as blocks:
+        yield Feed(lines_of(announced(blocks)), describe(path), options, list(filter(None, wanted)))
 
 
 class Feed(Names):
