@@ -1,0 +1,124 @@
+"""Any certificate, for the terminal."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from atmost._support.numbers import decimal_text, exact, exact_percent
+from atmost._support.text import counted, printable
+from atmost.certificate import Certificate, Claim, Outcome, parse_requirement
+from atmost.certificate.claim import value_words
+from atmost.certificate.methods import Derivation
+from atmost.report.text import assumptions_text, paragraph, text_table
+from atmost.workflows.certify.outlook import POWER, observed, outlook
+
+_STATUS = {"fail": "refuted", "undecided": "neither proved nor refuted", "pass": "proved"}
+_MOST_CLAIMS, _MOST_OUTCOMES = 120, 12
+
+
+def certificate_text(certificate: Certificate) -> str:
+    parts = [verdict_text(certificate), claims_text(certificate), assumptions_text(certificate.assumptions)]
+    return "\n\n".join(filter(None, parts))
+
+
+def claims_text(certificate: Certificate) -> str:
+    claims, confidence = certificate.claims, f"{exact_percent(certificate.confidence)} confidence"
+    if len(claims) == 1:
+        subject = claims[0]._subject
+        lines = [f"{subject[0].upper()}{subject[1:]} is {claims[0]._bounds}   ({confidence}; {claims[0]._basis})"]
+    else:
+        rows = [(each._subject, each._bounds, _observed(each), each._basis) for each in claims[:_MOST_CLAIMS]]
+        table = text_table(["Quantity", "Bound", "Observed", "Evidence"], rows, left=4)
+        lines = [f"With {confidence}, all of these hold together:", *(f"  {line}" for line in table.splitlines())]
+        if len(claims) > _MOST_CLAIMS:
+            lines.append(f"  and {len(claims) - _MOST_CLAIMS:,} more, which --json lists")
+    return "\n".join([*lines, *map(paragraph, _remarks(certificate))])
+
+
+def verdict_text(certificate: Certificate) -> str:
+    """The verdict, with each requirement that stands in the way of a pass. It is empty without a requirement."""
+    if certificate.verdict is None:
+        return ""
+    by_text: dict[str, list[Outcome]] = {}
+    for outcome in certificate.requirements:
+        by_text.setdefault(outcome.text, []).append(outcome)
+    lines = [f"{certificate.verdict.upper()}   ({exact_percent(certificate.confidence)} confidence)"]
+    for text, outcomes in by_text.items():
+        lines += _requirement_lines(printable(text), outcomes)
+    if certificate.verdict != "pass" and sum(each.status == "pass" for each in certificate.requirements) > 1:
+        lines.append(paragraph("Without a pass, what is proved holds one at a time, not all together."))
+    if certificate.verdict == "undecided" and "certify" in certificate.provenance:
+        lines.append(paragraph(outlook_text(certificate)))
+    return "\n".join(lines)
+
+
+def outlook_text(certificate: Certificate) -> str:
+    """What it would take to decide an undecided certificate."""
+    ahead = outlook(certificate)
+    if ahead is None:
+        undecided = [each for each in certificate.requirements if each.status == "undecided"]
+        if empty := [each for each in undecided if observed(each.quantity, each.method, each.evidence) is None]:
+            return f"No size of test can be estimated, since {_named(empty[0])} lacks rows. Collect some of those."
+        return "No size of test can be estimated: the sample lies on the limit, or the limit leaves no room for error."
+    rows = int(exact(decimal_text(ahead.rows, "up", 2)))
+    rows = min(rows, ahead.outcome.evidence.get("population", rows))
+    aim = "prove" if ahead.status == "pass" else "refute"
+    return (
+        f"If the truth is as observed, a fresh test needs about {counted(rows, 'row')} to {aim} {_named(ahead.outcome)},"
+        f" {exact_percent(POWER)} of the time. Adding rows to these until it passes is not valid; `atmost watch` is."
+    )
+
+
+def _where(outcome: Outcome) -> str:
+    return ", ".join(f"{printable(key)} {printable(name)}" for key, name in outcome.scope.items())
+
+
+def _named(outcome: Outcome) -> str:
+    return printable(outcome.text) + (f" for {_where(outcome)}" if outcome.scope else "")
+
+
+def _requirement_lines(text: str, outcomes: list[Outcome]) -> Iterator[str]:
+    if len(outcomes) == 1:
+        yield f"  {text} is {_STATUS[outcomes[0].status]}"
+        return
+    counts = Counter(outcome.status for outcome in outcomes)
+    if counts["pass"] == len(outcomes):
+        yield f"  {text} is proved in all {len(outcomes):,} cases"
+        return
+    tally = ", ".join(f"{counts[status]:,} {_STATUS[status]}" for status in ("fail", "pass") if counts[status])
+    undecided = f"{counts['undecided']:,} undecided" if counts["undecided"] else ""
+    yield f"  {text}, in {len(outcomes):,} cases: {', '.join(filter(None, [tally, undecided]))}"
+    open_cases = sorted((each for each in outcomes if each.status != "pass"), key=lambda each: each.status != "fail")
+    for outcome in open_cases[:_MOST_OUTCOMES]:
+        basis = Derivation(outcome.quantity, outcome.method, outcome.evidence).basis
+        status = "refuted" if outcome.status == "fail" else "undecided"
+        yield f"    {_where(outcome) or 'overall'}: {status} ({basis})"
+    if len(open_cases) > _MOST_OUTCOMES:
+        yield f"    and {len(open_cases) - _MOST_OUTCOMES:,} more, which --json lists"
+
+
+def _observed(claim: Claim) -> str:
+    value = observed(claim.quantity, claim.method, claim.evidence)
+    return "-" if value is None else value_words(claim.quantity, value, "nearest")
+
+
+def _remarks(certificate: Certificate) -> Iterator[str]:
+    for claim in certificate.claims:
+        if claim.method == "finite-population" and claim.quantity == "error" and claim.side != "lower":
+            most = round(exact(claim.upper) * claim.evidence["population"])
+            yield f"So the batch holds at most {counted(most, 'error')}, those found included."
+    claimed = {(claim.quantity, *claim.scope.items()): claim for claim in certificate.claims}
+    for outcome in certificate.requirements:
+        same = claimed.get((outcome.quantity, *outcome.scope.items()))
+        if outcome.status == "pass" and same is not None and _misses(same, outcome):
+            yield (
+                f"A bound above misses the limit of {_named(outcome)}, although that is proved. The bounds share the"
+                " chance of being wrong, so that they hold together; a pass is one statement, and need not share it."
+            )
+            return
+
+
+def _misses(claim: Claim, outcome: Outcome) -> bool:
+    requirement = parse_requirement(outcome.text)
+    if requirement.side == "upper":
+        return exact(claim.upper) > requirement.limit
+    return exact(claim.lower) < requirement.limit

@@ -1,0 +1,9 @@
+"""Bounds and a verdict for a model that is already trained.
+
+`request` checks what is asked, `inputs` has the source count, `samples` turns the counts into evidence, and `budget`
+shares out δ.
+"""
+
+from atmost.workflows.certify.run import certify, recount
+
+__all__ = ["certify", "recount"]

@@ -1,0 +1,170 @@
+"""Sharing out δ when the classes and segments are read off the very rows that are tested.
+
+A *family* is one subject, either overall or in every segment. The families depend on the request alone, and share δ
+evenly. Within a family the shares may depend on the rows, but only on what the binomial law is conditioned on anyway:
+
+- Given each row's segment, the segments present are fixed and each one's rows are independent draws from it. So they
+  share evenly. The overall claim is not binomial given the segments, which is why it is a family of its own.
+- Given each row's label, the same holds for the recalls. Given each row's prediction, it holds for the precisions;
+  naming further classes, whose cells are empty, only lowers the shares.
+- The false positive rate and F1 of a class are binomial only given which rows have that one class, and the number of
+  other classes that show up can depend on the mistakes. So a class's share is its share of the rows, or of the rows'
+  two sides for F1. That is fixed under the condition, and its expectations add up to at most 1.
+
+Claims and refutations use these shares. A false pass needs one false requirement to pass its own test, at the full
+δ if that requirement can be picked beforehand or under one of the conditions above. Requirements that need
+different conditions share δ evenly. Declared classes and segments need no condition.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from atmost._support.notices import notice
+from atmost._support.text import listed
+from atmost.certificate import QUANTITIES, Claim, Requirement, Sides, Test
+from atmost.certificate.methods.base import Evidence
+from atmost.errors import InputError
+from atmost.tables import class_key, positive_class
+from atmost.tables.cells import quoted
+from atmost.workflows.certify.request import EVERY_CLASS, Subject
+from atmost.workflows.certify.samples import AMONG, OF_ALL_ROWS, Predictions, Sample, Segment
+
+MOST_CLAIMS = 20_000
+
+
+@dataclass(frozen=True)
+class _Cell:
+    """One class in one segment. `share` is of its family's δ, and `pass_share` of the δ at which its family passes."""
+
+    scope: dict[str, str]
+    method: str
+    evidence: Evidence
+    share: Fraction
+    pass_share: Fraction
+
+
+@dataclass(frozen=True)
+class _Family:
+    """`condition` names what must be given for the cells to be fixed, if anything."""
+
+    condition: str | None
+    cells: list[_Cell]
+
+
+class Budget:
+    """The claims and the tests that a sample gives, and the words on what they cover."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._sample, self._request = sample, sample.request
+        self._subjects = self._request.subjects or [Subject(sample.usual)]
+        for subject in self._subjects:
+            sample.check(subject)
+        _refuse_undeclared(sample.segments, self._request.segments, "segment", "--segments")
+        if isinstance(sample, Predictions):
+            _refuse_undeclared(sample.labels, self._request.classes, "label", "--classes")
+        self._segments = self._request.segments or sample.segments
+        self.coverage: dict[str, None] = {}
+        classes = {subject: self._classes(subject) for subject in self._subjects}
+        if (claims := sum(map(len, classes.values())) * (1 + len(self._segments))) > MOST_CLAIMS:
+            raise InputError(
+                f"that makes {claims:,} claims, and the limit is {MOST_CLAIMS:,}. Name single classes in place of *,"
+                " or use coarser segments"
+            )
+        if self._segments:
+            self._tell_covered("segments", self._segments, self._request.segments)
+        splits: list[Sequence[Segment]] = [[None], self._segments] if self._segments else [[None]]
+        self._families = {
+            subject: [self._family(subject, classes[subject], segments) for segments in splits]
+            for subject in self._subjects
+        }
+
+    def claims(self, delta: Fraction) -> list[Claim]:
+        each = delta / sum(map(len, self._families.values()))
+        claims = [
+            Claim._derive(subject.quantity, cell.method, cell.evidence, each * cell.share, side=side, scope=cell.scope)
+            for subject, families in self._families.items()
+            for side in [self._side(subject)]
+            for family in families
+            for cell in family.cells
+        ]
+        return sorted(claims, key=lambda claim: bool(claim.scope))
+
+    def tests(self, delta: Fraction) -> list[Test]:
+        tested: list[tuple[Requirement, _Family]] = [
+            (requirement, family)
+            for subject, requirement in self._request.requirements
+            for family in self._families[subject]
+        ]
+        conditions = {family.condition for _, family in tested} - {None}
+        return [
+            Test(requirement, cell.method, cell.evidence, cell.scope, to_pass * cell.pass_share, to_fail * cell.share)
+            for requirement, family in tested
+            for to_pass, to_fail in [(delta / (len(conditions) if family.condition else 1), delta / len(tested))]
+            for cell in family.cells
+        ]
+
+    def _side(self, subject: Subject) -> Sides:
+        sides = {each.side for about, each in self._request.requirements if about == subject}
+        if self._request.two_sided or len(sides) > 1:
+            return "both"
+        return sides.pop() if sides else QUANTITIES[subject.quantity].side or "both"
+
+    def _family(self, subject: Subject, classes: Sequence[str | None], segments: Sequence[Segment]) -> _Family:
+        sample, cells = self._sample, []
+        condition = "segment" if segments != [None] and self._request.segments is None else None
+        if self._request.classes is None and (subject.target == EVERY_CLASS or subject.quantity == "balanced_accuracy"):
+            condition = AMONG.get(subject.quantity, "labelled")
+        for name in classes:
+            share, pass_share = Fraction(1, len(classes)), Fraction(1)
+            if isinstance(sample, Predictions) and name is not None and condition in ("others", "either"):
+                rows = sample.overall.mistakes("labelled" if condition == "others" else "either", name).rows
+                share = pass_share = Fraction(rows, sample.rows * (1 if condition == "others" else 2))
+            for segment in segments:
+                where = {"class": None if subject.target is None else name, "segment": segment}
+                scope = {key: value for key, value in where.items() if value is not None}
+                method, evidence = sample.evidence(subject.quantity, name, segment)
+                cells.append(_Cell(scope, method, evidence, share / len(segments), pass_share))
+        return _Family(condition, cells)
+
+    def _classes(self, subject: Subject) -> Sequence[str | None]:
+        """The classes that a subject is about, or None alone if it is about no one class."""
+        sample, declared = self._sample, self._request.classes
+        if not isinstance(sample, Predictions) or (subject.quantity in OF_ALL_ROWS and subject.target is None):
+            return [None]
+        if subject.target == EVERY_CLASS or subject.quantity == "balanced_accuracy":
+            names = sample.classes(AMONG.get(subject.quantity, "labelled"))
+            self._tell_covered("classes", names, declared)
+            return names if subject.target == EVERY_CLASS else [None]
+        if subject.target is None:
+            known = declared or (sample.labels if self._request.positive is None else sample.classes("either"))
+            positive = class_key(positive_class(known, self._request.positive))
+            self.coverage[f"The positive class is {quoted(positive)}."] = None
+            return [positive]
+        if subject.target not in sample.classes("either"):
+            if declared is not None or subject.quantity in ("fpr", "specificity"):
+                # No row is flagged as a misspelled class, so its false positive rate would pass any limit.
+                raise InputError(
+                    f"{subject} names none of the classes, which are {listed(map(quoted, sample.classes('either')))}."
+                    " If it is a class that these rows lack, declare it among the others with --classes"
+                )
+            notice(
+                f"no row has the class {quoted(subject.target)}; the labels are {listed(map(quoted, sample.labels))}"
+            )
+        return [subject.target]
+
+    def _tell_covered(self, kind: str, names: Sequence[str], declared: Sequence[str] | None) -> None:
+        shown = listed(map(quoted, names), 12)
+        if declared is None:
+            sentence = f"Only the {kind} in these rows are covered: {shown}. A rare one may be absent from the sample."
+        else:
+            sentence = f"Only the {kind} that were declared are covered: {shown}."
+        self.coverage[sentence] = None
+
+
+def _refuse_undeclared(seen: Sequence[str], declared: Sequence[str] | None, noun: str, flag: str) -> None:
+    if declared is not None and (others := sorted(set(seen) - set(declared))):
+        raise InputError(
+            f"some rows have the {noun} {listed(map(quoted, others), 5)}, which {flag} does not name. Name them all,"
+            " or rename one with --map"
+        )

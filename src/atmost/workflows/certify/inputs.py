@@ -1,0 +1,153 @@
+"""From files, frames, arrays, logs or two numbers to a sample. The source counts; no rows are kept here."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import msgspec
+from msgspec.structs import astuple
+
+from atmost._support.documents import Document
+from atmost._support.numbers import whole
+from atmost.errors import InputError
+from atmost.tables import Counts, ReadOptions, Source, is_files, open_source
+from atmost.tables.cells import quoted
+from atmost.tables.logs import LogOptions, is_log, read_log
+from atmost.workflows.certify.request import MOST_ROWS, Request, check_limit
+from atmost.workflows.certify.samples import GroupedPredictions, Predictions, Sample, Scores, why_no_classes
+
+# Values are counted on a grid over their range. That can loosen a bound by one step, and never tightens it.
+_STEPS, _STEPS_BY_SEGMENT = 2**16, 2**12
+
+
+class ColumnNames(msgspec.Struct, frozen=True, omit_defaults=True):
+    label: str | None = None
+    prediction: str | None = None
+    correct: str | None = None
+    value: str | None = None
+    by: str | None = None
+    group: str | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A sample, with what the certificate must say of how it was read."""
+
+    sample: Sample
+    facts: Document = field(default_factory=dict)
+    assumptions: tuple[str, ...] = ()
+
+
+def check_combination(names: ColumnNames, request: Request) -> None:
+    """Refuse options that contradict each other, or that would be ignored."""
+    if sum(name is not None for name in (names.label or names.prediction, names.correct, names.value)) > 1:
+        raise InputError("give --label and --prediction, or --correct, or --value: only one of the three")
+    if request.segments is not None and names.by is None:
+        raise InputError("--segments needs --by, to say which column holds them")
+    if request.max_group_size is not None and (names.group is None or request.value_range is not None):
+        raise InputError("--max-group-size goes with --group, and gives the error or the accuracy of a typical row")
+    if request.population is not None and (names.by, names.group, request.value_range) != (None, None, None):
+        raise InputError("--population has no theorem here with --by, --group or --value; audit each part by itself")
+    has_classes = names.correct is None and names.value is None and names.group is None
+    if request.classes is not None and not has_classes:
+        raise InputError("--classes is for rates of classes, which --correct, --value and --group do not give")
+
+
+def read_counts(errors: Any, rows: Any, request: Request) -> Reading:
+    if errors is None or rows is None:
+        raise InputError("--errors and --rows go together")
+    if request.value_range is not None or request.classes is not None:
+        raise InputError("--errors and --rows give error and accuracy only, so --range and --classes do not apply")
+    check_combination(ColumnNames(), request)
+    total = whole(rows, "--rows", least=1, most=MOST_ROWS)
+    wrong = whole(errors, "--errors", most=total)
+    cells = {"0": wrong, "1": total - wrong}
+    counts = Counts({("1", mark, None, None): count for mark, count in cells.items() if count})
+    reason = "there are only two counts. For a recall, count the rows of that class alone and certify accuracy"
+    return Reading(Predictions(counts, request, reason), assumptions=("The counts are as they were given.",))
+
+
+def read_table(data: Any, given: ColumnNames, request: Request, options: ReadOptions | None) -> Reading:
+    check_combination(given, request)
+    if given.value is not None and request.value_range is None:
+        raise InputError(
+            "--value needs --range LOW HIGH: the least and the greatest value that are possible, known beforehand."
+            " The extremes in the data will not do"
+        )
+    if given.value is None and request.value_range is not None:
+        raise InputError("--range goes with --value COLUMN")
+    source = open_source(data, options, wanted=astuple(given))
+    names = _found(source, given)
+    sample = _count(source, names, request)
+    if names.group is None:
+        source.notice_repeated_ids(astuple(names))
+    return Reading(sample, {"columns": names})
+
+
+def _found(source: Source, given: ColumnNames) -> ColumnNames:
+    needed = ("label", "prediction") if given.correct is None and given.value is None else ()
+    roles = [role for role in given.__struct_fields__ if role in needed or getattr(given, role) is not None]
+    found = {role: source.find(role, getattr(given, role)) for role in roles}
+    for role in ("by", "group"):
+        if role in found and (same := [other for other in found if other != role and found[other] == found[role]]):
+            hint = "; for each class, use --claim 'recall[*]' or 'precision[*]'" if same[0] in needed else ""
+            raise InputError(f"{quoted(found[role])} cannot be both --{same[0]} and --{role}{hint}")
+    return ColumnNames(**found)
+
+
+def _count(source: Source, names: ColumnNames, request: Request) -> Sample:
+    if request.population is not None and source.options.missing == "drop":
+        raise InputError("--population needs every row that was drawn; use --missing error in place of --missing drop")
+    if names.value is not None and request.value_range is not None:
+        for _, requirement in request.requirements:
+            if requirement.quantity in ("mean", "group_mean"):
+                check_limit(requirement, *request.value_range)
+        steps = _STEPS if names.by is None else _STEPS_BY_SEGMENT
+        values = source.value_counts(names.value, *request.value_range, steps, segment=names.by, group=names.group)
+        return Scores(values, request, request.value_range)
+    reason: str | None = "these rows say only whether the model was right"
+    if names.correct is not None:
+        counts = source.correct_counts(names.correct, segment=names.by, group=names.group)
+    else:
+        counts = source.prediction_counts(str(names.label), str(names.prediction), segment=names.by, group=names.group)
+        reason = why_no_classes(counts, source.options.missing)
+    return Predictions(counts, request, reason) if names.group is None else GroupedPredictions(counts, request)
+
+
+def log_path(data: Any) -> Any:
+    """The path, if `data` names an evaluation log."""
+    paths = (data if isinstance(data, list | tuple) else [data]) if is_files(data) else []
+    if not any(map(is_log, paths)):
+        return None
+    if len(paths) > 1:
+        raise InputError(
+            "certify reads one evaluation log. To pool a run's tasks, name its folder and use --task '*'; to compare"
+            " models, use `atmost select`"
+        )
+    return paths[0]
+
+
+def read_questions(
+    path: Any, given: ColumnNames, request: Request, options: ReadOptions | None, log: LogOptions, seed: int
+) -> Reading:
+    """One row for each question. --by and --group name fields of the questions."""
+    check_combination(given, request)
+    if given.label is not None or given.prediction is not None:
+        raise InputError("a log has scores, not labels and predictions; choose among its scores with --metric")
+    if len({given.correct, given.value, log.metric} - {None}) > 1:
+        raise InputError("--metric and --correct or --value name different scores; name one")
+    log = replace(log, metric=given.correct or given.value or log.metric)
+    of_mean = given.value is not None or any(each.quantity in ("mean", "group_mean") for each in request.subjects)
+    questions = read_log(
+        path,
+        log,
+        right_or_wrong=True if given.correct is not None else False if of_mean else None,
+        value_range=request.value_range,
+        seed=seed,
+        fields=[name for name in (given.by, given.group) if name is not None],
+    )
+    score = f"the score {questions.metric}"
+    names = ColumnNames(by=given.by, group=given.group, **{"correct" if questions.right_or_wrong else "value": score})
+    if not questions.right_or_wrong:
+        request = msgspec.structs.replace(request, value_range=questions.value_range)
+    sample = read_table({score: questions.values, **questions.fields}, names, request, options).sample
+    return Reading(sample, {"columns": given, "log": dict(questions.provenance)}, questions.assumptions)

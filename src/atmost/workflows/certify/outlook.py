@@ -1,0 +1,118 @@
+"""About how many rows a fresh test would need, if the truth is as these rows suggest. It is an estimate, not a claim."""
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from statistics import NormalDist
+from typing import Any, Literal
+
+from atmost._support.numbers import exact
+from atmost.bounds._power import rows_to_prove
+from atmost.bounds._search import least_above
+from atmost.certificate import Certificate, Outcome, parse_requirement
+from atmost.certificate.methods.counts import MISTAKE_RATES
+from atmost.certificate.verdict import judge
+
+POWER = Fraction(4, 5)
+_MOST_ROWS = 10**13
+_MOST_EXAMINED = 3
+# The facts that grow in step with the sample, for each method that has no exact plan.
+_GROWING = {
+    "mean-of-recalls": ("rows", "class_rows", "class_errors"),
+    "betting": ("rows", "counts"),
+    "betting-on-group-means": ("rows", "counts"),
+    "betting-on-groups": ("rows", "groups", "counts"),
+    "betting-on-capped-groups": ("rows", "groups", "counts"),
+}
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """A fresh test of `rows` rows in all would likely end as `status`. `outcome` is the requirement that decides."""
+
+    outcome: Outcome
+    status: Literal["pass", "fail"]
+    rows: int
+
+
+def observed(quantity: str, method: str, facts: dict[str, Any]) -> Fraction | None:
+    """The quantity's value in the sample itself, or None if it has none or the method is not one of certify's."""
+    if not facts.get("rows"):
+        return None
+    if method in ("betting", "betting-on-group-means"):
+        bins = zip(facts["counts"], facts["mean_from"], facts["mean_to"], strict=True)
+        return exact(math.fsum(count * (start + end) for count, start, end in bins) / (2 * facts["rows"]))
+    if method == "mean-of-recalls":
+        classes = list(zip(facts["class_errors"], facts["class_rows"], strict=True))
+        return exact(1 - math.fsum(k / n for k, n in classes) / len(classes)) if all(facts["class_rows"]) else None
+    if method == "betting-on-groups":
+        kinds = zip(facts["counts"], facts["errors"], facts["sizes"], strict=True)
+        return exact(math.fsum(count * wrong / size for count, wrong, size in kinds) / facts["groups"])
+    if method == "betting-on-capped-groups":
+        errors = sum(count * wrong for count, wrong in zip(facts["counts"], facts["errors"], strict=True))
+    elif method in ("binomial", "finite-population"):
+        errors = facts["errors"]
+    else:
+        return None
+    rate = Fraction(errors, facts["rows"])
+    return rate if quantity in MISTAKE_RATES else 2 * (1 - rate) / (2 - rate) if quantity == "f1" else 1 - rate
+
+
+def outlook(certificate: Certificate) -> Outlook | None:
+    """The soonest refutation if some requirement looks false, or else the slowest proof. None if neither is in sight."""
+    total = certificate.provenance.get("rows")
+    if certificate.verdict != "undecided" or "certify" not in certificate.provenance or not isinstance(total, int):
+        return None
+    undecided = [(_room(each), each) for each in certificate.requirements if each.status == "undecided"]
+    # Planning takes a moment, so only those that are nearest to deciding the matter are planned.
+    measured = sorted(((room, each) for room, each in undecided if room), key=lambda pair: pair[0])
+    status: Literal["pass", "fail"] = "fail" if measured and measured[0][0] < 0 else "pass"
+    if status == "pass" and len(measured) < len(undecided):
+        return None
+    deciding = [each for room, each in measured[:_MOST_EXAMINED] if (room < 0) == (status == "fail")]
+    growths = [(_growth(each, status) or math.inf, each) for each in deciding]
+    growth, outcome = (min if status == "fail" else max)(growths, key=lambda pair: pair[0])
+    return Outlook(outcome, status, math.ceil(growth * total)) if growth * total <= _MOST_ROWS else None
+
+
+def _room(outcome: Outcome) -> float | None:
+    """How far the sample is on the good side of the limit, in rough standard errors."""
+    requirement, seen = parse_requirement(outcome.text), observed(outcome.quantity, outcome.method, outcome.evidence)
+    if seen is None:
+        return None
+    gap = requirement.limit - seen if requirement.side == "upper" else seen - requirement.limit
+    limit, facts = float(requirement.limit), outcome.evidence
+    spread = math.sqrt(abs((limit - facts.get("low", 0)) * (facts.get("high", 1) - limit)))
+    return float(gap) * math.sqrt(facts["rows"]) / (spread or 1e-9)
+
+
+def _growth(outcome: Outcome, status: str) -> Fraction | None:
+    """By what factor the sample must grow."""
+    delta = outcome.pass_delta if status == "pass" else outcome.fail_delta
+    if outcome.method in _GROWING:
+        return _copies(outcome, status, delta)
+    facts, limit = outcome.evidence, parse_requirement(outcome.text).limit
+    if outcome.quantity not in MISTAKE_RATES:
+        limit = 1 - (limit / (2 - limit) if outcome.quantity == "f1" else limit)
+    rate = Fraction(facts["errors"], facts["rows"])
+    rows = rows_to_prove(*((rate, limit) if status == "pass" else (1 - rate, 1 - limit)), delta, POWER)
+    if (batch := facts.get("population")) is not None:
+        rows = batch if rows is None else math.ceil(Fraction(rows * batch, rows + batch - 1))
+    return None if rows is None else Fraction(rows, facts["rows"])
+
+
+def _copies(outcome: Outcome, status: str, delta: Fraction) -> Fraction | None:
+    """How many copies of this sample decide the test with room to spare for a fresh sample's luck."""
+    normal = NormalDist()
+    score = normal.inv_cdf(max(float(delta), 1e-200)) - normal.inv_cdf(float(POWER))
+    strict = exact(math.erfc(-score / math.sqrt(2)) / 2)
+
+    def decides(copies: int) -> bool:
+        facts = dict(outcome.evidence)
+        for name in _GROWING[outcome.method]:
+            facts[name] = facts[name] * copies if isinstance(facts[name], int) else [n * copies for n in facts[name]]
+        test = replace(outcome._test, evidence=facts, pass_delta=strict, fail_delta=strict)
+        return judge([test], strict)[0] == status
+
+    copies = least_above(decides, 1, _MOST_ROWS // outcome.evidence["rows"])
+    return None if copies is None else Fraction(copies)

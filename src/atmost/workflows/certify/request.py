@@ -1,0 +1,138 @@
+"""What is asked. It is settled before any row is counted, and recorded so that it can be asked again."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import msgspec
+
+from atmost._support.numbers import exact, whole
+from atmost._support.text import printable
+from atmost.certificate import Requirement, parse_requirements
+from atmost.certificate.methods.values import LARGEST_VALUE
+from atmost.certificate.requirements import MAX_LENGTH, parse_subject
+from atmost.errors import InputError
+from atmost.tables import class_key
+
+EVERY_CLASS = "*"
+MOST_ROWS = 2**53
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A quantity, and what stands in its brackets: a class, `EVERY_CLASS` or nothing."""
+
+    quantity: str
+    target: str | None = None
+
+    @classmethod
+    def of(cls, quantity: str, target: str | None) -> "Subject":
+        if quantity.endswith("_difference"):
+            raise InputError("certify is about one model; for the difference between two, use `atmost select`")
+        if quantity == "kept_error":
+            raise InputError("kept_error is about a cut on a score; use `atmost threshold`")
+        return cls(quantity, None if target is None else class_key(target))
+
+    def __str__(self) -> str:
+        return self.quantity + ("" if self.target is None else f"[{printable(self.target)}]")
+
+
+class Request(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The arguments of `certify` that say what to prove, as plain data."""
+
+    require: tuple[str, ...] = ()
+    claim: tuple[str, ...] = ()
+    positive: str | None = None
+    classes: tuple[str, ...] | None = None
+    segments: tuple[str, ...] | None = None
+    value_range: tuple[float, float] | None = None
+    max_group_size: int | None = None
+    population: int | None = None
+    two_sided: bool = False
+
+    def __post_init__(self) -> None:
+        if self.value_range is not None:
+            low, high = self.value_range
+            if not (max(abs(low), abs(high)) <= LARGEST_VALUE and high - low >= 1 / LARGEST_VALUE):
+                raise InputError(f"--range takes the least possible value and then a greater one, not {low} and {high}")
+
+    @property
+    def requirements(self) -> list[tuple[Subject, Requirement]]:
+        return [(Subject.of(each.quantity, each.target), each) for each in parse_requirements(self.require)]
+
+    @property
+    def subjects(self) -> list[Subject]:
+        """All that was required or asked for, each once."""
+        return list(dict.fromkeys([*(subject for subject, _ in self.requirements), *map(_claimed, self.claim)]))
+
+
+def make_request(
+    *,
+    require: str | Iterable[str] | None,
+    claim: str | Iterable[str] | None,
+    positive: Any,
+    classes: Iterable[Any] | None,
+    segments: Iterable[Any] | None,
+    value_range: Any,
+    max_group_size: int | None,
+    population: int | None,
+    two_sided: bool,
+) -> Request:
+    request = Request(
+        tuple(each.text for each in parse_requirements(require)),
+        () if claim is None else tuple(_several(claim)),
+        None if positive is None else class_key(positive),
+        _declared(classes, "--classes"),
+        _declared(segments, "--segments"),
+        None if value_range is None else _range(value_range),
+        None if max_group_size is None else whole(max_group_size, "--max-group-size", least=1, most=MOST_ROWS),
+        None if population is None else whole(population, "--population", least=1, most=MOST_ROWS),
+        bool(two_sided),
+    )
+    # A slip in the wording should show before a large file is read.
+    _ = request.subjects
+    return request
+
+
+def check_limit(requirement: Requirement, low: float, high: float) -> None:
+    """Refuse a limit on a mean that the range alone would settle."""
+    least, most, limit = exact(low), exact(high), requirement.limit
+    vacuous: Fraction = most if requirement.side == "upper" else least
+    if not least <= limit <= most or limit == vacuous:
+        raise InputError(
+            f"{printable(requirement.text)} says nothing about the model, since every value lies from {low:g} to"
+            f" {high:g}; give a limit inside that range"
+        )
+
+
+def _several(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _claimed(text: str) -> Subject:
+    if not isinstance(text, str) or len(text) > MAX_LENGTH:
+        raise InputError("a claim is the name of a quantity, such as accuracy or recall[*]")
+    try:
+        return Subject.of(*parse_subject(text)[:2])
+    except InputError as error:
+        hint = "; a limit goes with --require" if "=" in text else ""
+        raise InputError(f"cannot claim {text!r}: {error}{hint}") from None
+
+
+def _declared(names: Iterable[Any] | None, flag: str) -> tuple[str, ...] | None:
+    if names is None:
+        return None
+    keys = tuple(dict.fromkeys(map(class_key, _several(names))))
+    if not keys or "" in keys:
+        raise InputError(f"{flag} needs one name or more, and none of them empty")
+    return keys
+
+
+def _range(ends: Any) -> tuple[float, float]:
+    if len(pair := _several(ends)) != 2:
+        raise InputError(f"the range is a pair such as (0, 1), not {ends!r}")
+    low, high = (exact(end, "each end of --range") for end in pair)
+    if max(abs(low), abs(high)) > LARGEST_VALUE:
+        raise InputError(f"each end of --range must be within {LARGEST_VALUE:g} of zero")
+    return float(low), float(high)

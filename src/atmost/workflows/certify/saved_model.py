@@ -1,0 +1,72 @@
+"""Running a model that `learn` made on fresh rows."""
+
+import hashlib
+import os
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from atmost._support.notices import notice
+from atmost.errors import InputError
+from atmost.tables import ReadOptions, as_labels, as_table, class_key, label_array, open_source
+from atmost.tables.cells import quoted
+from atmost.workflows.certify.inputs import ColumnNames, Reading, log_path, read_table
+from atmost.workflows.certify.request import Request
+from atmost.workflows.learn import Model
+from atmost.workflows.saved import load_model
+
+
+class SavedModel:
+    def __init__(self, given: Any) -> None:
+        self._path = os.fspath(given) if isinstance(given, str | os.PathLike) else None
+        self._model = given if self._path is None else load_model(self._path)
+        if not isinstance(self._model, Model):
+            raise InputError("model is what atmost.learn gave, or its file; for any other, pass its predictions")
+        self._origin = self._model._record.data
+
+    def read_table(self, data: Any, given: ColumnNames, request: Request, options: ReadOptions | None) -> Reading:
+        if log_path(data) is not None or (given.prediction, given.correct, given.value) != (None, None, None):
+            raise InputError("--model makes the predictions itself, so it needs a table of features and labels only")
+        types = self._model._record.columns
+        label = given.label or self._origin.label
+        source = open_source(data, options, wanted=[label, given.by, given.group, *(each.name for each in types)])
+        names = ColumnNames(
+            source.find("label", label),
+            by=source.optional("by", given.by),
+            group=source.optional("group", given.group),
+        )
+        roles = {role: name for role, name in (("by", names.by), ("group", names.group)) if name is not None}
+        columns = source.read(like=types, label=names.label, ids=list(dict.fromkeys(roles.values())))
+        if names.group is None:
+            source.notice_repeated_ids([names.label, names.by])
+        arrays: dict[str, Any] = {role: columns.ids[name] for role, name in roles.items()}
+        if "by" in arrays:
+            renamed = {class_key(old): class_key(new) for old, new in source.options.map.items()}
+            arrays["by"] = [renamed.get(name, name) for name in arrays["by"]]
+        # The labels are renamed already, and renaming twice would undo a swap.
+        read = self.read_arrays(columns.table, columns.labels, arrays, request, replace(source.options, map={}))
+        return replace(read, facts={**read.facts, "columns": names})
+
+    def read_arrays(
+        self, X: Any, y: Any, others: dict[str, Any], request: Request, options: ReadOptions | None
+    ) -> Reading:
+        table, labels = as_table(X, like=self._model._record.columns), as_labels(y)
+        if len(table) != len(labels):
+            raise InputError(f"there are {len(table):,} rows of features but {len(labels):,} labels")
+        self._model._refuse_seen_rows(table, labels)
+        if self._origin.group is not None and "group" not in others:
+            notice(
+                f"the model was learned with --group {quoted(self._origin.group)}, but here each row is taken as"
+                " independent; if these rows come in groups too, pass --group"
+            )
+        if request.positive is None and self._origin.positive is not None:
+            request = msgspec.structs.replace(request, positive=class_key(self._origin.positive))
+        arrays = {
+            "label": label_array(labels.classes)[labels.codes],
+            "prediction": self._model.predict(table),
+            **others,
+        }
+        sample = read_table(arrays, ColumnNames(**{role: role for role in arrays}), request, options).sample
+        rule = hashlib.sha256(str(self._model.hypothesis).encode(errors="backslashreplace")).hexdigest()
+        return Reading(sample, {"model": {"file": self._path, "rule_sha256": rule}})
