@@ -27,8 +27,9 @@ def anytime_upper(errors: int, rows: int, delta: Number | None = None, *, log_de
     """The upper end of Robbins's confidence sequence for a true error rate. Rounded up.
 
     With probability at least 1 - δ, the rate lies in {p : (t + 1) C(t, k) p^k (1 - p)^(t - k) > δ} after every number
-    of rows t, with k errors among them. That one δ covers this end and `anytime_lower` together. The rows must be
-    independent draws, taken in an order that ignores what they hold.
+    of rows t, with k errors among them. That one δ covers this end and `anytime_lower` together.
+
+    Assumes that the rows are independent draws, taken in an order that ignores what they hold.
 
     Examples:
         >>> round(anytime_upper(50, 1000), 4)
@@ -38,7 +39,7 @@ def anytime_upper(errors: int, rows: int, delta: Number | None = None, *, log_de
 
 
 def anytime_lower(errors: int, rows: int, delta: Number | None = None, *, log_delta: float | None = None) -> float:
-    """The lower end of the confidence sequence of `anytime_upper`, with its arguments. Rounded down."""
+    """The lower end of the confidence sequence of `anytime_upper`, with its assumptions. Rounded down."""
     return _robbins(errors, rows, log_failure(delta, log_delta), upper=False)
 
 
@@ -62,7 +63,7 @@ def sequential_upper(
 def sequential_lower(
     errors: int, rows: int, delta: Number | None = None, *, aim: Number | None = None, log_delta: float | None = None
 ) -> float:
-    """A one-sided floor: the mirror image of `sequential_upper`, with a δ of its own. Rounded down."""
+    """A one-sided floor: the mirror image of `sequential_upper`, with its assumptions and its own δ. Rounded down."""
     return _sequential(errors, rows, aim, log_failure(delta, log_delta), upper=False)
 
 
@@ -73,12 +74,16 @@ def log_rate_wealth(k: Any, n: Any, rate: float, aim: float | None, *, upper: bo
     uniform = (math.log1p(-rate) if upper else math.log(rate)) - slope - _rounding(tail, slope)
     if aim is None:
         return uniform
-    # An aim on the wrong side of the rate bets nothing.
+    aimed = log_aimed_wealth(k, n, rate, aim, upper=upper)
+    return np.logaddexp(math.log(_AIMED_SHARE) + aimed, math.log1p(-_AIMED_SHARE) + uniform)
+
+
+def log_aimed_wealth(k: Any, n: Any, rate: float, aim: float, *, upper: bool) -> Any:
+    """ln of the likelihood ratio of `aim` to a `rate` inside (0, 1). An aim on the wrong side bets nothing."""
     point = max(_tails.TINY, min(aim, rate)) if upper else min(_BELOW_ONE, max(aim, rate))
     gains = k * math.log(point) + (n - k) * math.log1p(-point)
     costs = k * math.log(rate) + (n - k) * math.log1p(-rate)
-    aimed = gains - costs + 1e-14 * (gains + costs) - 1e-12
-    return np.logaddexp(math.log(_AIMED_SHARE) + aimed, math.log1p(-_AIMED_SHARE) + uniform)
+    return gains - costs + 1e-14 * (gains + costs) - 1e-12
 
 
 def log_gains(points: Floats, mean: float, *, upper: bool) -> Floats:

@@ -1,9 +1,10 @@
 """Methods for a cut on a score that was chosen on the same rows. They prove a target, and nothing sharper."""
 
+import math
 import sys
 from fractions import Fraction
 from itertools import pairwise
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from atmost._support.numbers import exact
 from atmost._support.text import counted
 from atmost.bounds import binomial_log_tail
+from atmost.bounds._anytime import log_aimed_wealth
 from atmost.bounds._arguments import log_share
 from atmost.certificate.methods.base import Count, Evidence, Method
 from atmost.certificate.methods.counts import SUCCESS_RATES
@@ -18,19 +20,20 @@ from atmost.certificate.quantities import QUANTITIES, Side
 
 Comparison = Literal[">", ">="]
 Score = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Counts = Annotated[list[Count], msgspec.Meta(max_length=10_000)]
 
 
 class AtCut(Evidence, frozen=True):
     """The rule `score <comparison> cut`, and the `target` that it is to meet. `cut` is None if no rule was found."""
 
-    target: Annotated[float, msgspec.Meta(ge=0, le=1)]
+    target: Share
     cut: Score | None
     comparison: Comparison
 
 
-class OrderStatistic(AtCut, frozen=True):
-    """The rule gets `errors` of the `rows` of one class wrong."""
+class Counted(AtCut, frozen=True):
+    """The rule makes `errors` mistakes among the `rows` that the quantity is about."""
 
     rows: Count
     errors: Count
@@ -38,6 +41,13 @@ class OrderStatistic(AtCut, frozen=True):
     def __post_init__(self) -> None:
         if self.errors > self.rows:
             raise ValueError("there are more errors than rows")
+
+
+class Bet(Counted, frozen=True):
+    """The bet was on a rate of mistakes of `aim`. That was chosen on `pilot_rows` rows, which are not counted."""
+
+    pilot_rows: Count
+    aim: Share
 
 
 class Ladder(AtCut, frozen=True):
@@ -92,11 +102,30 @@ def certified_cuts(quantity: str, ladder: Ladder, delta: Fraction) -> list[float
     return passed
 
 
+def bet_wins(errors: Any, rows: Any, rate: Fraction, aim: float, delta: Fraction) -> Any:
+    """Whether a bet on the rows above a cut, against a rate of mistakes of α or more, multiplies its stake by 1 / δ.
+
+    A mistake pays a = aim / α, and any other row b = (1 - aim) / (1 - α). All the cuts that win meet the target at
+    once, so they may be the scores themselves, and the rate need not be monotone in the cut.
+
+    Take the cuts that miss the target, from the highest down: as floats they are finitely many. Let one row be worth a
+    or b if it is above the last of them, and 1 if not. Its mean worth is at most 1, so add to the worth of the rows
+    that are uncovered last, until the mean is 1. As the cut falls and uncovers rows, a row's expected worth is then a
+    martingale that starts at 1, and so is the product over independent rows. At a cut that misses the target, the rows
+    above it are worth at most 1 on average, so one still covered is worth at least 1. The product is therefore at
+    least the bet's wealth there, and by Ville's inequality it ever reaches 1 / δ with probability at most δ.
+    """
+    stricter = math.nextafter(float(rate), 0)
+    if stricter < 1e-300:
+        return np.zeros(np.shape(rows), bool)
+    return log_aimed_wealth(errors, rows, stricter, aim, upper=True) >= -log_share(delta)
+
+
 def _target_if(proved: bool, evidence: AtCut, side: Side) -> float:
     return evidence.target if proved else float(side == "upper")
 
 
-def _order_statistic(quantity: str, evidence: OrderStatistic, side: Side, delta: Fraction) -> float:
+def _order_statistic(quantity: str, evidence: Counted, side: Side, delta: Fraction) -> float:
     """Let j be the most errors that pass the binomial test. Every cut with at most j errors meets the target at once.
 
     The cuts' sets of errors are nested. So if one of them is too heavy, the lightest tail of the scores that is too
@@ -112,21 +141,31 @@ def _fallback(quantity: str, evidence: Ladder, side: Side, delta: Fraction) -> f
     return _target_if(tested and evidence.cut in certified_cuts(quantity, evidence, delta), evidence, side)
 
 
-def _describe(cut: float | None, errors: int, rows: int) -> str:
-    return "no cut was certified" if cut is None else f"{counted(errors, 'error')} in {counted(rows, 'row')} at the cut"
+def _bet(quantity: str, evidence: Bet, side: Side, delta: Fraction) -> float:
+    tested = evidence.cut is not None and side == QUANTITIES[quantity].side
+    rate = allowed_rate(quantity, evidence.target)
+    return _target_if(tested and bet_wins(evidence.errors, evidence.rows, rate, evidence.aim, delta), evidence, side)
 
 
-def _describe_ladder(evidence: Ladder) -> str:
-    at = 0 if evidence.cut is None else evidence.cuts.index(evidence.cut)
-    return _describe(evidence.cut, evidence.errors[at], evidence.rows[at])
+def counts_at_cut(evidence: Counted | Ladder) -> tuple[int, int]:
+    """The rows and the errors at the chosen cut. There must be one."""
+    if isinstance(evidence, Counted):
+        return evidence.rows, evidence.errors
+    at = [cut == evidence.cut for cut in evidence.cuts].index(True)
+    return evidence.rows[at], evidence.errors[at]
 
 
-METHODS = {
-    "order-statistic": Method(
-        OrderStatistic,
-        frozenset({"fpr", "specificity", "recall", "fnr"}),
-        _order_statistic,
-        lambda evidence: _describe(evidence.cut, evidence.errors, evidence.rows),
-    ),
-    "pilot-fallback": Method(Ladder, frozenset({"precision", "kept_error"}), _fallback, _describe_ladder),
+def _describe(evidence: Counted | Ladder) -> str:
+    if evidence.cut is None:
+        return "no cut was certified"
+    rows, errors = counts_at_cut(evidence)
+    return f"{counted(errors, 'error')} in {counted(rows, 'row')} at the cut"
+
+
+_OF_ONE_CLASS = frozenset({"fpr", "specificity", "recall", "fnr"})
+_OF_TOP_ROWS = frozenset({"precision", "kept_error"})
+METHODS: dict[str, Method[Any]] = {
+    "order-statistic": Method(Counted, _OF_ONE_CLASS, _order_statistic, _describe),
+    "pilot-fallback": Method(Ladder, _OF_TOP_ROWS, _fallback, _describe),
+    "cut-betting": Method(Bet, _OF_TOP_ROWS, _bet, _describe),
 }

@@ -8,7 +8,6 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
 from atmost._support.documents import Document
 from atmost._support.notices import notice
@@ -17,12 +16,12 @@ from atmost.bounds._arguments import Floats
 from atmost.bounds._search import least
 from atmost.certificate import FIXED_MODEL, INDEPENDENT_ROWS, Claim, Requirement, Test, issue, parse_requirements
 from atmost.certificate.methods import cuts
-from atmost.certificate.methods.cuts import Comparison, Ladder, OrderStatistic
+from atmost.certificate.methods.cuts import Comparison, Counted
 from atmost.errors import InputError
 from atmost.tables import Labels, class_key, positive_class
 from atmost.workflows.threshold import shortfall
-from atmost.workflows.threshold.ladder import Flags, build_ladder
-from atmost.workflows.threshold.result import OF_NEGATIVES, Cut, estimates_from, selected
+from atmost.workflows.threshold.pilot import Flags, run_top_test
+from atmost.workflows.threshold.result import Cut, estimates_from, rows_and_errors, selected
 
 NO_GROUPS = (
     "threshold has no proof for rows that come in groups. Keep one row of each group, drawn at random,"
@@ -79,10 +78,11 @@ class Task:
         search = _Search(self, scores, bad)
         comparison, cut = search.best_rule()
         counts = {} if cut is None else _counts(selected(scores, comparison, cut), bad, self.abstains)
+        if counts.get("flagged") == 0:
+            notice("the cut meets the target, but flags none of these rows")
         claims, tests = [], []
         for role, requirement in self.requirements.items():
-            evidence = search.evidence(role, comparison, cut, counts)
-            method = "pilot-fallback" if role == "top" else "order-statistic"
+            method, evidence = search.proof(role, comparison, cut, counts)
             scope = {} if requirement.target is None else {"class": requirement.target}
             claims.append(Claim._derive(requirement.quantity, method, evidence, search.delta, scope=scope))
             tests.append(Test(requirement, method, evidence, scope, pass_delta=search.delta))
@@ -135,10 +135,8 @@ class _Search:
         }
         self.members = {"negatives": int(np.count_nonzero(bad)), "positives": int(np.count_nonzero(~bad))}
         self.extremes = {role: self._order_statistic(role) for role in self.members if role in self.requirements}
-        self.certified: list[float] = []
         if top := self.requirements.get("top"):
-            self.ladder: Ladder = build_ladder(scores, bad, top.quantity, self.targets["top"], self.delta, task.seed)
-            self.certified = cuts.certified_cuts(top.quantity, self.ladder, self.delta)
+            self.top = run_top_test(scores, bad, top.quantity, self.targets["top"], self.delta, task.seed)
 
     def _rate(self, role: str) -> Fraction:
         return cuts.allowed_rate(self.requirements[role].quantity, self.targets[role])
@@ -160,21 +158,22 @@ class _Search:
         if floor is None or ceiling is None:
             return comparison, None
         if "top" in self.requirements:
-            return comparison, min((cut for cut in self.certified if floor < cut <= ceiling), default=None)
+            common = self.top.certified[(self.top.certified > floor) & (self.top.certified <= ceiling)]
+            return comparison, float(common.min()) if len(common) else None
         return comparison, None if floor >= ceiling else floor if strict else ceiling
 
-    def evidence(self, role: str, comparison: Comparison, cut: float | None, counts: dict[str, int]) -> cuts.AtCut:
+    def proof(
+        self, role: str, comparison: Comparison, cut: float | None, counts: dict[str, int]
+    ) -> tuple[str, cuts.AtCut]:
         if role == "top":
-            return replace(self.ladder, cut=cut)
-        errors = counts.get("false_positives", 0)
-        if counts and self.requirements[role].quantity not in OF_NEGATIVES:
-            errors = self.members[role] - (counts["flagged"] - errors)
-        return OrderStatistic(self.targets[role], cut, comparison, self.members[role], errors)
+            return self.top.method, self.top.evidence(cut)
+        errors = rows_and_errors(self.requirements[role].quantity, counts)[1] if counts else 0
+        return "order-statistic", Counted(self.targets[role], cut, comparison, self.members[role], errors)
 
     def shortfall(self) -> tuple[dict[str, float], int | None]:
         reachable, sizes = {}, []
         for role, requirement in self.requirements.items():
-            if role == "top" and not self.certified:
+            if role == "top" and not len(self.top.certified):
                 rate, rows = shortfall.of_top_rows(self.scores, self.bad, self._rate(role), self.delta)
             elif role != "top" and self.extremes[role] is None:
                 rate, rows = shortfall.of_one_class(self.members[role], len(self.bad), self._rate(role), self.delta)

@@ -5,13 +5,14 @@ from typing import Any
 
 import msgspec
 
-from atmost._support.documents import Document, PathLike, convert, to_document
+from atmost._support.documents import Document, PathLike, convert
 from atmost._support.numbers import Number, resolve_delta
 from atmost.certificate import Certificate
-from atmost.errors import InputError
+from atmost.errors import InputError, VerificationError
 from atmost.tables import MISSING, ReadOptions, Source, as_labels, class_key, mistakes, open_source
 from atmost.tables.columns import match_name
 from atmost.tables.logs import is_log
+from atmost.workflows.recorded_reading import reading_facts, recorded_reading
 from atmost.workflows.threshold.choose import NO_GROUPS, Task
 from atmost.workflows.threshold.result import Cut, one_a_row
 
@@ -58,8 +59,8 @@ def threshold(
         group: Refused, since no theorem here covers rows that come in groups.
         confidence: The default is 0.95.
         delta: 1 - confidence, if you prefer.
-        seed: Picks the tenth of the rows on which candidate cuts are chosen. Fix it beforehand: trying several and
-            keeping the best voids the certificate.
+        seed: Picks the tenth of the rows that aims the test of `precision` or `kept_error`. Fix it beforehand: trying
+            several and keeping the best voids the certificate.
         reading: How to settle ambiguous values, such as missing ones.
 
     Examples:
@@ -75,6 +76,8 @@ def threshold(
         (True, True, False),
     ):
         raise InputError("kept_error needs to know the mistakes: give y_true and y_pred=, or else None and correct=")
+    if scores is None or (y_true is None and not task.abstains):
+        raise InputError("give the true classes and the scores, one of each for every row")
     arrays = {"scores": one_a_row(scores), "y_true": y_true, "y_pred": y_pred, "correct": correct}
     given = {name: array for name, array in arrays.items() if array is not None}
     names = ColumnNames(*(name if name in given else None for name in arrays))
@@ -120,21 +123,14 @@ def _from_source(source: Source, task: Task, given: ColumnNames, facts: Document
 
 def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions | None = None) -> Certificate:
     """The certificate that these files give under a saved threshold's settings."""
-    certificate = Cut._from_document(document).certificate
+    saved = Cut._from_document(document)
+    certificate = saved.certificate
     record = convert(certificate.provenance, _Record, "the threshold's provenance")
     task = Task.of([each.text for each in certificate.requirements], record.positive, certificate.delta, record.seed)
-    return threshold_from(files, task, record.columns, recorded_reading(certificate, reading)).certificate
-
-
-def reading_facts(reading: ReadOptions | None) -> Document:
-    """The reading options that were given, for the provenance."""
-    usual: dict[str, Any] = to_document(ReadOptions())
-    given = {name: value for name, value in to_document(reading or ReadOptions()).items() if value != usual[name]}
-    return {"reading": given} if given else {}
-
-
-def recorded_reading(certificate: Certificate, reading: ReadOptions | None) -> ReadOptions:
-    """The options given now or, if there are none, those in the provenance."""
-    if reading is not None and reading != ReadOptions():
-        return reading
-    return convert(certificate.provenance.get("reading", {}), ReadOptions, "the record of reading options")
+    fresh = threshold_from(files, task, record.columns, recorded_reading(certificate, reading))
+    for name in ("threshold", "counts"):
+        if getattr(fresh, name) != getattr(saved, name):
+            raise VerificationError(
+                f"{name}: {getattr(saved, name)} is recorded, but the data gives {getattr(fresh, name)}"
+            )
+    return fresh.certificate

@@ -9,17 +9,18 @@ from numpy.typing import NDArray
 
 from atmost._support.documents import Document, Saveable, check_format, convert, to_document
 from atmost._support.numbers import percent
+from atmost._support.text import printable
 from atmost.bounds._arguments import Floats
 from atmost.certificate import Certificate, Claim, Outcome, Verdict
 from atmost.certificate.certificate import refuse_mismatches
-from atmost.certificate.methods.cuts import Comparison
+from atmost.certificate.methods.cuts import METHODS, Comparison, counts_at_cut
 from atmost.errors import InputError
+from atmost.tables import class_key
 from atmost.tables.cells import array_cells, row_number
 from atmost.tables.features import typed_column
-from atmost.workflows.threshold.ladder import EVERY_SCORE
+from atmost.workflows.threshold.pilot import EVERY_SCORE
 
 FORMAT = "atmost.threshold/1"
-OF_NEGATIVES = ("fpr", "specificity")
 
 
 def one_a_row(scores: Any) -> Any:
@@ -29,7 +30,7 @@ def one_a_row(scores: Any) -> Any:
 
 
 def as_scores(scores: Any) -> Floats:
-    column = typed_column(array_cells("scores", one_a_row(scores)), "real")
+    column = typed_column(array_cells("scores", [scores] if np.isscalar(scores) else one_a_row(scores)), "real")
     if column.missing is not None:
         raise InputError(
             f"{row_number(int(column.missing.argmax()))}: the score is missing (NaN, None or empty). Replace such"
@@ -42,6 +43,16 @@ def as_scores(scores: Any) -> Floats:
 
 def selected(scores: Floats, comparison: Comparison, cut: float) -> NDArray[np.bool_]:
     return scores > cut if comparison == ">" else scores >= cut
+
+
+def rows_and_errors(quantity: str, counts: dict[str, int]) -> tuple[int, int]:
+    """The rows that a quantity is about, and the mistakes among them."""
+    if quantity == "kept_error":
+        return counts["kept"], counts["kept_errors"]
+    if quantity in ("recall", "fnr"):
+        positives = counts["rows"] - counts["negatives"]
+        return positives, positives - (counts["flagged"] - counts["false_positives"])
+    return counts["flagged" if quantity == "precision" else "negatives"], counts["false_positives"]
 
 
 def estimates_from(counts: dict[str, int]) -> dict[str, float]:
@@ -119,6 +130,10 @@ class Cut(Saveable):
                 yield f"the threshold is {self.comparison} {self.threshold}, but {tested}"
         if (self.threshold is not None) != (self.verdict == "pass"):
             yield f"the threshold is {self.threshold}, but the verdict is {self.verdict}"
+        for claim in self.certificate.claims:
+            named, positive = claim.scope.get("class"), self.certificate.provenance.get("positive")
+            if named is not None and class_key(named) != positive:
+                yield f"the claim on {claim.quantity} is about {named!r}, but the positive class is {positive!r}"
         if (self.threshold is None) == bool(self.counts):
             yield "counts must be recorded if there is a threshold, and only then"
         try:
@@ -129,14 +144,15 @@ class Cut(Saveable):
             yield f"the counts are incomplete or impossible: {error}"
 
     def _count_mismatches(self) -> Iterator[str]:
-        counts = self.counts
-        for claim in self.certificate.claims if counts else ():
-            if claim.method == "order-statistic":
-                positives, hits = counts["rows"] - counts["negatives"], counts["flagged"] - counts["false_positives"]
-                of_negatives = (counts["negatives"], counts["false_positives"])
-                expected = of_negatives if claim.quantity in OF_NEGATIVES else (positives, positives - hits)
-                if (claim.evidence["rows"], claim.evidence["errors"]) != expected:
-                    yield f"the claim on {claim.quantity} records other counts than {counts}"
+        """A claim's counts are those of the whole sample, less the pilot's."""
+        for claim in self.certificate.claims if self.counts and self.threshold is not None else ():
+            if claim.method not in METHODS or claim.evidence.get("cut") is None:
+                yield f"the claim on {claim.quantity} was not made at a chosen cut"
+                continue
+            rows, errors = counts_at_cut(convert(claim.evidence, METHODS[claim.method].evidence, "the evidence"))
+            all_rows, all_errors = rows_and_errors(claim.quantity, self.counts)
+            if not 0 <= all_errors - errors <= all_rows - rows <= claim.evidence.get("pilot_rows", 0):
+                yield f"the claim on {claim.quantity} records other counts than {self.counts}"
 
     @classmethod
     def _from_document(cls, document: Document) -> "Cut":
@@ -150,9 +166,11 @@ class Cut(Saveable):
     @property
     def _rule(self) -> str:
         verb = "Keep" if "kept" in self.counts else "Flag"
+        positive = self.certificate.provenance.get("positive")
+        named = "" if positive in (None, "1") else f" as {printable(positive)}"
         if self.threshold == EVERY_SCORE:
-            return f"{verb} every row, whatever its score"
-        return f"{verb} a row if its score is {self.comparison} {self.threshold!r}"
+            return f"{verb} every row{named}, whatever its score"
+        return f"{verb} a row{named} if its score is {self.comparison} {self.threshold!r}"
 
     def __str__(self) -> str:
         if self.threshold is None:

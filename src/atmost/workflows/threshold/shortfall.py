@@ -8,7 +8,7 @@ import numpy as np
 from atmost.bounds import binomial_rows, binomial_upper
 from atmost.bounds._arguments import Floats
 from atmost.bounds._power import rows_to_prove
-from atmost.workflows.threshold.ladder import PILOT_SHARE, Flags, counts_from_top
+from atmost.workflows.threshold.pilot import PILOT_SHARE, Flags, counts_from_top
 
 Shortfall = tuple[float | None, int | None]
 

@@ -18,7 +18,7 @@ from atmost.certificate import Certificate
 from atmost.certificate.methods.base import Count
 from atmost.errors import InputError, VerificationError
 from atmost.tables import ReadOptions, class_key
-from atmost.workflows.threshold.inputs import reading_facts, recorded_reading
+from atmost.workflows.recorded_reading import reading_facts, recorded_reading
 from atmost.workflows.watch.batches import Batch, Predictions
 from atmost.workflows.watch.monitor import Monitor
 from atmost.workflows.watch.reading import Selection, is_pipe, read_arriving, read_stored
