@@ -1,11 +1,14 @@
 """Models compared on the same rows. Only the rows on which exactly one of two models is wrong tell them apart."""
 
 import math
+from fractions import Fraction
 
-from atmost._support.numbers import Number
+from atmost._support.numbers import Number, to_float
 from atmost.bounds import _arguments as given
 from atmost.bounds._binomial import binomial_log_tail, binomial_lower, binomial_upper
 from atmost.errors import InputError
+
+_EXACT_UP_TO = 53  # a double holds every tail of so few fair coins
 
 
 def paired_tail(only_first: int, only_second: int) -> float:
@@ -20,11 +23,13 @@ def paired_tail(only_first: int, only_second: int) -> float:
         only_second: The rows that only the second gets wrong.
 
     Examples:
-        >>> round(paired_tail(0, 6), 6)
+        >>> paired_tail(0, 6)
         0.015625
     """
     first, second = given.count(only_first, "only_first"), given.count(only_second, "only_second")
-    return given.chance(binomial_log_tail(first, first + second, 0.5))
+    if (total := first + second) <= _EXACT_UP_TO:
+        return to_float(Fraction(sum(math.comb(total, k) for k in range(first + 1)), 2**total), "up")
+    return given.chance(binomial_log_tail(first, total, 0.5))
 
 
 def paired_difference_upper(

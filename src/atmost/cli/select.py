@@ -1,0 +1,87 @@
+"""`atmost select`."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from atmost.cli import options
+from atmost.cli.log_options import with_log_options
+from atmost.cli.output import check_output, finish
+from atmost.cli.reading import with_reading_options
+
+
+def _columns(flag: str, help: str) -> Any:
+    return Option(flag, metavar="COLUMNS", help=help, show_default=False)
+
+
+@with_reading_options
+@with_log_options
+def command(
+    files: Annotated[
+        list[str],
+        Argument(metavar="FILE...", help="One table with a column for each model, or a table or a log for each."),
+    ],
+    label: options.Label = None,
+    prediction: Annotated[
+        list[str] | None,
+        _columns(
+            "--prediction",
+            "The models' predicted classes: names with commas between, or a pattern such as 'model_*'."
+            " Default: all but the label and ids or, in several files, prediction.",
+        ),
+    ] = None,
+    correct: Annotated[list[str] | None, _columns("--correct", "Instead: 1 where a model was right, else 0.")] = None,
+    value: Annotated[list[str] | None, _columns("--value", "Instead: bounded scores; needs --range.")] = None,
+    value_range: options.Range = None,
+    lower_is_better: Annotated[bool, Option("--lower-is-better", help="The values are losses.")] = False,
+    drop: options.Drop = None,
+    id: Annotated[
+        str | None, Option("--id", metavar="COLUMN", help="What several files are joined on. Default: id.")
+    ] = None,
+    tried: Annotated[
+        int | None,
+        Option("--tried", metavar="COUNT", help="All the models ever scored on these rows, if more than are given."),
+    ] = None,
+    require: options.Require = None,
+    group: Annotated[str | None, Option("--group", hidden=True)] = None,
+    confidence: options.Confidence = None,
+    delta: options.Delta = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+    output: options.Output = None,
+    *,
+    log: Any,
+    reading: Any,
+) -> None:
+    """Pick the best of several models, with a bound that allows for the picking.
+
+    It also lists the models not shown to be worse and, for two, gives the exact paired test and their difference.
+
+    Example: atmost select old.csv new.csv --require 'error[new]-error[old]<=0.5%'
+    """
+    from atmost.report.select import selection_text
+    from atmost.workflows.select import select
+
+    check_output(output, files)
+    result = select(
+        files,
+        prediction,
+        correct=correct,
+        value=value,
+        value_range=value_range,
+        lower_is_better=lower_is_better,
+        require=require,
+        tried=tried,
+        confidence=confidence,
+        delta=delta,
+        label=label,
+        id=id,
+        drop=drop,
+        group=group,
+        metric=log.metric,
+        filter=log.filter,
+        task=log.task,
+        seed=seed,
+        reading=reading,
+    )
+    finish(result, lambda: selection_text(result), as_json=as_json, output=output, verdict=result.verdict)

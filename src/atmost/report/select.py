@@ -1,0 +1,113 @@
+"""A selection, for the terminal."""
+
+from atmost._support.documents import convert
+from atmost._support.numbers import decimal_text, exact, exact_percent, percent
+from atmost._support.text import counted, listed, printable
+from atmost.certificate import Claim, Outcome, parse_requirement
+from atmost.certificate.claim import value_words
+from atmost.certificate.methods.values import Values
+from atmost.report.text import assumptions_text, paragraph, text_table
+from atmost.report.threshold import about
+from atmost.workflows.select import Selection
+
+_MOST_SHOWN = 20
+
+
+def selection_text(result: Selection) -> str:
+    blocks = [_verdict(result), _choice(result), _pair(result)]
+    prose = ["\n".join(paragraph(line, indent="  ") for line in block) for block in blocks]
+    parts = [*prose[:2], _table(result), prose[2], assumptions_text(result.certificate.assumptions)]
+    return "\n\n".join(filter(None, parts))
+
+
+def _choice(result: Selection) -> list[str]:
+    certificate, best, given = result.certificate, printable(result.best), len(result.models)
+    claim = certificate.claims[0]
+    among = f"{given:,} models" + (f" ({result.tried:,} tried)" if result.tried > given else "")
+    unseen = ", or one that is not given here" if result.tried > given else ""
+    if len(result.tied) == 1:
+        tied = f"The truly best model is {best}{unseen}."
+    else:
+        tied = f"The truly best model is one of {listed(result.tied, _MOST_SHOWN)}{unseen}: none is shown to be worse."
+    return [
+        f"Best of {among} on these {counted(claim.evidence['rows'], 'row')}: {best}",
+        f"Its {'true mean' if claim.quantity == 'mean' else 'true error'} is {claim._bounds}, allowing for the choice.",
+        tied,
+        f"Both statements and every bound in the table hold together, with {exact_percent(certificate.confidence)}"
+        " confidence.",
+    ]
+
+
+def _table(result: Selection) -> str:
+    claims, tied = result.certificate.claims, set(result.tied)
+    rivals = {each.model: each.rival for each in result.comparisons}
+
+    def standing(name: str) -> str:
+        return "best" if name == result.best else "tied" if name in tied else f"dropped for {rivals[name]}"
+
+    own = ["mean"] if claims[0].quantity == "mean" else ["errors", "error"]
+    headers = ["model", "standing", *own, "at most" if result.lower_is_better else "at least"]
+    rows = [[(name := claim.scope["model"]), standing(name), *_figures(claim)] for claim in claims[:_MOST_SHOWN]]
+    rest = len(claims) - _MOST_SHOWN
+    return text_table(headers, rows, left=2) + (f"\nand {rest:,} more; --json lists them all" if rest > 0 else "")
+
+
+def _figures(claim: Claim) -> list[str]:
+    if claim.quantity != "mean":
+        errors, rows = claim.evidence["errors"], claim.evidence["rows"]
+        return [f"{errors:,}", percent(errors / rows, "nearest"), percent(claim.upper, "up")]
+    bound = (
+        value_words("mean", claim.upper, "up") if claim.side == "upper" else value_words("mean", claim.lower, "down")
+    )
+    return [decimal_text(convert(claim.evidence, Values, "the evidence").mean, "nearest"), bound]
+
+
+def _pair(result: Selection) -> list[str]:
+    lines = []
+    if result.p_value is not None:
+        only = result.comparisons[0]
+        one_sided, two_sided = (decimal_text(min(1.0, sides * result.p_value), "up", 5) for sides in (1, 2))
+        lines += [
+            f"Only {printable(only.rival)} is right on {counted(only.evidence['only_second'], 'row')}, and only"
+            f" {printable(only.model)} on {only.evidence['only_first']:,}.",
+            f"Exact paired test: p = {one_sided} one-sided, {two_sided} two-sided.",
+        ]
+    if result.difference is not None:
+        for claim in result.difference.claims:
+            name = claim.quantity.removesuffix("_difference")
+            subject = " - ".join(f"{name}[{printable(claim.scope[role])}]" for role in ("model", "minus"))
+            lines.append(f"{subject} is {claim._bounds}.")
+        alone, joint = (exact_percent(1 - times * result.difference.delta) for times in (1, 2))
+        lines.append(f"That has {alone} confidence by itself, and {joint} together with the statements above.")
+    return lines
+
+
+def _verdict(result: Selection) -> list[str]:
+    if result.verdict is None:
+        return []
+    outcomes = result.certificate.requirements
+    lines = [f"Verdict: {result.verdict} ({exact_percent(result.certificate.confidence)} confidence)"]
+    for outcome in outcomes:
+        whose = "" if "[" in outcome.text else f", for {printable(outcome.scope['model'])}"
+        lines.append(f"  {printable(outcome.text)}{whose}: {outcome.status}")
+    if any(outcome.status == "pass" and _is_beyond_limit(outcome, result) for outcome in outcomes):
+        lines.append("A bound below misses a limit that passed, because the verdict has a test of its own.")
+    if result.rows_needed is not None:
+        lines.append(f"Estimate: a fresh sample of about {about(result.rows_needed)} like these would settle it.")
+    elif result.verdict == "undecided":
+        lines.append("The sample is so near the limit that even many more rows might not settle it.")
+    return lines
+
+
+def _is_beyond_limit(outcome: Outcome, result: Selection) -> bool:
+    requirement = parse_requirement(outcome.text)
+    # A limit on accuracy is shown by a ceiling on error.
+    quantity, side, limit = requirement.quantity, requirement.side, requirement.limit
+    if quantity == "accuracy":
+        quantity, side, limit = "error", "upper", 1 - limit
+    claims = [*result.certificate.claims, *(result.difference.claims if result.difference else ())]
+    return any(
+        exact(claim.upper) > limit if side == "upper" else exact(claim.lower) < limit
+        for claim in claims
+        if (claim.quantity, claim.scope, claim.side) == (quantity, outcome.scope, side)
+    )

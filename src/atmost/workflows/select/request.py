@@ -1,0 +1,92 @@
+"""What to read: the choices that a saved selection records, so that `verify` can read the data again."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+import msgspec
+
+from atmost._support.numbers import exact
+from atmost.certificate.methods.values import LARGEST_VALUE
+from atmost.errors import InputError
+from atmost.tables.columns import ROLE_OF, Names, fold, looks_like_id, match_name
+from atmost.workflows.select.board import Range
+
+NO_GROUPS = (
+    "select has no proof for rows that come in groups. Make one row of each group: draw one at random, or take each"
+    " model's mean over the group and pass those columns with --value and --range. Then leave out --group"
+)
+
+
+class Request(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """Each field is the option of the same name."""
+
+    label: str | None = None
+    prediction: tuple[str, ...] = ()
+    correct: tuple[str, ...] = ()
+    value: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+    id: str | None = None
+    value_range: Range | None = None
+    metric: str | None = None
+    filter: str | None = None
+    task: str | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if sum(map(bool, (self.prediction, self.correct, self.value))) > 1:
+            raise InputError("the models must be scored alike: give only one of --prediction, --correct and --value")
+        if self.label is not None and (self.correct or self.value):
+            raise InputError("--correct and --value need no labels; leave out --label")
+        if self.value_range is not None and (self.prediction or self.correct):
+            raise InputError("--range is for --value only")
+        if self.value_range is not None:
+            low, high = self.value_range
+            if not (low < high and max(abs(low), abs(high), high - low) <= LARGEST_VALUE):
+                raise InputError(f"--range is the least and then the greatest possible value, not {low:g} and {high:g}")
+
+    @property
+    def flag(self) -> str:
+        return "--correct" if self.correct else "--value" if self.value else "--prediction"
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return self.prediction or self.correct or self.value
+
+    @property
+    def wanted(self) -> list[str | None]:
+        return [self.label, self.id, *(name for text in self.models for name in text.split(",") if "*" not in name)]
+
+    def model_columns(self, source: Names, reserved: Sequence[str | None], *, all_needed: bool = True) -> list[str]:
+        """The columns that were named. A pattern, or naming none, passes over labels, ids and the `reserved` columns."""
+        on_offer = [name for name in source.names if name not in reserved and not _describes_row(name)]
+        named = _matches(self.models or ["*"], source, on_offer, self.flag, all_needed)
+        dropped = _matches(self.drop, source, source.names, "--drop", all_needed)
+        return [name for name in dict.fromkeys(named) if name not in dropped]
+
+
+def _describes_row(column: str) -> bool:
+    is_usual = ROLE_OF.get(fold(column)) in ("label", "id")
+    return is_usual or looks_like_id(column) or column.lower() in ("index", "idx", "row", "unnamed: 0")
+
+
+def _matches(given: Sequence[str], source: Names, on_offer: Sequence[str], flag: str, all_needed: bool) -> list[str]:
+    found = []
+    for text in given:
+        for part in [text] if text in source.names else map(str.strip, text.split(",")):
+            name = match_name(source.names, part)
+            pattern = part.replace("[", "[[]")
+            matches = [name] if name is not None else [each for each in on_offer if fnmatchcase(each, pattern)]
+            found += matches if matches or not all_needed or part == "*" else [source.column(part, flag)]
+    return found
+
+
+def read_range(given: object) -> Range | None:
+    if given is None:
+        return None
+    try:
+        low, high = (float(exact(end, "each end of --range")) for end in given)  # type: ignore[attr-defined]
+    except InputError:
+        raise
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"value_range is two numbers, such as (0, 1), not {given!r}") from None
+    return low, high

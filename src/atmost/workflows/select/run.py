@@ -1,0 +1,206 @@
+"""`select`, and counting a saved selection again."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from atmost._support.documents import Document, PathLike, convert
+from atmost._support.numbers import Number, resolve_delta, whole
+from atmost._support.text import counted
+from atmost.certificate import INDEPENDENT_ROWS, Certificate, Requirement, issue, parse_requirements
+from atmost.errors import InputError, VerificationError
+from atmost.tables import ReadOptions, is_files, is_frame_like, open_source
+from atmost.workflows.recorded_reading import reading_facts, recorded_reading
+from atmost.workflows.select.board import Board
+from atmost.workflows.select.contest import Contest, rank
+from atmost.workflows.select.reading import check_count, read_columns, read_files, read_table
+from atmost.workflows.select.request import NO_GROUPS, Request, read_range
+from atmost.workflows.select.result import Selection
+
+_MOST_TRIED = 10**18
+_FIXED_MODELS = "No model was trained or tuned on these rows, or designed after seeing any model's score on them."
+_FIXED_BASELINE = "In each required difference, one model and its place were fixed before the rows were seen."
+_EXAMPLE = 'a dict such as {"small": ..., "large": ...}, or a frame with a column for each model'
+
+
+def select(
+    y_true: Any = None,
+    y_pred: Any = None,
+    *,
+    correct: Any = None,
+    value: Any = None,
+    value_range: Sequence[float] | None = None,
+    lower_is_better: bool = False,
+    require: str | Iterable[str] | None = None,
+    tried: int | None = None,
+    confidence: Number | None = None,
+    delta: Number | None = None,
+    label: str | None = None,
+    id: str | None = None,
+    drop: str | Sequence[str] | None = None,
+    group: Any = None,
+    metric: str | None = None,
+    filter: str | None = None,
+    task: str | None = None,
+    seed: int = 0,
+    reading: ReadOptions | None = None,
+) -> Selection:
+    """Pick the best of several models scored on the same rows, with a bound that is valid although it was picked.
+
+    Half of δ bounds every model at once. The other half finds the models that are not shown to be worse.
+
+    Args:
+        y_true: The true classes. Or else a table with a column for each model (a frame or a file), or a list of
+            files or evaluation logs, one for each model.
+        y_pred: Each model's predictions, as a dict by name or a frame. For a table, the columns' names or patterns
+            such as "model_*"; the default is every column but the label and ids.
+        correct: In place of `y_pred`, and without labels: true where a model was right.
+        value: In place of `y_pred`, and without labels: a bounded score for each row, such as partial credit.
+        value_range: The least and greatest value that is possible, known beforehand.
+        lower_is_better: Whether the values are losses.
+        require: Such as "error<=2%" for the best, "error[new]<=2%" or "error[new]-error[old]<=0.5%". `accuracy`
+            works too, and `mean` for values.
+        tried: How many models were ever scored on these rows, if more than are given.
+        confidence: The default is 0.95.
+        delta: 1 - confidence, if you prefer.
+        label: A table's column of true classes.
+        id: The column that several files are joined on.
+        drop: A table's columns that are not models.
+        group: Refused, since no theorem here covers rows that come in groups.
+        metric: For logs with several metrics or scorers.
+        filter: For lm-evaluation-harness logs with several filters.
+        task: For folders with several tasks. A pattern pools them.
+        seed: Decides which epoch of a log stands for each question.
+        reading: How to settle ambiguous values, such as missing ones.
+
+    Examples:
+        >>> result = select([1] * 100, {"old": [0] * 9 + [1] * 91, "new": [0] * 3 + [1] * 97})
+        >>> result.best, result.tied, result.p_value, round(result.certificate.upper, 3)
+        ('new', ['new'], 0.015625, 0.094)
+    """
+    if group is not None:
+        raise InputError(NO_GROUPS)
+    share, requirements = resolve_delta(confidence, delta), parse_requirements(require)
+    given = {"prediction": y_pred, "correct": correct, "value": value}
+    in_memory = [models for models in given.values() if models is not None and not _is_names(models)]
+    request = Request(
+        **{role: _names(models if _is_names(models) else "*") for role, models in given.items() if models is not None},
+        label=label,
+        drop=_names(drop or ()),
+        id=id,
+        value_range=read_range(value_range),
+        metric=metric,
+        filter=filter,
+        task=task,
+        seed=whole(seed, "seed"),
+    )
+    if in_memory:
+        board = _read_memory(y_true, in_memory[0], request, reading)
+    elif is_files(y_true):
+        board = read_files(list(y_true) if isinstance(y_true, list | tuple) else [y_true], request, reading)
+    elif isinstance(y_true, Mapping) or is_frame_like(y_true):
+        board = read_table(open_source(y_true, reading), request)
+    else:
+        raise InputError(f"give the labels, and then the predictions as {_EXAMPLE}")
+    facts = {"request": request, **reading_facts(reading)}
+    return _conclude(board, share, tried, lower_is_better, requirements, facts)
+
+
+def _is_names(given: object) -> bool:
+    items = given if isinstance(given, list | tuple) else [given]
+    return all(isinstance(item, str) for item in items)
+
+
+def _names(given: Any) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(map(str, given))
+
+
+def _read_memory(y_true: Any, models: Any, request: Request, reading: ReadOptions | None) -> Board:
+    if is_frame_like(models):
+        from atmost.tables.frames import wrap_frame
+
+        frame = wrap_frame(models)
+        frame = frame.collect() if hasattr(frame, "collect") else frame
+        models = {column.name: column.to_native() for column in frame.iter_columns()}
+    if not isinstance(models, Mapping):
+        raise InputError(f"the models must be {_EXAMPLE}")
+    if request.label is not None or request.id is not None or request.drop:
+        raise InputError("label=, id= and drop= name the columns of a table; with arrays, leave them out")
+    if (y_true is None) == bool(request.prediction):
+        raise InputError("predictions need the true classes, and correct= and value= take none")
+    columns = {str(name): column for name, column in models.items()}
+    if len(columns) < len(models):
+        raise InputError("two models have names that are written alike; rename one")
+    names, label = list(columns), None
+    check_count(names, "there is", f"Give {_EXAMPLE}")
+    if y_true is not None:
+        label = "y_true"
+        while label in columns:
+            label += "_"
+        columns = {label: y_true, **columns}
+    return read_columns(open_source(columns, reading), request, label, names)
+
+
+def _conclude(
+    board: Board,
+    delta: Fraction,
+    tried: int | None,
+    lower_is_better: bool,
+    requirements: Sequence[Requirement],
+    facts: Document,
+) -> Selection:
+    given = len(board.names)
+    tried = given if tried is None else whole(tried, "tried", most=_MOST_TRIED)
+    if tried < given:
+        raise InputError(f"--tried counts every model, the {given:,} here included, so it cannot be {tried:,}")
+    if lower_is_better and board.value_range is None:
+        raise InputError("--lower-is-better is for --value; of right-or-wrong answers, the fewest errors are best")
+    lower_is_better = bool(lower_is_better) or board.value_range is None
+    scores = board.scores()
+    rivals = board.rivals(rank(scores, lower_is_better))
+    contest = Contest(delta, tried, lower_is_better, requirements, scores, rivals, board.gaps())
+    tests = contest.tests()
+    assumptions = [
+        INDEPENDENT_ROWS,
+        _FIXED_MODELS,
+        f"No more than {counted(tried, 'model')} were ever scored on these rows.",
+        *[_FIXED_BASELINE] * any(each.other is not None for each in requirements),
+        *board.assumptions,
+    ]
+    provenance = {"data_sha256": board.data_sha256, "rows": board.rows, **facts}
+    differences = contest.differences()
+    return Selection(
+        best=contest.ranking[0],
+        tied=contest.tied(),
+        models=list(board.names),
+        tried=tried,
+        lower_is_better=lower_is_better,
+        p_value=contest.p_value(),
+        rows_needed=contest.rows_needed(),
+        certificate=issue(contest.claims(), delta, tests=tests, assumptions=assumptions, provenance=provenance),
+        difference=issue(differences, delta, assumptions=assumptions, provenance=provenance) if differences else None,
+        comparisons=contest.comparisons(),
+    )
+
+
+def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions | None = None) -> Certificate:
+    """The certificate that these files give under a saved selection's settings."""
+    saved = Selection._from_document(document)
+    certificate = saved.certificate
+    request = convert(certificate.provenance.get("request", {}), Request, "the selection's provenance")
+    board = read_files(files, request, recorded_reading(certificate, reading))
+    if len(board.names) != len(saved.models) or (len(files) == 1 and set(board.names) != set(saved.models)):
+        raise VerificationError(f"the selection is of {saved.models}, but the data has {list(board.names)}")
+    # Files that were renamed stand for the models in the order given.
+    known = set(board.names) == set(saved.models)
+    cells = board.cells[[board.names.index(name) for name in saved.models]] if known else board.cells
+    board = replace(board, names=saved.models, cells=cells)
+    requirements = parse_requirements(each.text for each in certificate.requirements)
+    of_losses = saved.lower_is_better and board.value_range is not None
+    fresh = _conclude(board, certificate.delta, saved.tried, of_losses, requirements, {"request": request})
+    if fresh.comparisons != saved.comparisons:
+        pairs = zip(fresh.comparisons, saved.comparisons, strict=False)
+        found = next((one for one, other in pairs if one != other), fresh.comparisons[-1])
+        raise VerificationError(f"the data compares {found.model!r} with {found.rival!r} otherwise than was recorded")
+    return fresh.certificate
