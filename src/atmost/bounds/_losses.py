@@ -26,8 +26,9 @@ def betting_upper(
 
     It is the least μ at which the average, over fixed stakes c, of Π (1 + c (μ - x) / (1 - μ)) reaches 1 / δ. At the
     true mean each product has expectation at most 1, so Markov's inequality applies. The stakes are 0.95 and
-    2^-1, ..., 2^-(1 + ⌈log2(n) / 2⌉). The bound narrows with the variance. If the rows have different means, it bounds
-    their average. The result is rounded up.
+    2^-1, ..., 2^-(1 + ⌈log2(n) / 2⌉). The bound narrows with the variance. The result is rounded up.
+
+    Assumes independent values, and a number of them fixed beforehand. If their means differ, it bounds the average.
 
     Args:
         values: The losses or scores. With none, the bound is 1.
@@ -46,7 +47,7 @@ def betting_upper(
 def betting_lower(
     values: ArrayLike, delta: Number | None = None, *, counts: ArrayLike | None = None, log_delta: float | None = None
 ) -> float:
-    """A floor under the true mean: the mirror image of `betting_upper`, with its arguments. Rounded down."""
+    """A floor under the true mean: the mirror image of `betting_upper`, with its assumptions. Rounded down."""
     points, weights = _histogram(values, counts)
     return betting_limit(points, weights, int(weights.sum()), given.log_failure(delta, log_delta), upper=False)
 
@@ -65,6 +66,8 @@ def row_error_upper(
     For a candidate α, y = α + (errors - α size) / max_size lies in [0, 1], and has mean α exactly when the row error
     is α. The bet of `betting_upper` tests that. Its wealth increases with α, so the candidates that it rejects are
     those above one point, which is returned, rounded up.
+
+    Assumes independent, identically distributed groups, of which none can be larger than `max_size`.
 
     Args:
         errors: The mistakes in each group.
@@ -86,12 +89,12 @@ def row_error_lower(
     counts: ArrayLike | None = None,
     log_delta: float | None = None,
 ) -> float:
-    """A floor under the error of a typical row: the mirror image of `row_error_upper`. Rounded down."""
+    """A floor under the error of a typical row: `row_error_upper` mirrored, with its assumptions. Rounded down."""
     return _row_error(errors, sizes, max_size, counts, given.log_failure(delta, log_delta), upper=False)
 
 
 def hoeffding_bentkus_tail(mean: Number, rows: int, limit: Number) -> float:
-    """A p-value against "the true mean is `limit` or more", for independent losses in [0, 1]. Rounded up.
+    """A p-value against "the true mean is `limit` or more", rounded up. Assumes independent losses in [0, 1].
 
     It is the smaller of exp(-rows kl(mean, limit)) and e P(Binomial(rows, limit) <= ⌈rows mean⌉). Both bound the same
     tail, so taking the smaller is free. The product rows × mean is formed exactly: give a Fraction where the mean has
@@ -106,7 +109,10 @@ def hoeffding_bentkus_tail(mean: Number, rows: int, limit: Number) -> float:
 def hoeffding_bentkus_upper(
     mean: Number, rows: int, delta: Number | None = None, *, log_delta: float | None = None
 ) -> float:
-    """The least limit at which `hoeffding_bentkus_tail` is at most δ: a ceiling on the true mean. Rounded up."""
+    """The least limit at which `hoeffding_bentkus_tail` is at most δ: a ceiling on the true mean, rounded up.
+
+    Assumes independent losses in [0, 1].
+    """
     n, total = _total(mean, rows)
     log_chance = given.log_failure(delta, log_delta)
     bentkus = binomial_upper(total, n, log_delta=given.down(log_chance - 1))
@@ -116,10 +122,10 @@ def hoeffding_bentkus_upper(
 def empirical_bernstein_upper(
     mean: Number, variance: Number, rows: int, delta: Number | None = None, *, log_delta: float | None = None
 ) -> float:
-    """Maurer and Pontil's ceiling on the true mean of independent, identically distributed losses in [0, 1].
+    """Maurer and Pontil's ceiling on the true mean of a loss in [0, 1].
 
     It is mean + sqrt(2 V ln(2/δ) / n) + 7 ln(2/δ) / (3 (n - 1)), rounded up, where V is the sample `variance` with
-    the divisor n - 1. It needs two rows or more.
+    the divisor n - 1. Assumes two rows or more, independent and identically distributed.
     """
     n, spread = given.count(rows, "rows", least=2), given.real(variance, "variance", least=0)
     cost = given.LN2 - given.log_failure(delta, log_delta)

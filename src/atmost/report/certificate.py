@@ -8,8 +8,8 @@ from atmost._support.text import counted, printable
 from atmost.certificate import Certificate, Claim, Outcome, parse_requirement
 from atmost.certificate.claim import value_words
 from atmost.certificate.methods import Derivation
+from atmost.certificate.outlook import POWER, observed, outlook
 from atmost.report.text import assumptions_text, paragraph, text_table
-from atmost.workflows.certify.outlook import POWER, observed, outlook
 
 _STATUS = {"fail": "refuted", "undecided": "neither proved nor refuted", "pass": "proved"}
 _MOST_CLAIMS, _MOST_OUTCOMES = 120, 12
@@ -56,15 +56,16 @@ def outlook_text(certificate: Certificate) -> str:
     ahead = outlook(certificate)
     if ahead is None:
         undecided = [each for each in certificate.requirements if each.status == "undecided"]
-        if empty := [each for each in undecided if observed(each.quantity, each.method, each.evidence) is None]:
+        if empty := [each for each in undecided if observed(each) is None]:
             return f"No size of test can be estimated, since {_named(empty[0])} lacks rows. Collect some of those."
         return "No size of test can be estimated: the sample lies on the limit, or the limit leaves no room for error."
     rows = int(exact(decimal_text(ahead.rows, "up", 2)))
     rows = min(rows, ahead.outcome.evidence.get("population", rows))
     aim = "prove" if ahead.status == "pass" else "refute"
     return (
-        f"If the truth is as observed, a fresh test needs about {counted(rows, 'row')} to {aim} {_named(ahead.outcome)},"
-        f" {exact_percent(POWER)} of the time. Adding rows to these until it passes is not valid; `atmost watch` is."
+        f"If the truth is as observed, a fresh test needs about {counted(rows, 'row')} for a good chance"
+        f" ({exact_percent(POWER)}) to {aim} {_named(ahead.outcome)}. To add rows until there is a verdict, use"
+        " `atmost watch`."
     )
 
 
@@ -97,7 +98,7 @@ def _requirement_lines(text: str, outcomes: list[Outcome]) -> Iterator[str]:
 
 
 def _observed(claim: Claim) -> str:
-    value = observed(claim.quantity, claim.method, claim.evidence)
+    value = observed(claim)
     return "-" if value is None else value_words(claim.quantity, value, "nearest")
 
 

@@ -111,6 +111,10 @@ class Groups(Evidence, frozen=True):
         if any(errors > size for _, size, errors in kinds):
             raise ValueError("a group has more errors than rows")
 
+    @property
+    def all_errors(self) -> int:
+        return sum(count * errors for count, errors in zip(self.counts, self.errors, strict=True))
+
 
 class CappedGroups(Groups, frozen=True):
     """Groups of which none, seen or not, has more than `max_size` rows."""
@@ -131,8 +135,8 @@ def _row_error(quantity: str, evidence: CappedGroups, side: Side, delta: Fractio
 
 
 def _describe_groups(evidence: Groups) -> str:
-    errors = sum(count * errors for count, errors in zip(evidence.counts, evidence.errors, strict=True))
-    return f"{counted(errors, 'error')} in {counted(evidence.rows, 'row')} of {counted(evidence.groups, 'group')}"
+    errors = counted(evidence.all_errors, "error")
+    return f"{errors} in {counted(evidence.rows, 'row')} of {counted(evidence.groups, 'group')}"
 
 
 def _range(quantity: str, evidence: Values) -> tuple[float, float]:

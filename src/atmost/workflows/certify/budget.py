@@ -141,7 +141,8 @@ class Budget:
             positive = class_key(positive_class(known, self._request.positive))
             self.coverage[f"The positive class is {quoted(positive)}."] = None
             return [positive]
-        if subject.target not in sample.classes("either"):
+        is_binary = declared is None and {subject.target, *sample.labels} <= {"0", "1"}
+        if subject.target not in sample.classes("either") and not is_binary:
             if declared is not None or subject.quantity in ("fpr", "specificity"):
                 # No row is flagged as a misspelled class, so its false positive rate would pass any limit.
                 raise InputError(

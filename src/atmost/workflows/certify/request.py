@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any
 
 import msgspec
@@ -98,7 +97,12 @@ def make_request(
 def check_limit(requirement: Requirement, low: float, high: float) -> None:
     """Refuse a limit on a mean that the range alone would settle."""
     least, most, limit = exact(low), exact(high), requirement.limit
-    vacuous: Fraction = most if requirement.side == "upper" else least
+    if requirement.text.endswith("%") and max(-low, high) > 1:
+        raise InputError(
+            f"{printable(requirement.text)} would mean {float(limit):g} on a scale from {low:g} to {high:g}; write the"
+            " limit in the values' own units, without %"
+        )
+    vacuous = most if requirement.side == "upper" else least
     if not least <= limit <= most or limit == vacuous:
         raise InputError(
             f"{printable(requirement.text)} says nothing about the model, since every value lies from {low:g} to"

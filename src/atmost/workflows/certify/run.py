@@ -188,7 +188,7 @@ def _assumptions(read: Reading, options: ReadOptions | None) -> Iterable[str]:
             " Nothing is claimed outside that batch."
         )
     elif sample.grouped:
-        yield "Groups are independent draws from those the model will meet. Rows within a group may depend on each other."
+        yield "Groups are independent draws from those the model will meet; rows within a group need not be."
         if sample.segments and request.segments is None:
             yield "Every group lies within one segment."
     else:

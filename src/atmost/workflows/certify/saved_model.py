@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from atmost._support.notices import notice
+from atmost.classes.base import Hypothesis
 from atmost.errors import InputError
 from atmost.tables import ReadOptions, as_labels, as_table, class_key, label_array, open_source
 from atmost.tables.cells import quoted
@@ -68,5 +69,6 @@ class SavedModel:
             **others,
         }
         sample = read_table(arrays, ColumnNames(**{role: role for role in arrays}), request, options).sample
-        rule = hashlib.sha256(str(self._model.hypothesis).encode(errors="backslashreplace")).hexdigest()
-        return Reading(sample, {"model": {"file": self._path, "rule_sha256": rule}})
+        rule = self._model.hypothesis
+        digest = hashlib.sha256(rule.to_json().encode()).hexdigest() if isinstance(rule, Hypothesis) else None
+        return Reading(sample, {"model": {"file": self._path, "hypothesis_sha256": digest}})

@@ -1,17 +1,23 @@
-"""About how many rows a fresh test would need, if the truth is as these rows suggest. It is an estimate, not a claim."""
+"""Estimates, not claims: what a sample shows, and how many rows a fresh test would need if that is the truth."""
 
 import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from statistics import NormalDist
-from typing import Any, Literal
+from typing import Literal
 
+from atmost._support.documents import convert
 from atmost._support.numbers import exact
 from atmost.bounds._power import rows_to_prove
 from atmost.bounds._search import least_above
-from atmost.certificate import Certificate, Outcome, parse_requirement
+from atmost.certificate.certificate import Certificate
+from atmost.certificate.claim import Claim
+from atmost.certificate.methods import METHODS
+from atmost.certificate.methods.balanced import Recalls
 from atmost.certificate.methods.counts import MISTAKE_RATES
-from atmost.certificate.verdict import judge
+from atmost.certificate.methods.values import Groups, Values
+from atmost.certificate.requirements import parse_requirement
+from atmost.certificate.verdict import Outcome, judge
 
 POWER = Fraction(4, 5)
 _MOST_ROWS = 10**13
@@ -35,31 +41,29 @@ class Outlook:
     rows: int
 
 
-def observed(quantity: str, method: str, facts: dict[str, Any]) -> Fraction | None:
-    """The quantity's value in the sample itself, or None if it has none or the method is not one of certify's."""
-    if not facts.get("rows"):
+def observed(about: Claim | Outcome) -> Fraction | None:
+    """The quantity's value in the sample itself. None if it is undefined there, or does not rest on a plain sample."""
+    if about.method not in (*_GROWING, "binomial", "finite-population"):
         return None
-    if method in ("betting", "betting-on-group-means"):
-        bins = zip(facts["counts"], facts["mean_from"], facts["mean_to"], strict=True)
-        return exact(math.fsum(count * (start + end) for count, start, end in bins) / (2 * facts["rows"]))
-    if method == "mean-of-recalls":
-        classes = list(zip(facts["class_errors"], facts["class_rows"], strict=True))
-        return exact(1 - math.fsum(k / n for k, n in classes) / len(classes)) if all(facts["class_rows"]) else None
-    if method == "betting-on-groups":
-        kinds = zip(facts["counts"], facts["errors"], facts["sizes"], strict=True)
-        return exact(math.fsum(count * wrong / size for count, wrong, size in kinds) / facts["groups"])
-    if method == "betting-on-capped-groups":
-        errors = sum(count * wrong for count, wrong in zip(facts["counts"], facts["errors"], strict=True))
-    elif method in ("binomial", "finite-population"):
-        errors = facts["errors"]
-    else:
+    facts = convert(about.evidence, METHODS[about.method].evidence, "the evidence")
+    if not facts.rows:
         return None
-    rate = Fraction(errors, facts["rows"])
-    return rate if quantity in MISTAKE_RATES else 2 * (1 - rate) / (2 - rate) if quantity == "f1" else 1 - rate
+    if isinstance(facts, Values):
+        return exact(facts.mean)
+    if isinstance(facts, Recalls):
+        misses = (wrong / rows for wrong, rows in zip(facts.class_errors, facts.class_rows, strict=True))
+        return exact(1 - math.fsum(misses) / len(facts.classes)) if all(facts.class_rows) else None
+    if isinstance(facts, Groups) and about.quantity == "group_error":
+        kinds = zip(facts.counts, facts.errors, facts.sizes, strict=True)
+        return exact(math.fsum(count * wrong / size for count, wrong, size in kinds) / facts.groups)
+    rate = Fraction(facts.all_errors if isinstance(facts, Groups) else facts.errors, facts.rows)
+    if about.quantity in MISTAKE_RATES:
+        return rate
+    return 2 * (1 - rate) / (2 - rate) if about.quantity == "f1" else 1 - rate
 
 
 def outlook(certificate: Certificate) -> Outlook | None:
-    """The soonest refutation if some requirement looks false, or else the slowest proof. None if neither is in sight."""
+    """The soonest refutation if a requirement looks false, or else the slowest proof. None if neither is near."""
     total = certificate.provenance.get("rows")
     if certificate.verdict != "undecided" or "certify" not in certificate.provenance or not isinstance(total, int):
         return None
@@ -77,7 +81,7 @@ def outlook(certificate: Certificate) -> Outlook | None:
 
 def _room(outcome: Outcome) -> float | None:
     """How far the sample is on the good side of the limit, in rough standard errors."""
-    requirement, seen = parse_requirement(outcome.text), observed(outcome.quantity, outcome.method, outcome.evidence)
+    requirement, seen = parse_requirement(outcome.text), observed(outcome)
     if seen is None:
         return None
     gap = requirement.limit - seen if requirement.side == "upper" else seen - requirement.limit
