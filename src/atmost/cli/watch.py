@@ -35,9 +35,10 @@ def command(
     state: Annotated[
         Path | None, Option("--state", metavar="FILE", help="Save progress here, and resume from it if it exists.")
     ] = None,
-    new_rows: Annotated[
-        bool, Option("--new-rows", help="With --state: this input holds only rows that were not counted before.")
-    ] = False,
+    part: Annotated[
+        str | None,
+        Option("--part", metavar="NAME", help="With --state: a name for this input. A new name holds only new rows."),
+    ] = None,
     group: Annotated[str | None, Option("--group", hidden=True)] = None,
     confidence: options.Confidence = None,
     delta: options.Delta = None,
@@ -61,7 +62,6 @@ def command(
 
     files = files or ["-"]
     check_output(output, files)
-    check_output(state, files)
     fresh = Monitor(
         require or [],
         expect=expect,
@@ -79,6 +79,6 @@ def command(
         arrival_order=arrival_order,
         seed=seed,
         state=state,
-        new_rows=new_rows,
+        part=part,
     )
     finish(monitor, lambda: watch_text(monitor), as_json=as_json, output=output, verdict=monitor.verdict)

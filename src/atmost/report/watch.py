@@ -5,6 +5,7 @@ from atmost._support.text import counted
 from atmost.report.text import assumptions_text, paragraph
 from atmost.report.threshold import about
 from atmost.workflows.watch import Monitor
+from atmost.workflows.watch.ledger import Ledger
 from atmost.workflows.watch.run import rows_to_decide
 
 _STATUS = {"pass": "is proved", "fail": "is refuted", "undecided": "is neither proved nor refuted"}
@@ -22,6 +23,6 @@ def watch_text(monitor: Monitor) -> str:
         needed = rows_to_decide(monitor)
         outlook = "" if needed is None else f" At the rate so far, a verdict takes about {about(needed)} in all."
         lines.append(paragraph(f"The input ended first.{outlook} With --state, a later run goes on from here."))
-    if seeds := {part["seed"] for taken in certificate.provenance["inputs"] for part in taken["stretches"]} - {None}:
+    if seeds := {stretch.seed for stretch in Ledger.of(monitor).stretches if stretch.seed is not None}:
         lines.append(f"The rows were shuffled, with seed {', '.join(map(str, sorted(seeds)))}.")
     return "\n".join([*lines, assumptions_text(certificate.assumptions)])

@@ -5,8 +5,11 @@ import io
 import os
 import re
 import zlib
+from collections.abc import Collection
 from pathlib import Path
 from typing import IO, Literal
+
+from atmost.errors import InputError
 
 Kind = Literal["samples", "results", "inspect"]
 
@@ -62,6 +65,15 @@ def logs_in(folder: Path) -> dict[Path, Kind]:
         if found := {path: kind for path in paths if (kind := kind_of(path))}:
             return found
     return {}
+
+
+def refuse_log_as_table(name: str, columns: Collection[str]) -> None:
+    """Samples that come through a pipe are not recognised as a log, and as a table each filter would add rows."""
+    if {"doc_id", "filtered_resps"} <= set(columns):
+        raise InputError(
+            f"{name} holds samples from lm-evaluation-harness, which may have several lines for each question."
+            " Name the .jsonl file or its folder, so that it is read as a log"
+        )
 
 
 def is_log(path: object) -> bool:

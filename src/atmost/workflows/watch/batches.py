@@ -49,6 +49,12 @@ class Batch(ABC):
     def stream(self, tracker: Tracker, positive: str | None, seen: set[str]) -> Stream:
         """The positions of the rows that the requirement is about, and their entries for its tracker."""
 
+    def bits(self) -> float:
+        """How unlikely it is that other rows like these would be the very same. There must be a row."""
+        rows = np.frombuffer(self.content(), np.uint8).reshape(len(self), -1)
+        counts = np.unique(rows.view(f"V{rows.shape[1]}"), return_counts=True)[1]
+        return float(-counts @ np.log2(counts / len(self)))
+
     def named_classes(self, trackers: Sequence[Tracker], positive: str | None, rows: int) -> set[str]:
         """Which of the classes that the user named occur in the first so many rows."""
         return set()
@@ -106,14 +112,17 @@ class Marks(Batch):
 
 @dataclass(frozen=True)
 class Predictions(Batch):
+    """`missing_is_wrong` says that the class MISSING stands for an unknown label, and is no class of its own."""
+
     truth: Labels
     predicted: Labels
+    missing_is_wrong: bool = False
 
     def __len__(self) -> int:
         return len(self.truth)
 
     def take(self, rows: Rows) -> "Predictions":
-        return Predictions(self.truth.take(rows), self.predicted.take(rows))
+        return Predictions(self.truth.take(rows), self.predicted.take(rows), self.missing_is_wrong)
 
     def content(self) -> bytes:
         return np.column_stack([_name_hashes(self.truth), _name_hashes(self.predicted)]).tobytes()
@@ -122,13 +131,14 @@ class Predictions(Batch):
         quantity, wrong = tracker.requirement.quantity, mistakes(self.truth, self.predicted)
         if quantity in _OVERALL or isinstance(tracker, MeanTracker):
             return Marks(wrong).stream(tracker, positive, seen)
-        named = _named(tracker, positive)
+        named = tracker.named_class(positive)
         classes = dict.fromkeys(map(class_key, [*self.truth.classes, *self.predicted.classes]))
         key = named or class_key(positive_class([name for name in classes if name not in (MISSING, NO_PREDICTION)]))
         actual, flagged = _is(self.truth, key), _is(self.predicted, key)
         # A row with no prediction or no label must never count as right.
         flagged = np.where(_is(self.predicted, NO_PREDICTION), ~actual, flagged)
-        actual = np.where(_is(self.truth, MISSING) & wrong, ~flagged, actual)
+        if self.missing_is_wrong:
+            actual = np.where(_is(self.truth, MISSING), ~flagged, actual)
         counted = flagged if quantity == "precision" else ~actual if quantity in _OF_NEGATIVES else actual
         if quantity in _OF_NEGATIVES and named and named not in seen:
             # A misspelt class is never predicted, and would pass. So counting starts after the class first occurs.
@@ -138,12 +148,8 @@ class Predictions(Batch):
         return places, (actual != flagged)[places]
 
     def named_classes(self, trackers: Sequence[Tracker], positive: str | None, rows: int) -> set[str]:
-        names = filter(None, (_named(tracker, positive) for tracker in trackers))
+        names = filter(None, (tracker.named_class(positive) for tracker in trackers))
         return {name for name in names if (_is(self.truth, name) | _is(self.predicted, name))[:rows].any()}
-
-
-def _named(tracker: Tracker, positive: str | None) -> str | None:
-    return positive if tracker.requirement.target is None else class_key(tracker.requirement.target)
 
 
 def _is(labels: Labels, key: str) -> Flags:
@@ -160,6 +166,13 @@ def _rows(given: Any) -> Any:
     if isinstance(given, np.ndarray):
         return np.atleast_1d(given)
     return given if hasattr(given, "__iter__") and not isinstance(given, str | bytes) else [given]
+
+
+def _classes(given: Any, name: str) -> Labels:
+    try:
+        return as_labels(_rows(given))
+    except InputError as error:
+        raise InputError(f"in {name}, {error}") from None
 
 
 def _wrong_rows(correct: Labels) -> Flags:
@@ -191,9 +204,9 @@ def _field(role: str, name: str, labels: Labels) -> Field:
 def batch_of(y_true: Any, y_pred: Any, correct: Any, value: Any) -> Batch:
     given = [each is not None for each in (y_true, y_pred, correct, value)]
     if given == [True, True, False, False]:
-        return _comparable(Predictions(as_labels(_rows(y_true)), as_labels(_rows(y_pred))))
+        return _comparable(Predictions(_classes(y_true, "y_true"), _classes(y_pred, "y_pred")))
     if given == [False, False, True, False]:
-        return Marks(_wrong_rows(as_labels(_rows(correct))))
+        return Marks(_wrong_rows(_classes(correct, "correct")))
     if given != [False, False, False, True]:
         raise InputError("give y_true and y_pred, or correct=, or value=; none of them may be None")
     column = typed_column(array_cells("value", _rows(value)), "real")

@@ -114,11 +114,8 @@ class Monitor(Saveable):
             value: For `mean`: a value, or an array of them.
         """
         used = self._take(batch_of(y_true, y_pred, correct, value))
-        if (
-            used
-            and y_true is not None
-            and any(each.status == "fail" and each.evidence.errors == self._rows for each in self._trackers)
-        ):
+        refuted = [each.evidence for each in self._trackers if each.status == "fail"]
+        if used and y_true is not None and any(evidence.errors == self._rows for evidence in refuted):
             notice("every row was wrong: check that the labels and the predictions name the classes in the same way")
         return self.verdict
 
@@ -174,14 +171,21 @@ class Monitor(Saveable):
             )
             for each in self._trackers
         ]
-        digest = hashlib.sha256(json_text([each.evidence for each in self._trackers]).encode()).hexdigest()
         return issue(
             claims,
             self._delta,
             tests=[each.test(each.evidence) for each in self._trackers],
             assumptions=self._assumptions,
-            provenance={**self._provenance, "data_sha256": digest, "rows": self._rows, "positive": self._positive},
+            provenance={**self._provenance, **self._facts()},
         )
+
+    def _facts(self) -> Document:
+        digest = hashlib.sha256(json_text([each.evidence for each in self._trackers]).encode()).hexdigest()
+        return {"data_sha256": digest, "rows": self._rows, "positive": self._positive}
+
+    def _unseen_classes(self) -> list[str]:
+        named = {tracker.named_class(self._positive) for tracker in self._trackers}
+        return sorted(filter(None, named - self._classes_seen))
 
     def _annotate(self, facts: Document, assumptions: Sequence[str] = ()) -> None:
         """Record where the rows came from."""
@@ -216,19 +220,21 @@ class Monitor(Saveable):
         certificate = self.certificate
         if (verdict := self._saved_verdict or self.verdict) != certificate.verdict:
             yield f"the verdict is {verdict}, but the certificate's is {certificate.verdict}"
-        for name, value in (("rows", self._rows), ("positive", self._positive)):
+        for name, value in self._facts().items():
             if certificate.provenance.get(name) != value:
                 yield f"{name} is {value}, but the certificate has {certificate.provenance.get(name)}"
         if [(claim.method, claim.evidence) for claim in certificate.claims] != [
             (outcome.method, outcome.evidence) for outcome in certificate.requirements
         ]:
             yield "the claims rest on other counts than the requirements"
-        for tracker, outcome in zip(self._trackers, certificate.requirements, strict=True):
+        for tracker, fresh, outcome in zip(
+            self._trackers, self._restarted()._trackers, certificate.requirements, strict=True
+        ):
             if tracker.evidence.rows > self._rows or outcome.method != tracker.method:
                 yield f"{outcome.text} was not tested row by row on {counted(self._rows, 'row')}"
-            aim = outcome.evidence.get("aim_below" if tracker.requirement.side == "upper" else "aim_above")
-            if aim != (None if self._expect is None else float(self._expect)):
-                yield f"expect is {self._expect}, but {outcome.text} was tested with the aim {aim}"
+            for name in ("aim_below", "aim_above"):
+                if (aim := outcome.evidence.get(name)) != getattr(fresh.evidence, name, None):
+                    yield f"{outcome.text} was tested with {name} {aim}, which is not what expect {self._expect} gives"
 
     def _document(self) -> Document:
         seen, certificate = sorted(self._classes_seen), self.certificate._document()

@@ -16,7 +16,7 @@ from atmost.certificate import parse_requirements
 from atmost.errors import InputError
 from atmost.tables import ReadOptions, as_labels, follow, open_source
 from atmost.tables.columns import Names
-from atmost.tables.logs import LogOptions, is_log, read_log
+from atmost.tables.logs import LogOptions, is_log, read_log, refuse_log_as_table
 from atmost.workflows.watch.batches import Batch, Marks, Predictions, Values
 
 Range = tuple[float, float]
@@ -74,6 +74,7 @@ def read_stored(
     if any(map(is_log, files)):
         return _read_log(files, selection, value_range, seed)
     source = open_source(list(files), reading, wanted=selection.wanted)
+    refuse_log_as_table(source.name, source.names)
     found = selection.found_in(source, value_range is not None)
     source.notice_repeated_ids(found.wanted)
     batch: Batch
@@ -84,7 +85,9 @@ def read_stored(
         batch = Marks(~source.read(correct=[found.correct]).correct[found.correct])
     else:
         columns = source.read(label=found.label, predictions=[str(found.prediction)])
-        batch = Predictions(as_labels(columns.labels), *columns.predictions.values())
+        batch = Predictions(
+            as_labels(columns.labels), columns.predictions[str(found.prediction)], source.options.missing == "error"
+        )
     return batch, found, ()
 
 
@@ -123,12 +126,13 @@ def read_arriving(
 
     def hand_over() -> None:
         if waiting:
-            batch = _batch(waiting, found)
+            batch = _batch(waiting, found, feed.options)
             waiting.clear()
             if deliver(batch, found):
                 raise _Enough
 
     with suppress(_Enough), follow(path, reading, wanted=selection.wanted, before_waiting=hand_over) as feed:
+        refuse_log_as_table(feed.name, feed.names)
         found = selection.found_in(feed, value_range is not None)
         rows: Iterator[Any]
         if found.value is not None:
@@ -147,9 +151,10 @@ def read_arriving(
         hand_over()
 
 
-def _batch(rows: Sequence[Any], found: Selection) -> Batch:
+def _batch(rows: Sequence[Any], found: Selection, reading: ReadOptions) -> Batch:
     if found.value is not None:
         return Values(np.array(rows, np.float64))
     if found.correct is not None:
         return Marks(~np.array(rows, bool))
-    return Predictions(*(as_labels(np.array(keys, object)) for keys in zip(*rows, strict=True)))
+    truth, predicted = (as_labels(np.array(keys, object)) for keys in zip(*rows, strict=True))
+    return Predictions(truth, predicted, reading.missing == "error")

@@ -25,6 +25,7 @@ from atmost.certificate.methods.counts import SUCCESS_RATES
 from atmost.certificate.methods.values import LARGEST_VALUE
 from atmost.certificate.verdict import judge
 from atmost.errors import InputError
+from atmost.tables import class_key
 
 _BLOCK = 8192
 _SLACK = 1e-5  # far above the rounding errors of a log wealth, so no deciding row is missed
@@ -46,6 +47,12 @@ class Tracker(ABC):
     @property
     def scope(self) -> dict[str, str]:
         return {} if self.requirement.target is None else {"class": self.requirement.target}
+
+    def named_class(self, positive: str | None) -> str | None:
+        """The class that the user named for this requirement, if it is about one."""
+        if self.requirement.quantity in ("error", "accuracy", "mean"):
+            return None
+        return positive if self.requirement.target is None else class_key(self.requirement.target)
 
     def test(self, evidence: Any) -> Test:
         return Test(self.requirement, self.method, evidence, self.scope, self.to_pass, self.to_fail)

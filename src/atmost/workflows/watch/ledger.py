@@ -1,0 +1,86 @@
+"""The record of which rows a monitor has taken, so that a run can be resumed and no row counts twice."""
+
+import hashlib
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from atmost._support.documents import convert, to_document
+from atmost._support.shuffle import permutation
+from atmost.certificate.methods.base import Count
+from atmost.errors import InputError
+from atmost.tables import Rows
+from atmost.workflows.watch.batches import Batch
+from atmost.workflows.watch.monitor import Monitor
+from atmost.workflows.watch.reading import Selection
+
+_HASHED_AT_ONCE = 2**20
+
+
+class Input(msgspec.Struct, forbid_unknown_fields=True):
+    """One source of rows, and how it was read.
+
+    Attributes:
+        part: The name that the user gave it, if any.
+        seed: The seed that drew a log's epochs.
+        sha256: A hash of the rows dealt with, in the input's own order. None for rows that came through `update`.
+    """
+
+    part: str | None = None
+    read: Selection = Selection()
+    seed: Count = 0
+    sha256: str | None = None
+
+
+class Stretch(msgspec.Struct, forbid_unknown_fields=True):
+    """The next `rows` of an input, taken in the order that `seed` gives, or as they came if it is None."""
+
+    input: Count
+    rows: Count
+    seed: Count | None
+
+
+class Ledger(msgspec.Struct):
+    inputs: Annotated[list[Input], msgspec.Meta(max_length=100_000)] = []
+    stretches: list[Stretch] = []
+
+    @classmethod
+    def of(cls, monitor: Monitor) -> "Ledger":
+        ledger = convert(monitor._provenance, cls, "the record of the monitor's inputs")
+        if any(stretch.input >= len(ledger.inputs) for stretch in ledger.stretches):
+            raise InputError("the record of the monitor's inputs is malformed: it names an input that is not listed")
+        if (unrecorded := monitor.rows - sum(stretch.rows for stretch in ledger.stretches)) > 0:
+            ledger.inputs.append(Input(read=Selection(value="value" if monitor._range else None)))
+            ledger.add(Stretch(len(ledger.inputs) - 1, unrecorded, None))
+        return ledger
+
+    def rows_of(self, number: int) -> int:
+        return sum(stretch.rows for stretch in self.stretches if stretch.input == number)
+
+    def add(self, stretch: Stretch) -> None:
+        last = self.stretches[-1] if self.stretches else None
+        if last is not None and (last.input, last.seed, stretch.seed) == (stretch.input, None, None):
+            last.rows += stretch.rows
+        else:
+            self.stretches.append(stretch)
+
+    def write_to(self, monitor: Monitor) -> None:
+        monitor._annotate(to_document(self))
+
+
+def order(rows: int, seed: int | None) -> Rows:
+    return np.arange(rows) if seed is None else permutation(rows, seed, "watch")
+
+
+def absorb(digest: "hashlib._Hash", batch: Batch, start: int, stop: int) -> None:
+    for at in range(start, stop, _HASHED_AT_ONCE):
+        digest.update(batch.take(np.arange(at, min(stop, at + _HASHED_AT_ONCE))).content())
+
+
+def begins_with(batch: Batch, rows: int, sha256: str | None) -> bool:
+    """Whether the batch has so many rows and, if a hash is given, they have that hash."""
+    if rows > len(batch):
+        return False
+    absorb(digest := hashlib.sha256(), batch, 0, rows)
+    return sha256 in (None, digest.hexdigest())
