@@ -44,9 +44,9 @@ def proportion(value: object, name: str, *, allow_zero: bool = False, allow_one:
 
 def whole(value: object, name: str, *, least: int = 0, most: int | None = None) -> int:
     """Read a whole number. 3.0 will do; 3.5, NaN and True will not."""
-    if not isinstance(value, bool) and isinstance(value, Real) and (isinstance(value, Integral) or value % 1 == 0):
-        number = math.floor(value)
-        if number >= least and (most is None or number <= most):
+    if isinstance(value, Real) and not isinstance(value, bool) and abs(value) < math.inf:
+        number = int(value) if isinstance(value, Integral) else math.floor(value)
+        if number == value and number >= least and (most is None or number <= most):
             return number
     allowed = f"of at least {least:,}" if most is None else f"from {least:,} to {most:,}"
     raise InputError(f"{name} must be a whole number {allowed}, not {value!r}")

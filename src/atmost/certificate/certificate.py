@@ -56,6 +56,14 @@ class Certificate(Saveable):
         """The first claim's lower bound."""
         return self.claims[0].lower
 
+    @property
+    def rows_needed(self) -> int | None:
+        """If the verdict is undecided: about how many rows a fresh test would need, where that can be estimated."""
+        from atmost.certificate.outlook import outlook
+
+        ahead = outlook(self)
+        return None if ahead is None else ahead.rows
+
     def verify(self) -> bool:
         """Recompute every number from the recorded counts.
 

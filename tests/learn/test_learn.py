@@ -1,0 +1,174 @@
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import atmost as am
+from atmost.errors import InputError
+from atmost.workflows.learn.split import split_rows
+from tests.learn.samples import customers, noisy_grid
+
+
+def held_out_rows(model):
+    split = model._record.split
+    return split_rows(np.arange(split.rows), split.held_out, split.seed).held_out
+
+
+def test_the_ceiling_counts_the_returned_model_on_rows_that_the_search_never_saw():
+    X, y = noisy_grid(300)
+    model = am.learn(X, y, am.Trees(depth=2), seed=3)
+    held = held_out_rows(model)
+    errors = int((model.predict(X[held]) != y[held]).sum())
+    assert model.certificate.claims[0].evidence == {"rows": len(held), "errors": errors}
+    assert model.certificate.upper == pytest.approx(am.bounds.binomial_upper(errors, len(held), 0.05))
+    flipped = y.copy()
+    flipped[held] ^= 1
+    assert am.learn(X, flipped, am.Trees(depth=2), seed=3).hypothesis == model.hypothesis
+
+
+def test_the_floor_rests_on_the_exact_minimum():
+    X, y = noisy_grid(300)
+    model = am.learn(X, y, am.Trees(depth=2))
+    training = np.setdiff1d(np.arange(300), held_out_rows(model))
+    least = am.Trees(depth=2).erm(X[training], y[training]).errors
+    assert model.fit.optimal
+    assert model.floor.claims[0].evidence == {"rows": len(training), "errors": least}
+
+
+def test_both_deltas_are_split_over_every_candidate_finished_or_not():
+    X, y = noisy_grid(300)
+    for time_limit in (0, 60):
+        model = am.learn(X, y, time_limit=time_limit)
+        assert [claim.delta for claim in model.certificate.claims] == [Fraction(1, 80)] * 4
+        assert [claim.delta <= Fraction(1, 80) for claim in model.floor.claims] == [True] * 4
+        assert model.certificate.upper == min(candidate.ceiling for candidate in model.candidates)
+        assert model.verify()
+
+
+def test_a_search_that_finishes_gets_no_more_delta_than_the_schedule_gave_it(monkeypatch):
+    monkeypatch.setattr(am.Trees, "_may_be_slow", lambda *_: True)
+    model = am.learn(*noisy_grid(1000), am.Trees(depth=2))
+    assert model.fit.optimal
+    assert model.floor.claims[0].delta < Fraction(1, 20)
+
+
+def test_a_search_that_is_cut_short_gets_its_floor_from_a_subsample(monkeypatch):
+    search = am.Trees._search
+
+    def proving_small_samples_only(self, table, labels, budget):
+        tree, least = search(self, table, labels, budget)
+        return tree, least if len(table) < 600 else 0
+
+    monkeypatch.setattr(am.Trees, "_may_be_slow", lambda *_: True)
+    monkeypatch.setattr(am.Trees, "_search", proving_small_samples_only)
+    model = am.learn(*noisy_grid(4000), am.Trees(depth=2))
+    assert not model.fit.optimal
+    assert model.floor.claims[0].evidence["rows"] < 600
+    assert 0.1 < model.floor.lower < 0.2
+    assert model.verify()
+
+
+@pytest.mark.parametrize("shape", [np.asarray, np.ndarray.tolist, pd.DataFrame, pl.DataFrame])
+def test_arrays_lists_and_frames_give_one_model(shape):
+    X, y = noisy_grid(200)
+    model, plain = am.learn(shape(X), y, am.Trees(depth=2)), am.learn(X, y, am.Trees(depth=2))
+    assert model.certificate.claims == plain.certificate.claims
+    assert model.predict(shape(X)).tolist() == plain.predict(X).tolist()
+
+
+def test_a_saved_or_pickled_model_predicts_identically(tmp_path):
+    model, fresh = am.learn(pl.DataFrame(customers()), "label", am.Trees(depth=3)), pl.DataFrame(customers(seed=1))
+    model.save(tmp_path / "model.json")
+    for copy in (am.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(model))):
+        assert copy.predict(fresh).tolist() == model.predict(fresh).tolist()
+        assert (copy.to_json(), copy.verify()) == (model.to_json(), True)
+
+
+def test_supplied_test_rows_replace_the_hold_out():
+    model = am.learn(*noisy_grid(200), am.Trees(depth=2), test=noisy_grid(500, seed=1))
+    assert (model.fit.rows, model.certificate.claims[0].evidence["rows"]) == (200, 500)
+
+
+@pytest.mark.parametrize("rows", [slice(None), slice(None, None, -1), slice(100, 300)])
+def test_training_rows_are_refused_as_test_rows(rows):
+    frame = pd.DataFrame(customers())
+    with pytest.raises(InputError, match="trained on"):
+        am.learn(frame, "label", am.Trees(depth=1), test=frame[rows])
+
+
+def test_groups_stay_on_one_side_of_the_split():
+    X, y = noisy_grid(60)
+    model = am.learn(X.repeat(5, axis=0), y.repeat(5), am.Trees(depth=1), group=np.arange(60).repeat(5))
+    claim = model.certificate.claims[0]
+    assert (claim.quantity, set(claim.evidence["sizes"])) == ("group_error", {5})
+    assert model.floor.claims[0].evidence["rows"] == 60
+    assert model.verify()
+
+
+def test_costs_keep_a_rare_class_and_bound_each_class():
+    rng = np.random.default_rng(0)
+    X = rng.random((3000, 2))
+    y = np.where((X[:, 0] > 0.9) & (rng.random(3000) < 0.3), "fraud", "fine")
+    model = am.learn(X, y, am.Trees(depth=1), costs={"fraud": 20})
+    by_class = {claim.scope.get("class"): claim for claim in model.certificate.claims}
+    assert by_class["fraud"].upper < 0.25
+    assert sum(claim.delta for claim in by_class.values()) == Fraction(1, 20)
+    assert model.floor is None
+    assert model.verify()
+
+
+def test_by_size_picks_the_smallest_tree_near_the_best():
+    model = am.learn(pl.DataFrame(customers(2000)), "label", am.Trees(depth=3), by_size=True)
+    assert (len(model.candidates), model.hypothesis.leaves) == (7, 3)
+    assert model.verify()
+
+
+def test_epsilon_is_proved_or_says_how_many_rows_would_do():
+    few = am.learn(*noisy_grid(400, seed=1), am.Trees(depth=2), epsilon=0.24)
+    assert few.certificate.verdict == "undecided"
+    assert few.rows_needed > 400
+    assert am.learn(*noisy_grid(9000), am.Trees(depth=2), epsilon=0.24).certificate.verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"method": "best"}, "method is one of"),
+        ({"holdout": 1}, "between 0 and 1"),
+        ({"method": "all-rows", "costs": {1: 2}}, "needs held-out rows"),
+        ({"method": "all-rows", "group": range(50)}, "needs held-out rows"),
+        ({"costs": {"fraud": 2}}, "the classes are 0 and 1"),
+        ({"costs": {1: 0.5}}, "whole number"),
+        ({"group": [1, 2]}, "group has 2 rows"),
+        ({"time_limit": -1}, "time_limit"),
+        ({"seed": -1}, "seed"),
+        ({"hypothesis_class": am.Trees}, "not a hypothesis class"),
+        ({"hypothesis_class": []}, "is empty"),
+    ],
+)
+def test_what_has_no_theorem_or_no_meaning_is_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        am.learn(*noisy_grid(50), **options)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda frame: frame.assign(customer=range(len(frame))), "customer looks like an id column"),
+        (lambda frame: frame.assign(patient_id=np.arange(len(frame)) // 4), "id that repeats"),
+        (lambda frame: frame.assign(closed=frame.label == "leaves"), "closed copies the label"),
+        (lambda frame: pd.concat([frame, frame]), "duplicates"),
+        (lambda frame: frame.assign(label=frame.spend * 1.1), "looks continuous"),
+    ],
+)
+def test_what_would_mislead_is_noticed(change, message):
+    with pytest.warns(am.AtmostWarning, match=message):
+        am.learn(change(pd.DataFrame(customers(100))), "label", am.Trees(depth=1))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_sound_table_gets_no_notice():
+    assert am.learn(pd.DataFrame(customers()), "label", am.Trees(depth=1)).fit.optimal
