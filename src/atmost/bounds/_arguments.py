@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.numbers import DEFAULT_DELTA, Number, exact, log_of, proportion, whole
+from atmost._support.numbers import DEFAULT_DELTA, Number, exact, log_of, proportion, to_float, whole
 from atmost.errors import InputError
 
 Floats = NDArray[np.float64]
@@ -28,6 +28,12 @@ def down(value: float) -> float:
     return -up(-value)
 
 
+def fraction_up(value: Fraction) -> float:
+    """The least float that is at least `value`, whether it is read in binary or as its shortest decimal."""
+    number = to_float(value, "up")
+    return number if number >= value else math.nextafter(number, math.inf)
+
+
 def chance(log_value: float) -> float:
     """e^log_value as an upper bound on a probability: at most 1, and never 0 by underflow."""
     return min(1.0, math.nextafter(up(math.exp(min(0.0, up(log_value)))), math.inf))
@@ -41,7 +47,7 @@ def rows_for(value: float) -> int:
 
 
 def is_array(value: object) -> bool:
-    return not isinstance(value, int | float | str | Fraction | None) and np.ndim(value) > 0  # type: ignore[call-overload]
+    return isinstance(value, list | tuple | range) or (hasattr(value, "__array__") and np.asarray(value).ndim > 0)
 
 
 def _single(value: object) -> object:
@@ -94,7 +100,7 @@ def require(holds: Any, values: Floats, message: str) -> Floats:
     """Refuse an array by naming its first entry for which `holds` is false."""
     if not np.all(holds):
         place = np.argwhere(~holds)[0]
-        raise InputError(f"{message}, not {values[tuple(place)]:g} at position {', '.join(map(str, place))}")
+        raise InputError(f"{message}, not {values[tuple(place)]:.16g} at position {', '.join(map(str, place))}")
     return values
 
 
@@ -121,6 +127,13 @@ def errors_among(errors: object, rows: object) -> tuple[int, int]:
     if k > n:
         raise InputError(f"errors cannot exceed rows, but there are {k:,} errors in {n:,} rows")
     return k, n
+
+
+def flag(value: object, name: str) -> bool:
+    """Read a switch. Text such as "no" would otherwise count as true."""
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
 
 
 def two_sided(sides: object) -> int:

@@ -16,6 +16,7 @@ from atmost.bounds._arguments import (
     count,
     counts,
     errors_among,
+    flag,
     log_failure,
     log_failures,
     require,
@@ -60,9 +61,10 @@ def binomial_upper(errors: ArrayLike, rows: ArrayLike, delta: Any = None, *, log
 def binomial_upper(errors: Any, rows: Any, delta: Any = None, *, log_delta: Any = None) -> float | Floats:
     """The exact (Clopper-Pearson) ceiling on a true error rate.
 
-    With probability at least 1 - δ, the rate is at most the p with P(Binomial(rows, p) <= errors) = δ.
-    The rows must be independent draws, and the classifier fixed before they were seen. The result is
+    With probability at least 1 - δ, the rate is at most the p with P(Binomial(rows, p) <= errors) = δ. The result is
     rounded up, by less than 1e-9 of itself. Any argument may be an array; they broadcast.
+
+    Assumes independent rows from one distribution, and a classifier that was fixed before they were seen.
 
     Args:
         errors: The mistakes counted.
@@ -107,10 +109,12 @@ def binomial_log_tail(errors: ArrayLike, rows: ArrayLike, rate: Any, *, at_least
 def binomial_log_tail(errors: Any, rows: Any, rate: Any, *, at_least: bool = False) -> float | Floats:
     """ln P(Binomial(rows, rate) <= errors), rounded up. It does not underflow.
 
-    This is ln of the p-value against "the true error is `rate` or more". With `at_least` it is
-    ln P(Binomial(rows, rate) >= errors), against "`rate` or less". Any argument may be an array.
+    This is ln of the p-value against "the true error is `rate` or more". With `at_least` it is ln P(Binomial(rows,
+    rate) >= errors), against "`rate` or less". Any argument may be an array.
+
+    Assumes independent rows that each have that chance of an error.
     """
-    return _each(_log_tail, errors, rows, shares(rate, "rate"), at_least=at_least, whole_law=0.0)  # type: ignore[no-any-return]
+    return _each(_log_tail, errors, rows, shares(rate, "rate"), at_least=flag(at_least, "at_least"), whole_law=0.0)  # type: ignore[no-any-return]
 
 
 def binomial_rows(
@@ -118,7 +122,8 @@ def binomial_rows(
 ) -> int:
     """The least number of rows on which so many errors give a `binomial_upper` of at most ε.
 
-    With no errors it is ⌈ln δ / ln(1 - ε)⌉. A model's errors are random, so to plan a test use `atmost.plan`.
+    With no errors it is ⌈ln δ / ln(1 - ε)⌉. A model's errors are random, so to plan a test use `atmost.plan`. It makes
+    the assumptions of `binomial_upper`. Rounded up.
 
     Examples:
         >>> [binomial_rows(0.05, errors=k) for k in range(4)]
@@ -134,7 +139,10 @@ def binomial_rows(
 def binomial_allowed_errors(
     rows: int, epsilon: Number, delta: Number | None = None, *, log_delta: float | None = None
 ) -> int | None:
-    """The most errors on so many rows that give a `binomial_upper` of at most ε, or None if even 0 is too many."""
+    """The most errors on so many rows that give a `binomial_upper` of at most ε, or None if even 0 is too many.
+
+    It makes the assumptions of `binomial_upper`. Rounded down.
+    """
     n, limit, level = count(rows, "rows"), share(epsilon, "epsilon"), log_failure(delta, log_delta)
     too_many = least(lambda k: binomial_upper(k, n, log_delta=level) > limit, -1, n)
     return too_many - 1 if too_many else None

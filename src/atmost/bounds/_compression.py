@@ -28,9 +28,11 @@ def compression_upper(
 ) -> float:
     """A ceiling on the true error of a classifier that is rebuilt from `kept` rows and a message. Rounded up.
 
-    It is `binomial_upper(errors, rows - kept)` at δ / (C(rows, kept) (kept + 1) (kept + 2) 2^message_bits), and
-    holds for every choice of rows and message at once. The rows must be independent. The decoder must be
-    fixed beforehand, and may read no other row, even unlabelled.
+    It is `binomial_upper(errors, rows - kept)` at δ / (C(rows, kept) (kept + 1) (kept + 2) 2^message_bits), and holds
+    for every choice of rows and message at once.
+
+    Assumes independent rows from one distribution, and a decoder, fixed beforehand, that reads no other row, even
+    unlabelled.
 
     Args:
         errors: The mistakes on the rows that were not kept.
@@ -57,7 +59,8 @@ def pointer_compression_upper(
 ) -> float:
     """As `compression_upper`, for a skeleton whose slots each point at a row. Rounded up.
 
-    It is `binomial_upper(errors, rows - kept)` at δ w / rows^slots, where w is the skeleton's weight.
+    It is `binomial_upper(errors, rows - kept)` at δ w / rows^slots, where w is the skeleton's weight. It makes the
+    assumptions of `compression_upper`.
 
     Args:
         errors: The mistakes on the rows that no slot points at.
@@ -79,15 +82,20 @@ def pointer_compression_upper(
 def closure_tail(rows: int, epsilon: Number, *, faces: int) -> float:
     """P(Binomial(rows, ε) < faces): the chance that the smallest box around the positives has true error above ε.
 
-    A threshold of known direction has 1 free face, an interval 2, and a box 2 for each feature. The target
-    must itself be such a box: a sample with no errors does not show that. Rounded up.
+    A threshold of known direction has 1 free face, an interval 2, and a box 2 for each feature.
+
+    Assumes independent rows from one distribution, and that the target is itself such a box: a sample with no errors
+    does not show that. Rounded up.
     """
     n = count(rows, "rows")
     return chance(binomial_log_tail(min(n, count(faces, "faces", least=1) - 1), n, share(epsilon, "epsilon")))
 
 
 def closure_upper(rows: int, delta: Number | None = None, *, faces: int, log_delta: float | None = None) -> float:
-    """The ε at which `closure_tail` is δ, rounded up. It is false unless the target is in the class."""
+    """The ε at which `closure_tail` is δ, rounded up.
+
+    It makes the assumptions of `closure_tail`, and is false unless the target is in the class.
+    """
     n = count(rows, "rows")
     return binomial_upper(min(n, count(faces, "faces", least=1) - 1), n, log_delta=log_failure(delta, log_delta))
 
@@ -95,7 +103,8 @@ def closure_upper(rows: int, delta: Number | None = None, *, faces: int, log_del
 def closure_rows(epsilon: Number, delta: Number | None = None, *, faces: int, log_delta: float | None = None) -> int:
     """⌈(t / ε) ln(t / δ)⌉ rows bring `closure_tail` below δ, for t faces. At t = 1 it is ln(1/δ) / ε.
 
-    This is the textbook's form. `binomial_rows(epsilon, delta, errors=faces - 1)` is the least size that does.
+    This is the textbook's form. `binomial_rows(epsilon, delta, errors=faces - 1)` is the least size that does. It makes
+    the assumptions of `closure_tail`. Rounded up.
     """
     t = count(faces, "faces", least=1)
     return rows_for(t * (math.log(t) - log_failure(delta, log_delta)) / share(epsilon, "epsilon"))
@@ -104,6 +113,7 @@ def closure_rows(epsilon: Number, delta: Number | None = None, *, faces: int, lo
 def consistent_threshold_rows(epsilon: Number, delta: Number | None = None, *, log_delta: float | None = None) -> int:
     """⌈ln(2/δ) / ε⌉ rows suffice for any consistent threshold of known direction, if the target is one.
 
-    The midpoint rule needs this size, as it can err on either side.
+    The midpoint rule needs this size, as it can err on either side. Assumes independent rows from one distribution, a
+    perfect member in the class, and a learner that makes no training errors. Rounded up.
     """
     return rows_for((LN2 - log_failure(delta, log_delta)) / share(epsilon, "epsilon"))

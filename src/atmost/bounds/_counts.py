@@ -32,14 +32,17 @@ def log_choose(n: int, k: int) -> float:
 
 
 def log_conjunction_count(variables: int) -> float:
-    """ln(3^v + 1): each of v variables is required, negated or absent, or the rule is the constant false."""
+    """ln(3^v + 1): each of v variables is required, negated or absent, or the rule is the constant false.
+
+    Assumes Boolean variables. Rounded up.
+    """
     return _finite(_log_add(_as_float(whole(variables, "variables")) * math.log(3), 0.0))
 
 
 def log_cnf_count(variables: int, width: int) -> float:
     """c ln 2, where c = Σ 2^i C(v, i) over i from 1 to `width` counts the clauses. At width 2, c = 2v².
 
-    This is also the charge for learning a DNF of `width` terms through its CNF.
+    This is also the charge for learning a DNF of `width` terms through its CNF. Assumes Boolean variables. Rounded up.
     """
     v, clauses = whole(variables, "variables", least=1), 0
     for i in range(1, min(whole(width, "width", least=1), v, 1024) + 1):
@@ -48,14 +51,18 @@ def log_cnf_count(variables: int, width: int) -> float:
 
 
 def log_dnf_count(variables: int, terms: int) -> float:
-    """terms × ln(3^v + 1). It counts ordered lists of terms, so it is more than the number of functions."""
+    """terms × ln(3^v + 1). It counts ordered lists of terms, so it is more than the number of functions.
+
+    Assumes Boolean variables. Rounded up.
+    """
     return _finite(_as_float(whole(terms, "terms", least=1)) * log_conjunction_count(variables))
 
 
 def log_decision_list_count(tests: int, length: int | None = None, *, labels: int = 2) -> float:
     """ln Σ labels^(i+1) T! / (T - i)! over i up to `length`, for lists of rules drawn from T fixed tests.
 
-    A test and its negation count as two tests. With no `length`, a list may use every test.
+    A test and its negation count as two tests. With no `length`, a list may use every test. Assumes that the tests and
+    the labels were fixed before any row was seen. Rounded up.
     """
     t, y = whole(tests, "tests"), whole(labels, "labels", least=1)
     rules = t if length is None else min(t, whole(length, "length"))
@@ -70,7 +77,10 @@ def log_decision_list_count(tests: int, length: int | None = None, *, labels: in
 
 
 def log_tree_count(tests: int, depth: int, *, labels: int = 2) -> float:
-    """ln N_depth, where N_0 = labels and N_D = labels + tests × N_(D-1)²: trees over a fixed set of tests."""
+    """ln N_depth, where N_0 = labels and N_D = labels + tests × N_(D-1)²: trees over a fixed set of tests.
+
+    Assumes that the tests and the labels were fixed before any row was seen. Rounded up.
+    """
     t, levels = whole(tests, "tests"), whole(depth, "depth")
     log_count = log_labels = math.log(whole(labels, "labels", least=1))
     for _ in range(levels if t else 0):
@@ -79,10 +89,16 @@ def log_tree_count(tests: int, depth: int, *, labels: int = 2) -> float:
 
 
 def log_boolean_function_count(variables: int) -> float:
-    """2^v ln 2: every function of v bits, which is what trees of any depth can express."""
+    """2^v ln 2: every function of v bits, which is what trees of any depth can express.
+
+    Assumes Boolean variables and two labels. Rounded up.
+    """
     return _finite(_as_float(2 ** min(whole(variables, "variables"), 1024)) * LN2)
 
 
 def log_weight_count(weights: int, bits: int) -> float:
-    """weights × bits × ln 2: models of so many finite-precision weights. An intercept is one more weight."""
+    """weights × bits × ln 2: models of so many finite-precision weights. An intercept is one more weight.
+
+    Assumes that the weights alone determine the model. Rounded up.
+    """
     return _finite(_as_float(whole(weights, "weights") * whole(bits, "bits")) * LN2)

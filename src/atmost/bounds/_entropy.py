@@ -48,13 +48,16 @@ def _surprise(probabilities: Floats) -> Floats:
 def code_lengths(p: ArrayLike, *, unit: Unit = "nats") -> Floats:
     """The ideal code length log(1 / p) of each outcome; infinite where p is 0.
 
-    In bits and rounded up, these are the lengths of a prefix-free code.
+    In bits, the next whole numbers are the lengths of a prefix-free code. Assumes that p sums to 1, which is checked.
+    Rounded to nearest.
     """
     return _surprise(_distribution(p, "p")) / _nats_per(unit)
 
 
 def entropy(p: ArrayLike, *, unit: Unit = "nats") -> float:
-    """Σ p log(1 / p): the mean code length under the code that suits p. Rounded to nearest.
+    """Σ p log(1 / p): the mean code length under the code that suits p.
+
+    Assumes that p sums to 1, which is checked. Rounded to nearest.
 
     Examples:
         >>> entropy([0.5, 0.25, 0.25], unit="bits")
@@ -64,15 +67,19 @@ def entropy(p: ArrayLike, *, unit: Unit = "nats") -> float:
 
 
 def cross_entropy(p: ArrayLike, q: ArrayLike, *, unit: Unit = "nats") -> float:
-    """Σ p log(1 / q): the mean code length when outcomes follow p and the code suits q. Rounded to nearest."""
+    """Σ p log(1 / q): the mean code length when outcomes follow p and the code suits q.
+
+    Assumes that p and q list the same outcomes in the same order. Rounded to nearest.
+    """
     first, second = _pair(p, q)
     return math.fsum(first * _surprise(second)) / _nats_per(unit)
 
 
 def relative_entropy(p: ArrayLike, q: ArrayLike, *, unit: Unit = "nats") -> float:
-    """KL(p ‖ q) = Σ p log(p / q): the cross entropy minus the entropy. Rounded to nearest.
+    """KL(p ‖ q) = Σ p log(p / q): the cross entropy minus the entropy.
 
-    It is infinite if q rules out an outcome of p. Every bound here takes it in nats.
+    It is infinite if q rules out an outcome of p. Every bound here takes it in nats. Assumes that p and q list the same
+    outcomes in the same order. Rounded to nearest.
     """
     first, second = _pair(p, q)
     return max(0.0, math.fsum(first * (_surprise(second) - _surprise(first)))) / _nats_per(unit)
@@ -81,14 +88,18 @@ def relative_entropy(p: ArrayLike, q: ArrayLike, *, unit: Unit = "nats") -> floa
 def bayes_rule(joint: ArrayLike) -> NDArray[np.intp]:
     """The best label for each input, where `joint[x][y]` is the probability of input x with label y.
 
-    Ties go to the last label, so with two labels it predicts 1 exactly when P(y = 1 | x) >= 1/2.
+    Ties go to the last label, so with two labels it predicts 1 exactly when P(y = 1 | x) >= 1/2. Assumes that `joint`
+    is the true distribution, not an estimate. Nothing is rounded.
     """
     table = _distribution(joint, "joint", 2)
     return np.asarray(table.shape[1] - 1 - table[:, ::-1].argmax(axis=1), dtype=np.intp)
 
 
 def bayes_error(joint: ArrayLike) -> float:
-    """The true error of `bayes_rule`, which no classifier beats. Rounded to nearest."""
+    """The true error of `bayes_rule`, which no classifier beats.
+
+    Assumes that `joint` is the true distribution, not an estimate. Rounded to nearest.
+    """
     return math.fsum(np.sort(_distribution(joint, "joint", 2), axis=1)[:, :-1].ravel())
 
 
@@ -104,7 +115,7 @@ def kl(q: float, p: float) -> float:
 def kl_upper(mean: Number, divergence: Number) -> float:
     """The largest p with kl(mean, p) <= divergence, in nats. Rounded up.
 
-    Here kl(q, p) = q ln(q / p) + (1 - q) ln((1 - q) / (1 - p)).
+    Here kl(q, p) = q ln(q / p) + (1 - q) ln((1 - q) / (1 - p)). Assumes only that `mean` lies in [0, 1].
     """
     q, limit = share(mean, "mean", closed=True), real(divergence, "divergence", least=0)
     q = math.nextafter(q, 1) if q else q
@@ -112,7 +123,10 @@ def kl_upper(mean: Number, divergence: Number) -> float:
 
 
 def kl_lower(mean: Number, divergence: Number) -> float:
-    """The smallest p with kl(mean, p) <= divergence, in nats. Rounded down."""
+    """The smallest p with kl(mean, p) <= divergence, in nats.
+
+    Assumes only that `mean` lies in [0, 1]. Rounded down.
+    """
     q, limit = share(mean, "mean", closed=True), real(divergence, "divergence", least=0)
     q = math.nextafter(q, 0) if q < 1 else q
     return math.nextafter(last_safe(lambda p: kl(q, p) > limit, q, 0.0), 0) if q > TINY else 0.0

@@ -18,13 +18,16 @@ _QUARTER = Fraction(1, 4)
 def no_free_lunch_rows(vc: int) -> int:
     """⌊d / 2⌋: with this many rows or fewer, some target in the class gives an expected true error of 1/4 or more.
 
-    For the class of all functions, d is the number of possible inputs.
+    For the class of all functions, d is the number of possible inputs. Assumes that the class shatters d points.
+    Rounded down.
     """
     return whole(vc, "vc", least=1) // 2
 
 
 def no_free_lunch_chance(epsilon: Number) -> float:
-    """(1/4 - ε) / (1 - ε): with at most d / 2 rows, the true error exceeds ε at least this often. Rounded down.
+    """(1/4 - ε) / (1 - ε): with at most d / 2 rows, the true error exceeds ε at least this often.
+
+    That is for the worst target, whatever the learner. Assumes that the class shatters d points. Rounded down.
 
     Examples:
         >>> round(1 / no_free_lunch_chance(1 / 8))
@@ -36,7 +39,8 @@ def no_free_lunch_chance(epsilon: Number) -> float:
 def no_free_lunch_error(rows: int, *, vc: int) -> float:
     """(1 - 1/d)^rows / 2: the least expected true error, averaged over all labelings of d shattered points.
 
-    The points are equally likely, and an unseen one is a coin flip. Consistent learners attain it. Rounded down.
+    Assumes that the points are equally likely. An unseen one is a coin flip, and consistent learners attain the bound.
+    Rounded down.
     """
     n, d = whole(rows, "rows"), whole(vc, "vc", least=1)
     if n == 0 or d == 1:
@@ -65,8 +69,8 @@ def _log_up(value: Fraction) -> Fraction:
 def realizable_lower_rows(epsilon: Number, delta: Number | None = None, *, vc: int) -> int:
     """With fewer rows than this, no learner reaches true error ε with probability 1 - δ on every target in the class.
 
-    It needs n > (d - 1) / (32ε) and n >= ln(1/(2δ)) / -ln(1 - ε), so this is the larger of the two, not their
-    sum. It is proved for d >= 2, ε <= 1/8 and δ < 1/4.
+    It needs n > (d - 1) / (32ε) and n >= ln(1/(2δ)) / -ln(1 - ε), so this is the larger of the two, not their sum.
+    Assumes that the class shatters d >= 2 points, ε <= 1/8 and δ < 1/4. Rounded down.
     """
     error, failure, d = proportion(epsilon, "epsilon"), _below_a_quarter(delta), whole(vc, "vc", least=2)
     if error > Fraction(1, 8):
@@ -78,8 +82,8 @@ def realizable_lower_rows(epsilon: Number, delta: Number | None = None, *, vc: i
 def agnostic_lower_rows(epsilon: Number, delta: Number | None = None) -> int:
     """With fewer rows than ln(1/(4δ)) / (ε ln((1 + ε) / (1 - ε))), no learner comes within ε of the best in the class.
 
-    It holds for any class with two different members, and δ < 1/4: one input whose label is a nearly fair coin
-    is enough. The need also grows as d / ε², but no constant is offered for that.
+    Assumes a class with two different members, and δ < 1/4: one input whose label is a nearly fair coin is enough.
+    The need also grows as d / ε², but no constant is offered for that. Rounded down.
     """
     error, failure = proportion(epsilon, "epsilon"), _below_a_quarter(delta)
     return math.ceil(_log_down(1 / (4 * failure)) / (error * _log_up((1 + error) / (1 - error))))

@@ -61,8 +61,8 @@ def finite_population_upper(
 ) -> int:
     """The most errors that a finite population can hold, with probability at least 1 - δ.
 
-    The rows must be drawn uniformly without replacement, for a classifier chosen independently of the draw.
-    The count includes the errors seen, is rounded up, and says nothing about items outside the population.
+    The count includes the errors seen, is rounded up, and says nothing about items outside the population. Assumes rows
+    drawn uniformly without replacement, and a classifier chosen independently of the draw.
 
     Examples:
         >>> finite_population_upper(0, 100, 1000)
@@ -74,6 +74,9 @@ def finite_population_upper(
 def finite_population_lower(
     errors: int, rows: int, population: int, delta: Number | None = None, *, log_delta: float | None = None
 ) -> int:
-    """The fewest errors that a finite population can hold, rounded down: `finite_population_upper` mirrored."""
+    """The fewest errors that a finite population can hold, rounded down: `finite_population_upper` mirrored.
+
+    It makes the assumptions of `finite_population_upper`.
+    """
     k, n, total = _sample_of(errors, rows, population)
     return total - most_marked(n - k, n, total, log_failure(delta, log_delta))

@@ -196,7 +196,8 @@ def rows_for_margin(margin: Fraction, delta: Fraction) -> int:
         def log_tail(errors: int) -> float:
             return binomial_log_tail(errors, rows, min(1.0, errors / rows + float(margin)))
 
-        worst = least(lambda k: log_tail(k + 1) <= log_tail(k), -1, rows)
+        # With every row wrong the interval ends at the observed rate, so that count is left out.
+        worst = least(lambda k: log_tail(k + 1) <= log_tail(k), -1, rows - 1)
         return log_tail(worst) <= log_share(delta / 2)
 
     return least(is_enough, 0, enough)

@@ -11,7 +11,8 @@ from atmost.errors import InputError
 def massart(rows: int, *, log_size: float, norm: float | None = None) -> float:
     """Massart's lemma: N vectors of length at most `norm` have Rademacher complexity at most norm sqrt(2 ln N) / rows.
 
-    That complexity is E max σ·a / rows, over fair signs σ. Rounded up.
+    That complexity is E max σ·a / rows, over fair signs σ. Rounded up. Assumes that the vectors do not depend on the
+    signs.
 
     Args:
         rows: The number of entries in each vector.
@@ -29,7 +30,8 @@ def rademacher_upper(
 ) -> float:
     """errors / rows + complexity + 3 sqrt(ln(1/δ) / (2 rows)): a ceiling for every member of a two-label class.
 
-    It holds with probability at least 1 - δ over independent rows and signs, and is rounded up.
+    It holds with probability at least 1 - δ, and is rounded up. Assumes independent rows from one distribution, and a
+    class that was fixed before they were seen. The signs must be drawn once.
 
     Args:
         errors: The hypothesis's mistakes on the training rows.
@@ -51,7 +53,10 @@ def rademacher_upper(
 def rademacher_estimate_radius(
     rows: int, delta: Number | None = None, *, draws: int, log_delta: float | None = None
 ) -> float:
-    """sqrt(2 ln(2/δ) / (rows × draws)): how far a complexity from `draws` sign vectors is from its mean over all."""
+    """sqrt(2 ln(2/δ) / (rows × draws)): how far a complexity from `draws` sign vectors is from its mean over all.
+
+    It holds with probability at least 1 - δ. Assumes independent fair signs and exact searches. Rounded up.
+    """
     signs = count(rows, "rows", least=1) * count(draws, "draws", least=1)
     return up(math.sqrt(2 * (LN2 - log_failure(delta, log_delta)) / signs))
 
@@ -61,8 +66,10 @@ def pac_bayes_upper(
 ) -> float:
     """PAC-Bayes-kl: `kl_upper(mean, (divergence + ln(2 sqrt(rows) / δ)) / rows)`. Rounded up.
 
-    With probability at least 1 - δ over independent rows, it bounds the true error of a classifier drawn
-    afresh from Q for each input, for every posterior Q at once. The majority vote of two labels gets twice it.
+    With probability at least 1 - δ, it bounds the true error of a classifier drawn afresh from Q for each input, for
+    every posterior Q at once. The majority vote of two labels gets twice it.
+
+    Assumes independent rows from one distribution, and a prior that was fixed before they were seen.
 
     Args:
         mean: The training error, averaged over Q. If that is estimated from draws, pass `chernoff_upper` of the

@@ -8,13 +8,14 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 
-from atmost._support.numbers import Number, to_float, whole
+from atmost._support.numbers import Number, whole
 from atmost.bounds._arguments import (
     LN2,
     MOST_ROWS,
     count,
     down,
     errors_among,
+    fraction_up,
     log_failure,
     real,
     rows_for,
@@ -44,6 +45,8 @@ def _points_and_dimension(points: int, vc: int) -> tuple[int, int]:
 def sauer_sum(points: int, vc: int) -> int:
     """C(n, 0) + ... + C(n, d), exactly: the most labelings of n points by a class of VC dimension d.
 
+    Assumes two labels. Nothing is rounded.
+
     Examples:
         >>> sauer_sum(30, 2)
         466
@@ -61,7 +64,10 @@ def sauer_sum(points: int, vc: int) -> int:
 
 
 def log_sauer_sum(points: int, vc: int) -> float:
-    """ln of `sauer_sum`, rounded up, in a time that hardly depends on the sizes."""
+    """ln of `sauer_sum`, rounded up, in a time that hardly depends on the sizes.
+
+    Assumes two labels.
+    """
     n, d = _points_and_dimension(points, vc)
     if d >= n or (2 * d >= n > MOST_ROWS):
         return up(n * LN2)
@@ -79,7 +85,7 @@ def log_sauer_sum(points: int, vc: int) -> float:
 def log_sauer_power(points: int, vc: int) -> float:
     """d ln(en / d), rounded up: ln of the simpler bound (en / d)^d on `sauer_sum`.
 
-    That form needs n >= d >= 1. For n < d this gives n ln 2, and for d = 0 it gives 0.
+    That form needs n >= d >= 1. For n < d this gives n ln 2, and for d = 0 it gives 0. Assumes two labels.
     """
     n, d = _points_and_dimension(points, vc)
     return up(d * (1 + math.log(n / d))) if n >= d >= 1 else log_sauer_sum(n, d)
@@ -103,16 +109,22 @@ def vc_consistent_upper(
 ) -> float:
     """(log2 τ(2n) + log2(4/δ)) / n: a ceiling on the true error of every hypothesis with no errors on n rows.
 
-    It holds with probability at least 1 - δ over independent rows, is rounded up, and is about half of the
-    classical (2/n)(log2 τ(2n) + log2(2/δ)). If the true error exceeds ε, a second sample shows ⌊nε⌋ errors at
-    least half the time, and a random split puts them all there with probability at most 2^-⌊nε⌋.
+    It holds with probability at least 1 - δ, is rounded up, and is about half of the classical
+    (2/n)(log2 τ(2n) + log2(2/δ)). If the true error exceeds ε, a second sample shows ⌊nε⌋ errors at least half the
+    time, and a random split puts them all there with probability at most 2^-⌊nε⌋.
+
+    Assumes independent rows from one distribution, and a class that was fixed before they were seen.
     """
     n = whole(rows, "rows", least=1)
     return min(1.0, up(((_log_labelings(2 * n, vc, log_growth) - log_failure(delta, log_delta)) / LN2 + 2) / n))
 
 
 def vc_realizable_rows(epsilon: Number, delta: Number | None = None, *, vc: int, log_delta: float | None = None) -> int:
-    """⌈(2/ε)(d log2(6/ε) + log2(4/δ))⌉ rows bring `vc_consistent_upper` down to ε, for VC dimension d."""
+    """⌈(2/ε)(d log2(6/ε) + log2(4/δ))⌉ rows bring `vc_consistent_upper` down to ε, for VC dimension d.
+
+    Assumes independent rows from one distribution, a perfect member in the class, and a learner that makes no training
+    errors. Rounded up.
+    """
     error, d = share(epsilon, "epsilon"), real(whole(vc, "vc"), "vc")
     return rows_for(2 / error * (d * math.log2(6 / error) + 2 - log_failure(delta, log_delta) / LN2))
 
@@ -128,9 +140,11 @@ def vc_uniform_radius(
 ) -> float:
     """sqrt(2 ln τ(n) / n) + sqrt(ln(sides/δ) / (2n)): how far any member's true error is from its training error.
 
-    It holds with probability at least 1 - δ over n independent rows, by McDiarmid, symmetrization and Massart,
-    and is rounded up. With `sides=1` it bounds the excess of true error only. Any ERM is within twice the
-    two-sided radius of the best in the class.
+    It holds with probability at least 1 - δ for n rows, by McDiarmid, symmetrization and Massart, and is rounded up.
+    With `sides=1` it bounds the excess of true error only. Any ERM is within twice the two-sided radius of the best in
+    the class.
+
+    Assumes independent rows from one distribution, and a class that was fixed before they were seen.
     """
     n, confidence = whole(rows, "rows", least=1), math.log(two_sided(sides)) - log_failure(delta, log_delta)
     return up(math.sqrt(2 * _log_labelings(n, vc, log_growth) / n) + math.sqrt(confidence / (2 * n)))
@@ -142,12 +156,18 @@ def _uniform_rows(radius: float, vc: int, log_delta: float) -> int:
 
 
 def vc_uniform_rows(epsilon: Number, delta: Number | None = None, *, vc: int, log_delta: float | None = None) -> int:
-    """⌈(8d ln(8/ε²) + 2 ln(2/δ)) / ε²⌉ rows bring the two-sided `vc_uniform_radius` down to ε."""
+    """⌈(8d ln(8/ε²) + 2 ln(2/δ)) / ε²⌉ rows bring the two-sided `vc_uniform_radius` down to ε.
+
+    Assumes independent rows from one distribution, and a class that was fixed before they were seen. Rounded up.
+    """
     return _uniform_rows(share(epsilon, "epsilon"), vc, log_failure(delta, log_delta))
 
 
 def vc_agnostic_rows(epsilon: Number, delta: Number | None = None, *, vc: int, log_delta: float | None = None) -> int:
-    """`vc_uniform_rows` at ε/2: enough rows to put any ERM within ε of the best in the class, whatever the noise."""
+    """`vc_uniform_rows` at ε/2: enough rows to put any ERM within ε of the best in the class, whatever the noise.
+
+    Assumes independent rows from one distribution, and a class that was fixed before they were seen. Rounded up.
+    """
     return _uniform_rows(share(epsilon, "epsilon") / 2 or math.ulp(0.0), vc, log_failure(delta, log_delta))
 
 
@@ -164,8 +184,10 @@ def hypergeometric_upper(
     """The VC bound by hypergeometric tail inversion (Leboeuf, LeBlanc and Marchand), the tightest one here.
 
     With N = rows + ghost, let K be the most errors among N that `errors` among `rows` does not rule out at
-    δ / (4 τ(N)). With probability at least 1 - δ over independent rows, every member's true error is at most
-    max(1, K - errors) / ghost. Rounded up.
+    δ / (4 τ(N)). With probability at least 1 - δ, every member's true error is at most max(1, K - errors) / ghost.
+    Rounded up.
+
+    Assumes independent rows from one distribution, and a class that was fixed before they were seen.
 
     Args:
         errors: The hypothesis's mistakes on the training rows.
@@ -180,4 +202,4 @@ def hypergeometric_upper(
     g = max(1, GHOSTS_PER_ROW * n) if ghost is None else count(ghost, "ghost", least=1)
     total = count(n + g, "rows + ghost")
     level = down(log_failure(delta, log_delta) - 2 * LN2 - _log_labelings(total, vc, log_growth))
-    return to_float(Fraction(max(1, most_marked(k, n, total, level) - k), g), "up")
+    return fraction_up(Fraction(max(1, most_marked(k, n, total, level) - k), g))
