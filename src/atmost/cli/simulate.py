@@ -1,0 +1,81 @@
+"""`atmost simulate`."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from atmost._support.documents import json_text
+from atmost._support.text import listed
+from atmost.cli import options
+from atmost.cli.class_options import ClassChoice, with_class_options
+from atmost.cli.output import check_output, finish, show
+from atmost.errors import InputError
+from atmost.report.text import text_table
+
+
+def _option(flag: str, metavar: str, help: str) -> Any:
+    return Option(flag, metavar=metavar, help=help, show_default=False)
+
+
+def _flags(names: list[str]) -> str:
+    flags = ("--class" if name == "learner" else "--" + name.replace("_", "-") for name in names)
+    return listed(flags, most=20)
+
+
+@with_class_options
+def command(
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="The experiment.", show_default=False)] = None,
+    list_them: Annotated[bool, Option("--list", help="Name the experiments.")] = False,
+    learner: Annotated[
+        str | None, _option("--learner", "NAME", "A scikit-learn classifier, in place of --class.")
+    ] = None,
+    n_features: Annotated[int | None, _option("--n-features", "COUNT", "How many columns the inputs have.")] = None,
+    epsilon: options.Epsilon = None,
+    confidence: options.Confidence = None,
+    delta: options.Delta = None,
+    noise: Annotated[str | None, _option("--noise", "SHARE", "The chance that a label is flipped.")] = None,
+    rows: Annotated[int | None, _option("--rows", "COUNT", "The size of a sample, or of the largest.")] = None,
+    points: Annotated[int | None, _option("--points", "COUNT", "How many different inputs there are.")] = None,
+    models: Annotated[int | None, _option("--models", "COUNT", "The most models to pick the best from.")] = None,
+    trials: Annotated[int | None, _option("--trials", "COUNT", "How often each measurement is repeated.")] = None,
+    threads: options.Threads = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+    output: options.Output = None,
+    *,
+    choice: ClassChoice,
+) -> None:
+    """Watch a theorem hold, or fail without its assumption, on data whose true error is known exactly.
+
+    Each experiment has its own defaults, and takes only some of the options. -o writes the plot to a .png or .svg
+    file, or the numbers to a .json file. The exit status is 1 if a measurement contradicts a theorem.
+
+    \b
+    Examples:
+      atmost simulate --list
+      atmost simulate pac --class box --epsilon 5% -o pac.png
+      atmost simulate no-free-lunch --learner KNeighborsClassifier
+    """
+    from atmost.lab._catalogue import list_experiments, options_of, simulate
+    from atmost.lab._result import file_kind
+
+    if list_them:
+        known = list_experiments()
+        document = {"format": "atmost.experiments/1", "experiments": known}
+        return show(json_text(document) if as_json else text_table(["Name", "Shows"], known.items(), left=2))
+    if name is None:
+        raise InputError(f"name an experiment: {listed(list_experiments(), most=20)}. --list says what each shows")
+    check_output(output, [])
+    if output is not None:
+        file_kind(output)
+    if learner is not None and choice.is_given:
+        raise InputError("give --class or --learner, not both")
+    given: dict[str, Any] = {"learner": choice.build() if choice.is_given else learner, "n_features": n_features}
+    given |= {"epsilon": epsilon, "confidence": confidence, "delta": delta, "noise": noise}
+    given |= {"rows": rows, "points": points, "models": models, "trials": trials}
+    taken = [option for option in options_of(name) if option in given]
+    if refused := [option for option, value in given.items() if value is not None and option not in taken]:
+        unwanted = _flags(refused).replace("--class", "--learner" if learner else "--class")
+        raise InputError(f"{name} does not take {unwanted}; it takes {_flags([*taken, 'seed'])}")
+    result = simulate(name, seed=seed, threads=threads, **given)
+    return finish(result, lambda: str(result), as_json=as_json, output=output, verdict=result.verdict)
