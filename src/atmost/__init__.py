@@ -4,9 +4,45 @@ Only the names listed here are public. They load on first use, so certifying a f
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from atmost._support.version import __version__
+
+if TYPE_CHECKING:
+    from atmost import bounds as bounds
+    from atmost import capacity as capacity
+    from atmost import errors as errors
+    from atmost import lab as lab
+    from atmost.certificate import Certificate as Certificate
+    from atmost.certificate import Claim as Claim
+    from atmost.classes.base import Fit as Fit
+    from atmost.classes.base import Hypothesis as Hypothesis
+    from atmost.classes.base import HypothesisClass as HypothesisClass
+    from atmost.classes.boxes import Boxes as Boxes
+    from atmost.classes.cnf import CNF as CNF
+    from atmost.classes.conjunctions import Conjunctions as Conjunctions
+    from atmost.classes.constants import Constants as Constants
+    from atmost.classes.coordinates import Coordinates as Coordinates
+    from atmost.classes.decision_lists import DecisionLists as DecisionLists
+    from atmost.classes.dnf import DNF as DNF
+    from atmost.classes.finite import Finite as Finite
+    from atmost.classes.halfspaces import Halfspaces as Halfspaces
+    from atmost.classes.intervals import Intervals as Intervals
+    from atmost.classes.thresholds import Thresholds as Thresholds
+    from atmost.classes.trees import Trees as Trees
+    from atmost.errors import AtmostError as AtmostError
+    from atmost.errors import AtmostWarning as AtmostWarning
+    from atmost.estimator import CertifiedClassifier as CertifiedClassifier
+    from atmost.tables import ReadOptions as ReadOptions
+    from atmost.workflows.certify import certify as certify
+    from atmost.workflows.learn import Model as Model
+    from atmost.workflows.learn import learn as learn
+    from atmost.workflows.plan import plan as plan
+    from atmost.workflows.plan import sample_complexity as sample_complexity
+    from atmost.workflows.saved import load as load
+    from atmost.workflows.select import select as select
+    from atmost.workflows.threshold import threshold as threshold
+    from atmost.workflows.watch import Monitor as Monitor
 
 _SUBPACKAGES = ("bounds", "capacity", "errors", "lab")
 _HOMES = {

@@ -18,7 +18,8 @@ def table(tmp_path):
 
 @pytest.fixture
 def saved(cli, table):
-    assert cli("learn", table, "--depth", 2, "-o", path := table.with_name("model.json")).returncode == 0
+    path = table.with_name("model.json")
+    assert cli("learn", table, "--depth", 2, "-o", path).returncode == 0
     return path
 
 

@@ -109,6 +109,9 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii" and not all(argument.isascii() for argument in sys.argv[1:]):
+        # Python has garbled these names, so they would match no column. In its UTF-8 mode it reads them whole.
+        os.execv(sys.executable, [sys.executable, "-P", "-X", "utf8", "-m", "atmost", *sys.argv[1:]])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
