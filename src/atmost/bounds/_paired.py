@@ -15,8 +15,8 @@ def paired_tail(only_first: int, only_second: int) -> float:
     """The exact one-sided p-value against "the first model's true error is at least the second's". Rounded up.
 
     Under that hypothesis each disagreement goes against the first model with a chance of at least 1/2, so the p-value
-    is P(Binomial(only_first + only_second, 1/2) <= only_first). It is 1 if they never disagree. Both models must be
-    fixed before the rows are seen, and the rows must be independent draws.
+    is P(Binomial(only_first + only_second, 1/2) <= only_first). It is 1 if they never disagree. Assumes that both
+    models were fixed before the rows were seen, and that the rows are independent draws.
 
     Args:
         only_first: The rows that only the first model gets wrong.

@@ -65,7 +65,7 @@ def command(
     check_output(output, files)
     result = select(
         files,
-        prediction,
+        prediction=prediction,
         correct=correct,
         value=value,
         value_range=value_range,

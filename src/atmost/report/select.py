@@ -6,18 +6,17 @@ from atmost._support.text import counted, listed, printable
 from atmost.certificate import Claim, Outcome, parse_requirement
 from atmost.certificate.claim import value_words
 from atmost.certificate.methods.values import Values
+from atmost.report.certificate import verdict_text
 from atmost.report.text import assumptions_text, paragraph, text_table
-from atmost.report.threshold import about
 from atmost.workflows.select import Selection
 
 _MOST_SHOWN = 20
 
 
 def selection_text(result: Selection) -> str:
-    blocks = [_verdict(result), _choice(result), _pair(result)]
-    prose = ["\n".join(paragraph(line, indent="  ") for line in block) for block in blocks]
-    parts = [*prose[:2], _table(result), prose[2], assumptions_text(result.certificate.assumptions)]
-    return "\n\n".join(filter(None, parts))
+    choice, pair = ("\n".join(map(paragraph, lines)) for lines in (_choice(result), _pair(result)))
+    parts = [verdict_text(result.certificate), choice, _table(result), pair, _remark(result)]
+    return "\n\n".join(filter(None, [*parts, assumptions_text(result.certificate.assumptions)]))
 
 
 def _choice(result: Selection) -> list[str]:
@@ -82,21 +81,14 @@ def _pair(result: Selection) -> list[str]:
     return lines
 
 
-def _verdict(result: Selection) -> list[str]:
-    if result.verdict is None:
-        return []
-    outcomes = result.certificate.requirements
-    lines = [f"Verdict: {result.verdict} ({exact_percent(result.certificate.confidence)} confidence)"]
-    for outcome in outcomes:
-        whose = "" if "[" in outcome.text else f", for {printable(outcome.scope['model'])}"
-        lines.append(f"  {printable(outcome.text)}{whose}: {outcome.status}")
-    if any(outcome.status == "pass" and _is_beyond_limit(outcome, result) for outcome in outcomes):
-        lines.append("A bound below misses a limit that passed, because the verdict has a test of its own.")
-    if result.rows_needed is not None:
-        lines.append(f"Estimate: a fresh sample of about {about(result.rows_needed)} like these would settle it.")
-    elif result.verdict == "undecided":
-        lines.append("The sample is so near the limit that even many more rows might not settle it.")
-    return lines
+def _remark(result: Selection) -> str:
+    for outcome in result.certificate.requirements:
+        if outcome.status == "pass" and _is_beyond_limit(outcome, result):
+            return paragraph(
+                f"A bound above misses the limit of {printable(outcome.text)}, although that is proved: a pass is one"
+                " statement, and has a test of its own."
+            )
+    return ""
 
 
 def _is_beyond_limit(outcome: Outcome, result: Selection) -> bool:

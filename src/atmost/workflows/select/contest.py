@@ -14,19 +14,16 @@ from fractions import Fraction
 from functools import cached_property
 
 import msgspec
-from msgspec.structs import replace
 
 from atmost._support.documents import Document, to_document
 from atmost._support.text import listed
 from atmost.bounds._paired import paired_tail
-from atmost.bounds._search import least_above
 from atmost.certificate import Claim, Requirement, Test
 from atmost.certificate.methods import Derivation
 from atmost.certificate.methods.counts import Mistakes
 from atmost.certificate.methods.paired import Disagreements
 from atmost.certificate.methods.values import Values
 from atmost.certificate.quantities import Side
-from atmost.certificate.verdict import judge
 from atmost.errors import InputError
 from atmost.tables.cells import quoted
 from atmost.tables.columns import match_name
@@ -34,8 +31,6 @@ from atmost.tables.columns import match_name
 Score = Mistakes | Values
 Gap = Disagreements | Values
 Pair = tuple[str, str]
-
-_MOST_GROWTH = 1000
 
 
 class Comparison(msgspec.Struct, frozen=True):
@@ -170,20 +165,6 @@ class Contest:
                 tests.append(Test(requirement, method, self.gaps[pair], _scope(pair), *shares))
         return tests
 
-    def rows_needed(self) -> int | None:
-        """The least multiple of these rows that would give a verdict, if every rate stayed as it is."""
-        tests = self.tests()
-
-        def is_settled(factor: int) -> bool:
-            grown = [
-                Test(test.requirement, test.method, _grown(test.evidence, factor), {}, test.pass_delta, test.fail_delta)
-                for test in tests
-            ]
-            return judge(grown, self.delta)[0] != "undecided"
-
-        factor = None if is_settled(1) else least_above(is_settled, 1, _MOST_GROWTH)
-        return factor and factor * self.scores[self.ranking[0]].rows
-
     def _check_fits(self, requirement: Requirement) -> None:
         fitting = ("mean",) if self.of_values else ("error", "accuracy")
         if requirement.quantity.removesuffix("_difference") not in fitting:
@@ -215,9 +196,3 @@ class Contest:
 
 def _scope(pair: Pair) -> dict[str, str]:
     return {"model": pair[0], "minus": pair[1]}
-
-
-def _grown(counts: object, factor: int) -> object:
-    if isinstance(counts, Values):
-        return replace(counts, rows=counts.rows * factor, counts=[count * factor for count in counts.counts])
-    return {name: count * factor for name, count in to_document(counts).items()}

@@ -17,7 +17,8 @@ from atmost.errors import InputError
 from atmost.tables import Columns, Labels, ReadOptions, Source, as_labels, class_key, class_order, mistakes, open_source
 from atmost.tables.cells import quoted
 from atmost.tables.columns import Names, fold, match_name
-from atmost.tables.logs import LogOptions, check_same_questions, is_log, read_log
+from atmost.tables.features import outside_range
+from atmost.tables.logs import LogOptions, check_same_questions, is_log, read_log, refuse_log_as_table
 from atmost.workflows.select.board import Board
 from atmost.workflows.select.request import Request
 
@@ -26,16 +27,20 @@ _DROPPED = "Rows with a missing value for any model were left out; nothing is cl
 
 
 def read_files(files: Sequence[PathLike], request: Request, reading: ReadOptions | None) -> Board:
-    logs = [file for file in files if is_log(file)]
+    names, logs = _model_names(files), [file for file in files if is_log(file)]
     if logs and len(logs) < len(files):
         other = next(file for file in files if file not in logs)
+        if not Path(other).exists():
+            raise InputError(f"cannot read {printable(other)}: there is no such file or folder")
         raise InputError(f"{printable(logs[0])} is an evaluation log, but {printable(other)} is not. Give only logs")
     if logs:
-        return _read_logs(files, request)
-    if len(files) == 1:
-        return read_table(open_source(files[0], reading, wanted=request.wanted), request)
+        return _read_logs(files, names, request)
     sources = [open_source(file, reading, wanted=request.wanted) for file in files]
-    return _read_joined(dict(zip(_model_names(files), sources, strict=True)), request)
+    for source in sources:
+        refuse_log_as_table(source.name, source.names)
+    if len(sources) == 1:
+        return read_table(sources[0], request)
+    return _read_joined(dict(zip(names, sources, strict=True)), request)
 
 
 def check_count(models: Sequence[str], where: str, advice: str) -> None:
@@ -98,8 +103,8 @@ def _lines(columns: Columns, source: Source, request: Request) -> list[NDArray[A
         if len(outside := np.flatnonzero((values < low) | (values > high))):
             row = outside[0] if columns.kept is None else np.flatnonzero(columns.kept)[outside[0]]
             raise InputError(
-                f"row {row + 1:,} of {source.name}: {quoted(name)} is {float(values[outside[0]])}, outside {low:g} to"
-                f" {high:g}. Give the range that any value must lie in with --range"
+                f"row {row + 1:,} of {source.name}: {quoted(name)} is {float(values[outside[0]])},"
+                f" {outside_range(low, high)}"
             )
     return list(columns.numbers.values())
 
@@ -223,10 +228,9 @@ def _against(truth: Labels, sheet: _Sheet, order: NDArray[np.intp]) -> list[NDAr
     return _lines(source.read(label="the labels", predictions=list(texts)[1:]), source, Request())
 
 
-def _read_logs(files: Sequence[PathLike], request: Request) -> Board:
+def _read_logs(files: Sequence[PathLike], names: Sequence[str], request: Request) -> Board:
     if request.label or request.prediction or request.id or request.drop or len(request.models) > 1:
         raise InputError("a log has scores for questions, not columns; choose one of its scores with --metric")
-    names = _model_names(files)
     check_count(names, "the logs give", "Name a log or a folder for each model")
     options = LogOptions(next(iter(request.models), request.metric), request.filter, request.task)
     declared = True if request.correct else False if request.value else None

@@ -35,13 +35,15 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     def __post_init__(self) -> None:
         if sum(map(bool, (self.prediction, self.correct, self.value))) > 1:
             raise InputError("the models must be scored alike: give only one of --prediction, --correct and --value")
+        if self.metric is not None and self.models not in ((), (self.metric,)):
+            raise InputError(f"--metric and {self.flag} name different scores; name one")
         if self.label is not None and (self.correct or self.value):
             raise InputError("--correct and --value need no labels; leave out --label")
         if self.value_range is not None and (self.prediction or self.correct):
             raise InputError("--range is for --value only")
         if self.value_range is not None:
             low, high = self.value_range
-            if not (low < high and max(abs(low), abs(high), high - low) <= LARGEST_VALUE):
+            if not (high - low >= 1 / LARGEST_VALUE and max(abs(low), abs(high), high - low) <= LARGEST_VALUE):
                 raise InputError(f"--range is the least and then the greatest possible value, not {low:g} and {high:g}")
 
     @property
@@ -57,7 +59,7 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
         return [self.label, self.id, *(name for text in self.models for name in text.split(",") if "*" not in name)]
 
     def model_columns(self, source: Names, reserved: Sequence[str | None], *, all_needed: bool = True) -> list[str]:
-        """The columns that were named. A pattern, or naming none, passes over labels, ids and the `reserved` columns."""
+        """The columns named. A pattern, or naming none, passes over labels, ids and the `reserved` columns."""
         on_offer = [name for name in source.names if name not in reserved and not _describes_row(name)]
         named = _matches(self.models or ["*"], source, on_offer, self.flag, all_needed)
         dropped = _matches(self.drop, source, source.names, "--drop", all_needed)

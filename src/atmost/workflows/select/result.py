@@ -31,8 +31,6 @@ class Selection(Saveable):
         lower_is_better: True for errors and losses.
         p_value: Of two models scored right or wrong, the exact one-sided p-value against "`best` is no better than
             the other". Double it unless you named the winner beforehand. None if more were tried, or for values.
-        rows_needed: If the verdict is undecided, an estimate of the rows that would settle it, or None if a thousand
-            times as many would not.
         certificate: One claim for each model, best first, and the verdict on any requirements.
         difference: A certificate of its own, at the same confidence, on each difference that was required or else,
             for two models, on `best` minus the other. Otherwise None.
@@ -45,7 +43,6 @@ class Selection(Saveable):
     tried: int
     lower_is_better: bool = field(repr=False)
     p_value: float | None
-    rows_needed: int | None = field(repr=False)
     certificate: Certificate = field(repr=False)
     difference: Certificate | None = field(repr=False)
     comparisons: list[Comparison] = field(repr=False)
@@ -104,7 +101,6 @@ class Selection(Saveable):
             "best": contest.ranking[0],
             "tied": contest.tied(),
             "lower_is_better": contest.lower_is_better,
-            "rows_needed": contest.rows_needed(),
         }
         for name, value in derived.items():
             if getattr(self, name) != value:

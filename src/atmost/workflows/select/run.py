@@ -7,10 +7,10 @@ from typing import Any
 
 from atmost._support.documents import Document, PathLike, convert
 from atmost._support.numbers import Number, resolve_delta, whole
-from atmost._support.text import counted
 from atmost.certificate import INDEPENDENT_ROWS, Certificate, Requirement, issue, parse_requirements
 from atmost.errors import InputError, VerificationError
 from atmost.tables import ReadOptions, is_files, is_frame_like, open_source
+from atmost.tables.logs import is_log
 from atmost.workflows.recorded_reading import reading_facts, recorded_reading
 from atmost.workflows.select.board import Board
 from atmost.workflows.select.contest import Contest, rank
@@ -37,6 +37,7 @@ def select(
     confidence: Number | None = None,
     delta: Number | None = None,
     label: str | None = None,
+    prediction: str | Sequence[str] | None = None,
     id: str | None = None,
     drop: str | Sequence[str] | None = None,
     group: Any = None,
@@ -53,10 +54,9 @@ def select(
     Args:
         y_true: The true classes. Or else a table with a column for each model (a frame or a file), or a list of
             files or evaluation logs, one for each model.
-        y_pred: Each model's predictions, as a dict by name or a frame. For a table, the columns' names or patterns
-            such as "model_*"; the default is every column but the label and ids.
-        correct: In place of `y_pred`, and without labels: true where a model was right.
-        value: In place of `y_pred`, and without labels: a bounded score for each row, such as partial credit.
+        y_pred: Each model's predictions, as a dict by name or as a frame.
+        correct: In place of labels and predictions: true where each model was right. Beside a table, column names.
+        value: Likewise: a bounded score for each row, such as partial credit.
         value_range: The least and greatest value that is possible, known beforehand.
         lower_is_better: Whether the values are losses.
         require: Such as "error<=2%" for the best, "error[new]<=2%" or "error[new]-error[old]<=0.5%". `accuracy`
@@ -65,6 +65,8 @@ def select(
         confidence: The default is 0.95.
         delta: 1 - confidence, if you prefer.
         label: A table's column of true classes.
+        prediction: A table's columns of predictions, by name or by a pattern such as "model_*". The default is every
+            column but the label and ids or, in several files, prediction or y_pred.
         id: The column that several files are joined on.
         drop: A table's columns that are not models.
         group: Refused, since no theorem here covers rows that come in groups.
@@ -82,7 +84,15 @@ def select(
     if group is not None:
         raise InputError(NO_GROUPS)
     share, requirements = resolve_delta(confidence, delta), parse_requirements(require)
-    given = {"prediction": y_pred, "correct": correct, "value": value}
+    if y_pred is not None and (prediction is not None or _is_names(y_pred)):
+        raise InputError(f"y_pred is {_EXAMPLE}. Beside a table, name its columns with prediction= instead")
+    files = (
+        (list(y_true) if isinstance(y_true, list | tuple) else [y_true]) if y_pred is None and is_files(y_true) else []
+    )
+    # A log's scores lie from 0 to 1 unless the user says otherwise.
+    if value_range is None and correct is None and any(map(is_log, files)) and _is_of_means(requirements):
+        value_range = (0, 1)
+    given = {"prediction": prediction if y_pred is None else y_pred, "correct": correct, "value": value}
     in_memory = [models for models in given.values() if models is not None and not _is_names(models)]
     request = Request(
         **{role: _names(models if _is_names(models) else "*") for role, models in given.items() if models is not None},
@@ -97,14 +107,18 @@ def select(
     )
     if in_memory:
         board = _read_memory(y_true, in_memory[0], request, reading)
-    elif is_files(y_true):
-        board = read_files(list(y_true) if isinstance(y_true, list | tuple) else [y_true], request, reading)
+    elif files:
+        board = read_files(files, request, reading)
     elif isinstance(y_true, Mapping) or is_frame_like(y_true):
         board = read_table(open_source(y_true, reading), request)
     else:
         raise InputError(f"give the labels, and then the predictions as {_EXAMPLE}")
-    facts = {"request": request, **reading_facts(reading)}
+    facts = {"select": request, **reading_facts(reading)}
     return _conclude(board, share, tried, lower_is_better, requirements, facts)
+
+
+def _is_of_means(requirements: Iterable[Requirement]) -> bool:
+    return any(each.quantity in ("mean", "mean_difference") for each in requirements)
 
 
 def _is_names(given: object) -> bool:
@@ -164,7 +178,7 @@ def _conclude(
     assumptions = [
         INDEPENDENT_ROWS,
         _FIXED_MODELS,
-        f"No more than {counted(tried, 'model')} were ever scored on these rows.",
+        f"No more than {tried:,} models were ever scored on these rows.",
         *[_FIXED_BASELINE] * any(each.other is not None for each in requirements),
         *board.assumptions,
     ]
@@ -177,7 +191,6 @@ def _conclude(
         tried=tried,
         lower_is_better=lower_is_better,
         p_value=contest.p_value(),
-        rows_needed=contest.rows_needed(),
         certificate=issue(contest.claims(), delta, tests=tests, assumptions=assumptions, provenance=provenance),
         difference=issue(differences, delta, assumptions=assumptions, provenance=provenance) if differences else None,
         comparisons=contest.comparisons(),
@@ -188,7 +201,7 @@ def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions 
     """The certificate that these files give under a saved selection's settings."""
     saved = Selection._from_document(document)
     certificate = saved.certificate
-    request = convert(certificate.provenance.get("request", {}), Request, "the selection's provenance")
+    request = convert(certificate.provenance.get("select", {}), Request, "the selection's provenance")
     board = read_files(files, request, recorded_reading(certificate, reading))
     if len(board.names) != len(saved.models) or (len(files) == 1 and set(board.names) != set(saved.models)):
         raise VerificationError(f"the selection is of {saved.models}, but the data has {list(board.names)}")
@@ -198,7 +211,7 @@ def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions 
     board = replace(board, names=saved.models, cells=cells)
     requirements = parse_requirements(each.text for each in certificate.requirements)
     of_losses = saved.lower_is_better and board.value_range is not None
-    fresh = _conclude(board, certificate.delta, saved.tried, of_losses, requirements, {"request": request})
+    fresh = _conclude(board, certificate.delta, saved.tried, of_losses, requirements, {"select": request})
     if fresh.comparisons != saved.comparisons:
         pairs = zip(fresh.comparisons, saved.comparisons, strict=False)
         found = next((one for one, other in pairs if one != other), fresh.comparisons[-1])
