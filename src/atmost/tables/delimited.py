@@ -53,6 +53,10 @@ class Dialect:
             sample.pop()
         self.layout = find_layout(sample, name, options, wanted)
         self._spaced = f"{self.delimiter} " in head[self.layout.start - self._skip - 1]
+        breaks = {line: sum(field.count("\n") for field in fields) for line, fields in sample}
+        self.header_breaks = breaks[self.layout.start]
+        self.has_line_breaks = any(count for line, count in breaks.items() if line > self.layout.start)
+        self.titles = set(map(fold, filter(None, self.layout.header or ())))
 
     def _reader(self, lines: Iterable[str], delimiter: str, strict: bool) -> Any:
         return csv.reader(
@@ -166,7 +170,7 @@ class DelimitedReader(RecordReader):
             yield Cells(name, objects("\0".join(batch[at] for batch in packed).split("\0") if packed else []))
 
     def count(self, columns: Sequence[str], first: int | None = None) -> Tally:
-        quick = self._engine.count(columns, first) if self.large else None
+        quick = self._engine.count(columns) if self.large and first is None else None
         return super().count(columns, first) if quick is None else quick
 
     def count_grid(self, columns: Sequence[str], value: str, grid: Grid) -> GridTally:

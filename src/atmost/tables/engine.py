@@ -1,10 +1,13 @@
 """What the DuckDB readers share. Columns go by number, so that their names never become SQL."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import duckdb
+import numpy as np
 
 from atmost.errors import InputError
 from atmost.tables import limits
@@ -13,35 +16,56 @@ from atmost.tables.reader import Grid, GridTally, check_combinations
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
+    # Different files go by the same name, one after the other.
+    "enable_external_file_cache": False,
     "python_enable_replacements": False,
     "temp_directory": "",
 }
 _MOST_THREADS = 8
 
 
+@cache
+def _database(bounded: bool, process: int) -> duckdb.DuckDBPyConnection:
+    """Starting a database takes longer than many a query. A forked process needs its own."""
+    database = duckdb.connect(config=_SETTINGS | ({"memory_limit": "1GB"} if bounded else {}))
+    # Each thread has buffers of its own, so memory would otherwise grow with the machine.
+    threads = database.execute("SELECT current_setting('threads')").fetchall()[0][0]
+    return database.execute(f"SET threads = {min(int(threads), _MOST_THREADS)}")
+
+
 @contextmanager
-def connection() -> Iterator[duckdb.DuckDBPyConnection]:
-    with duckdb.connect(config=_SETTINGS) as database:
-        # Each thread has buffers of its own, so memory would otherwise grow with the machine.
-        threads = database.execute("SELECT current_setting('threads')").fetchall()[0][0]
-        database.execute(f"SET threads = {min(int(threads), _MOST_THREADS)}; SET enable_progress_bar = false")
+def connection(*, bounded: bool = True) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Only what reads whole columns may do without a bound on its memory."""
+    with _database(bounded, os.getpid()).cursor() as cursor:
         try:
-            yield database
+            yield cursor.execute("SET enable_progress_bar = false")
         except RuntimeError as error:
             if isinstance(error.__cause__, KeyboardInterrupt) or "interrupted" in str(error).lower():
+                cursor.interrupt()
                 raise KeyboardInterrupt from None
             raise
 
 
 def grouped(query: str, columns: Sequence[str]) -> list[Any]:
-    """The answer to a query that counts, within bounded memory."""
+    """The answer to a query that counts."""
     with connection() as database:
-        database.execute("SET memory_limit = '1GB'")
         try:
             return database.execute(f"{query} LIMIT {limits.MAX_COMBINATIONS + 1}").fetchall()
         except duckdb.OutOfMemoryException:
             check_combinations(limits.MAX_COMBINATIONS + 1, columns)
             raise
+
+
+def spread(key: str, table: str) -> tuple[int, int]:
+    """How many rows have a value, and how many distinct values they have.
+
+    Sorting 64-bit hashes is three times as quick as count(DISTINCT). Among a million, two collide once in 30 million.
+    """
+    with connection() as database:
+        query = f"SELECT hash({key}) AS hashes FROM {table} WHERE {key} IS NOT NULL"
+        hashes = np.asarray(database.execute(query).fetchnumpy()["hashes"])
+    hashes.sort()
+    return len(hashes), len(hashes) - int(np.count_nonzero(hashes[1:] == hashes[:-1]))
 
 
 def literal(text: str) -> str:
@@ -51,10 +75,7 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def count_query(keys: Sequence[str], table: str, first: int | None) -> str:
-    if first is not None:
-        table = f"(SELECT {', '.join(f'{key} AS k{at}' for at, key in enumerate(keys))} FROM {table} LIMIT {first})"
-        keys = [f"k{at}" for at in range(len(keys))]
+def count_query(keys: Sequence[str], table: str) -> str:
     return f"SELECT {', '.join(keys)}, count(*) FROM {table} GROUP BY ALL"
 
 
@@ -65,10 +86,6 @@ def grid_query(keys: Sequence[str], number: str, table: str, grid: Grid) -> str:
     inner = ", ".join([*(f"{key} AS k{at}" for at, key in enumerate(keys)), f"{number} AS x"])
     outer = ", ".join([*(f"k{at}" for at in range(len(keys))), cell])
     return f"SELECT {outer}, count(*), min(x), max(x) FROM (SELECT {inner} FROM {table}) GROUP BY ALL"
-
-
-def spread_query(key: str, table: str, first: int) -> str:
-    return f"SELECT count(k), count(DISTINCT k) FROM (SELECT {key} AS k FROM {table} LIMIT {first})"
 
 
 def all_within(tally: GridTally, grid: Grid) -> bool:

@@ -13,7 +13,7 @@ from atmost.tables import limits
 from atmost.tables.cells import Cells, quoted, row_number
 from atmost.tables.features import outside_range
 from atmost.tables.frames import frame_cells, wrap_frame
-from atmost.tables.memory import BATCH_ROWS
+from atmost.tables.memory import BATCH_ROWS, MANY_ROWS
 from atmost.tables.options import ReadOptions
 from atmost.tables.reader import Grid, GridTally, Reader, Tally, grid_tally_of, tally_of
 
@@ -25,6 +25,8 @@ class FrameReader(Reader):
         self._frame, self.options = wrap_frame(native), options
         self._types = dict(self._frame.collect_schema())
         self.names, self.remote = list(self._types), isinstance(self._frame, nw.LazyFrame)
+        # A look at the first rows of a lazy frame may cost as much as all of them.
+        self.large = not self.remote and len(self._frame) > MANY_ROWS
 
     def place(self, row: int) -> str:
         return row_number(row)
@@ -38,12 +40,13 @@ class FrameReader(Reader):
             yield frame_cells(frame[start : start + BATCH_ROWS], columns)
 
     def _in_engine(self, columns: Sequence[str]) -> bool:
-        """pandas counts no faster than NumPy does, and its object columns may hold anything."""
+        """Object columns may hold anything, so no engine is trusted to group them."""
         for name in columns:
             if self._types[name].is_nested():
                 raise InputError(f"{quoted(name)} holds lists or other compound values; give one plain value a row")
-        eager_pandas = not self.remote and self._frame.implementation.is_pandas_like()
-        return not eager_pandas and (self.remote or all(self._types[name] != nw.Object for name in columns))
+        if not self.remote and self._frame.implementation.is_pandas_like():
+            return self.large and all(self._frame.to_native()[name].dtype != object for name in columns)
+        return self.remote or all(self._types[name] != nw.Object for name in columns)
 
     def _keys(self, columns: Sequence[str]) -> dict[str, Any]:
         return {f"k{at}": nw.col(name) for at, name in enumerate(columns)}

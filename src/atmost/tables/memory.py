@@ -9,6 +9,7 @@ from atmost.tables.options import ReadOptions
 from atmost.tables.reader import Reader
 
 BATCH_ROWS = 2**20
+MANY_ROWS = 100_000
 
 
 class MemoryReader(Reader):
@@ -20,6 +21,7 @@ class MemoryReader(Reader):
         self._cells = {str(name): array_cells(str(name), values) for name, values in columns.items()}
         self.names, self.options = list(self._cells), options
         self._n_rows = common_length(list(self._cells.values()))
+        self.large = self._n_rows > MANY_ROWS
 
     def batches(self, columns: Sequence[str]) -> Iterator[list[Cells]]:
         for start in range(0, self._n_rows, BATCH_ROWS):

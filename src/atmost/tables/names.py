@@ -25,9 +25,11 @@ SPREADSHEET_ERRORS = frozenset({"#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"
 
 
 def cell_text(value: object) -> str:
-    """A value as trimmed text in composed Unicode form. Whatever stands for "no value" gives ""."""
+    """A value as trimmed text in composed Unicode form, with plain spaces. Whatever stands for "no value" gives ""."""
     if isinstance(value, str):
-        return value.strip() if value.isascii() else unicodedata.normalize("NFC", value).strip(_INVISIBLE).strip()
+        if value.isascii():
+            return value.strip()
+        return unicodedata.normalize("NFC", value).strip(_INVISIBLE).strip().replace("\xa0", " ")
     if isinstance(value, bytes):
         return cell_text(value.decode(errors="backslashreplace"))
     if isinstance(value, bool | np.bool_):

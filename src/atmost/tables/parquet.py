@@ -51,8 +51,13 @@ class ParquetReader(Reader):
         aliases = f" AS t({', '.join(f'c{at}' for at in range(width))})" if width else ""
         return f"read_parquet({path}, hive_partitioning = false, binary_as_string = true){aliases}"
 
-    def _from(self, path: str) -> str:
-        return self._table(path, len(self._columns))
+    def _from(self, path: str, first: int | None = None) -> str:
+        table = self._table(path, len(self._columns))
+        if first is None:
+            return table
+        # A test of the row's number leaves the other row groups unread, which LIMIT does not.
+        hidden = "file_row_number" in map(str.lower, self._columns)
+        return f"(FROM {table} LIMIT {first})" if hidden else f"(FROM {table} WHERE file_row_number < {first})"
 
     def _key(self, name: str, *, times_as_text: bool = True) -> str:
         """The column in a type that reaches Python unchanged."""
@@ -64,7 +69,7 @@ class ParquetReader(Reader):
         return column if kind in _NUMBERS or (is_time and not times_as_text) else f"{column}::VARCHAR"
 
     def batches(self, columns: Sequence[str]) -> Iterator[list[Cells]]:
-        with self._file() as path, engine.connection() as database:
+        with self._file() as path, engine.connection(bounded=False) as database:
             result = database.execute(f"SELECT {', '.join(map(self._key, columns))} FROM {self._from(path)}")
             while rows := result.fetchmany(_BATCH_ROWS):
                 fields = zip(*rows, strict=True)
@@ -72,7 +77,7 @@ class ParquetReader(Reader):
 
     def cells(self, columns: Sequence[str]) -> Iterator[Cells]:
         keys = ", ".join(f"{self._key(name, times_as_text=False)} AS k{at}" for at, name in enumerate(columns))
-        with self._file() as path, engine.connection() as database:
+        with self._file() as path, engine.connection(bounded=False) as database:
             arrays = database.execute(f"SELECT {keys} FROM {self._from(path)}").fetchnumpy()
         for name, array in zip(columns, arrays.values(), strict=True):
             masked = isinstance(array, np.ma.MaskedArray)
@@ -80,7 +85,7 @@ class ParquetReader(Reader):
 
     def count(self, columns: Sequence[str], first: int | None = None) -> Tally:
         with self._file() as path:
-            query = engine.count_query(list(map(self._key, columns)), self._from(path), first)
+            query = engine.count_query(list(map(self._key, columns)), self._from(path, first))
             return tally_of(engine.grouped(query, columns), columns)
 
     def count_grid(self, columns: Sequence[str], value: str, grid: Grid) -> GridTally:
@@ -95,8 +100,8 @@ class ParquetReader(Reader):
 
     def spread(self, column: str, first: int) -> tuple[int, int]:
         with self._file() as path:
-            ((rows, distinct),) = engine.grouped(engine.spread_query(self._key(column), self._from(path), first), [])
-        return rows, distinct
+            key = self._key(column)
+            return engine.spread(f"nullif({key}, '')" if key.endswith("VARCHAR") else key, self._from(path, first))
 
 
 def _top_names(schema: list[tuple[str, int | None]]) -> list[str]:

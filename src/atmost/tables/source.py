@@ -23,8 +23,8 @@ from atmost.tables.names import cell_text, class_key, key_label
 from atmost.tables.reader import Grid, GridTally, Reader, Tally, add_to_grid, check_combinations, joined, objects
 from atmost.tables.table import ColumnType, Labels, Table
 
-# An id given as a class or a segment shows in this many rows, before all of them are grouped.
-_PROBE_ROWS = 100_000
+# A column whose first values nearly all differ is looked at further.
+_GLANCE_ROWS, _PROBE_ROWS = 2000, 100_000
 
 
 def _digest(cells: Mapping[Any, Any]) -> str:
@@ -74,6 +74,7 @@ class Columns:
     correct: dict[str, NDArray[np.bool_]] = field(default_factory=dict)
     numbers: dict[str, NDArray[np.float64]] = field(default_factory=dict)
     ids: dict[str, NDArray[Any]] = field(default_factory=dict)
+    copied: dict[str, NDArray[Any]] = field(default_factory=dict)
     kept: NDArray[np.bool_] | None = None
 
 
@@ -126,10 +127,14 @@ class Source(Names):
         return fields
 
     def _probe(self, roles: Mapping[str, str]) -> None:
+        """Refuse an id that was given as a class or a segment, before all the rows are grouped by it."""
         part = self._parts[0]
-        for role, column in roles.items() if part.large else ():
-            limit = {"segment": limits.MAX_SEGMENTS, "group": _PROBE_ROWS}.get(role, limits.MAX_CLASSES)
-            if limit < _PROBE_ROWS and part.spread(column, _PROBE_ROWS)[1] > limit:
+        named = {role: column for role, column in roles.items() if role in ("label", "prediction", "segment")}
+        if not part.large or not named:
+            return
+        glance = part.count(list(named.values()), _GLANCE_ROWS)
+        for at, (role, column) in enumerate(named.items()):
+            if len({key[at] for key in glance}) > 0.8 * _GLANCE_ROWS:
                 one = Field(role, column, {key[0]: rows for key, rows in part.count([column], _PROBE_ROWS).items()})
                 self._naming.spell(one)
                 self._naming.refuse_too_many(one)
@@ -224,9 +229,13 @@ class Source(Names):
         correct: Sequence[str] = (),
         numbers: Sequence[str] = (),
         ids: Sequence[str] = (),
+        copied: Sequence[str] = (),
         positive: Any = None,
     ) -> Columns:
-        """Whole columns, in one pass. The table holds `features`, or else the columns of the model that is `like`."""
+        """Whole columns, in one pass. The table holds `features`, or else the columns of the model that is `like`.
+
+        `ids` are named as classes are, and none may be missing. `copied` columns come as trimmed text, unchecked.
+        """
         types = self._feature_types(features, like)
         roles = [("label", label)] * (label is not None) + [("prediction", name) for name in predictions]
         roles += [("correct", name) for name in correct] + [("id", name) for name in ids]
@@ -234,10 +243,11 @@ class Source(Names):
         if label in predictions:
             raise InputError(f"{quoted(label)} cannot be both the label and a prediction")
         sizes: list[int] = []
-        stream = self._cells([name for name, _, _ in types] + [*numbers] + [name for _, name in named], sizes)
+        stream = self._cells([name for name, _, _ in types] + [*numbers, *copied] + [name for _, name in named], sizes)
         context = Context(self.options, lambda row: self._place(row, sizes), self._decimal)
         table = tuple(typed_column(next(stream)._replace(name=name), kind, context) for _, name, kind in types)
         values = {name: finite_numbers(next(stream), context) for name in numbers}
+        texts = {name: _Coded("id", name, next(stream)) for name in copied}
         coded = [_Coded(role, name, next(stream)) for role, name in named]
         next(stream, None)
         self._naming.name([one.field for one in coded])
@@ -261,6 +271,7 @@ class Source(Names):
             correct={one.field.column: one.names(rows) == "1" for one in coded if one.field.role == "correct"},
             numbers={name: array[rows] for name, (array, _) in values.items()},
             ids={one.field.column: one.names(rows) for one in coded if one.field.role == "id"},
+            copied={name: objects(one.texts)[one.codes[rows]] for name, one in texts.items()},
             kept=None if kept.all() else kept,
         )
 
