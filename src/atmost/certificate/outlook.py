@@ -15,6 +15,7 @@ from atmost.certificate.claim import Claim
 from atmost.certificate.methods import METHODS
 from atmost.certificate.methods.balanced import Recalls
 from atmost.certificate.methods.counts import MISTAKE_RATES
+from atmost.certificate.methods.paired import Disagreements
 from atmost.certificate.methods.values import Groups, Values
 from atmost.certificate.requirements import parse_requirement
 from atmost.certificate.verdict import Outcome, judge
@@ -29,6 +30,8 @@ _GROWING = {
     "betting-on-group-means": ("rows", "counts"),
     "betting-on-groups": ("rows", "groups", "counts"),
     "betting-on-capped-groups": ("rows", "groups", "counts"),
+    "paired-binomial": ("rows", "only_first", "only_second"),
+    "sign-test": ("rows", "only_first", "only_second"),
 }
 
 
@@ -50,6 +53,9 @@ def observed(about: Claim | Outcome) -> Fraction | None:
         return None
     if isinstance(facts, Values):
         return exact(facts.mean)
+    if isinstance(facts, Disagreements):
+        difference = Fraction(facts.only_first - facts.only_second, facts.rows)
+        return difference if about.quantity == "error_difference" else -difference
     if isinstance(facts, Recalls):
         misses = (wrong / rows for wrong, rows in zip(facts.class_errors, facts.class_rows, strict=True))
         return exact(1 - math.fsum(misses) / len(facts.classes)) if all(facts.class_rows) else None
@@ -62,11 +68,18 @@ def observed(about: Claim | Outcome) -> Fraction | None:
     return 2 * (1 - rate) / (2 - rate) if about.quantity == "f1" else 1 - rate
 
 
+def wants_more_rows(certificate: Certificate) -> bool:
+    """Whether this is an undecided test on a sample whose size was fixed beforehand."""
+    facts = certificate.provenance
+    is_test = ("certify" in facts or "select" in facts) and isinstance(facts.get("rows"), int)
+    return is_test and certificate.verdict == "undecided"
+
+
 def outlook(certificate: Certificate) -> Outlook | None:
     """The soonest refutation if a requirement looks false, or else the slowest proof. None if neither is near."""
-    total = certificate.provenance.get("rows")
-    if certificate.verdict != "undecided" or "certify" not in certificate.provenance or not isinstance(total, int):
+    if not wants_more_rows(certificate):
         return None
+    total = certificate.provenance["rows"]
     undecided = [(_room(each), each) for each in certificate.requirements if each.status == "undecided"]
     # Planning takes a moment, so only those that are nearest to deciding the matter are planned.
     measured = sorted(((room, each) for room, each in undecided if room), key=lambda pair: pair[0])
@@ -86,8 +99,11 @@ def _room(outcome: Outcome) -> float | None:
         return None
     gap = requirement.limit - seen if requirement.side == "upper" else seen - requirement.limit
     limit, facts = float(requirement.limit), outcome.evidence
-    spread = math.sqrt(abs((limit - facts.get("low", 0)) * (facts.get("high", 1) - limit)))
-    return float(gap) * math.sqrt(facts["rows"]) / (spread or 1e-9)
+    if "only_first" in facts:
+        variance = (facts["only_first"] + facts["only_second"] + 1) / facts["rows"]
+    else:
+        variance = abs((limit - facts.get("low", 0)) * (facts.get("high", 1) - limit))
+    return float(gap) * math.sqrt(facts["rows"]) / (math.sqrt(variance) or 1e-9)
 
 
 def _growth(outcome: Outcome, status: str) -> Fraction | None:

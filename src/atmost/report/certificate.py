@@ -8,7 +8,7 @@ from atmost._support.text import counted, printable
 from atmost.certificate import Certificate, Claim, Outcome, parse_requirement
 from atmost.certificate.claim import value_words
 from atmost.certificate.methods import Derivation
-from atmost.certificate.outlook import POWER, observed, outlook
+from atmost.certificate.outlook import POWER, observed, outlook, wants_more_rows
 from atmost.report.text import assumptions_text, paragraph, text_table
 
 _STATUS = {"fail": "refuted", "undecided": "neither proved nor refuted", "pass": "proved"}
@@ -46,7 +46,7 @@ def verdict_text(certificate: Certificate) -> str:
         lines += _requirement_lines(printable(text), outcomes)
     if certificate.verdict != "pass" and sum(each.status == "pass" for each in certificate.requirements) > 1:
         lines.append(paragraph("Without a pass, what is proved holds one at a time, not all together."))
-    if certificate.verdict == "undecided" and "certify" in certificate.provenance:
+    if wants_more_rows(certificate):
         lines.append(paragraph(outlook_text(certificate)))
     return "\n".join(lines)
 
@@ -61,11 +61,12 @@ def outlook_text(certificate: Certificate) -> str:
         return "No size of test can be estimated: the sample lies on the limit, or the limit leaves no room for error."
     rows = int(exact(decimal_text(ahead.rows, "up", 2)))
     rows = min(rows, ahead.outcome.evidence.get("population", rows))
+    can_be_watched = ahead.outcome.method == "binomial" and "segment" not in ahead.outcome.scope
+    stream = " To add rows until there is a verdict, use `atmost watch`." if can_be_watched else ""
     aim = "prove" if ahead.status == "pass" else "refute"
     return (
         f"If the truth is as observed, a fresh test needs about {counted(rows, 'row')} for a good chance"
-        f" ({exact_percent(POWER)}) to {aim} {_named(ahead.outcome)}. To add rows until there is a verdict, use"
-        " `atmost watch`."
+        f" ({exact_percent(POWER)}) to {aim} {_named(ahead.outcome)}.{stream}"
     )
 
 
@@ -110,7 +111,7 @@ def _remarks(certificate: Certificate) -> Iterator[str]:
     claimed = {(claim.quantity, *claim.scope.items()): claim for claim in certificate.claims}
     for outcome in certificate.requirements:
         same = claimed.get((outcome.quantity, *outcome.scope.items()))
-        if outcome.status == "pass" and same is not None and _misses(same, outcome):
+        if outcome.status == "pass" and same is not None and misses(same, outcome):
             yield (
                 f"A bound above misses the limit of {_named(outcome)}, although that is proved. The bounds share the"
                 " chance of being wrong, so that they hold together; a pass is one statement, and need not share it."
@@ -118,7 +119,8 @@ def _remarks(certificate: Certificate) -> Iterator[str]:
             return
 
 
-def _misses(claim: Claim, outcome: Outcome) -> bool:
+def misses(claim: Claim, outcome: Outcome) -> bool:
+    """Whether the claim's bound falls short of the requirement's limit."""
     requirement = parse_requirement(outcome.text)
     if requirement.side == "upper":
         return exact(claim.upper) > requirement.limit

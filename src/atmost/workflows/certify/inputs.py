@@ -11,7 +11,7 @@ from atmost._support.numbers import whole
 from atmost.errors import InputError
 from atmost.tables import Counts, ReadOptions, Source, is_files, open_source
 from atmost.tables.cells import quoted
-from atmost.tables.logs import LogOptions, is_log, read_log
+from atmost.tables.logs import LogOptions, is_log, read_log, refuse_log_as_table
 from atmost.workflows.certify.request import MOST_ROWS, Request, check_limit
 from atmost.workflows.certify.samples import GroupedPredictions, Predictions, Sample, Scores, why_no_classes
 
@@ -76,6 +76,7 @@ def read_table(data: Any, given: ColumnNames, request: Request, options: ReadOpt
     if given.value is None and request.value_range is not None:
         raise InputError("--range goes with --value COLUMN")
     source = open_source(data, options, wanted=astuple(given))
+    refuse_log_as_table(source.name, source.names)
     names = _found(source, given)
     sample = _count(source, names, request)
     if names.group is None:

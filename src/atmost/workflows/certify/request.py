@@ -84,7 +84,7 @@ def make_request(
         None if positive is None else class_key(positive),
         _declared(classes, "--classes"),
         _declared(segments, "--segments"),
-        None if value_range is None else _range(value_range),
+        None if value_range is None else read_range(value_range),
         None if max_group_size is None else whole(max_group_size, "--max-group-size", least=1, most=MOST_ROWS),
         None if population is None else whole(population, "--population", least=1, most=MOST_ROWS),
         bool(two_sided),
@@ -133,7 +133,7 @@ def _declared(names: Iterable[Any] | None, flag: str) -> tuple[str, ...] | None:
     return keys
 
 
-def _range(ends: Any) -> tuple[float, float]:
+def read_range(ends: Any) -> tuple[float, float]:
     if len(pair := _several(ends)) != 2:
         raise InputError(f"the range is a pair such as (0, 1), not {ends!r}")
     low, high = (exact(end, "each end of --range") for end in pair)
