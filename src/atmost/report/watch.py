@@ -1,28 +1,25 @@
 """A monitor's verdict, for the terminal."""
 
-from atmost._support.numbers import exact_percent
-from atmost._support.text import counted
+from atmost._support.text import counted, listed
+from atmost.report.certificate import claims_text, verdict_text
 from atmost.report.text import assumptions_text, paragraph
 from atmost.report.threshold import about
 from atmost.workflows.watch import Monitor
 from atmost.workflows.watch.ledger import Ledger
 from atmost.workflows.watch.run import rows_to_decide
 
-_STATUS = {"pass": "is proved", "fail": "is refuted", "undecided": "is neither proved nor refuted"}
-
 
 def watch_text(monitor: Monitor) -> str:
-    certificate, rows = monitor.certificate, counted(monitor.rows, "row")
-    confidence = f"{exact_percent(certificate.confidence)} confidence"
-    lines = [f"{monitor.verdict.upper()} after {rows}   ({confidence}, wherever the reading stops)"]
-    lines += [f"  {outcome.text} {_STATUS[outcome.status]}" for outcome in certificate.requirements]
-    lines += ["", f"With {confidence}:", *(f"  {claim}" for claim in certificate.claims), ""]
-    if len(certificate.claims) > 1:
-        lines.append(paragraph("These bounds share δ so as to hold together, so one may miss a limit that passed."))
-    if monitor.verdict == "undecided":
-        needed = rows_to_decide(monitor)
-        outlook = "" if needed is None else f" At the rate so far, a verdict takes about {about(needed)} in all."
-        lines.append(paragraph(f"The input ended first.{outlook} With --state, a later run goes on from here."))
-    if seeds := {stretch.seed for stretch in Ledger.of(monitor).stretches if stretch.seed is not None}:
-        lines.append(f"The rows were shuffled, with seed {', '.join(map(str, sorted(seeds)))}.")
-    return "\n".join([*lines, assumptions_text(certificate.assumptions)])
+    certificate = monitor.certificate
+    parts = [verdict_text(certificate), paragraph(_progress(monitor)), claims_text(certificate)]
+    return "\n\n".join([*parts, assumptions_text(certificate.assumptions)])
+
+
+def _progress(monitor: Monitor) -> str:
+    seeds = sorted({stretch.seed for stretch in Ledger.of(monitor).stretches if stretch.seed is not None})
+    taken = f"{counted(monitor.rows, 'row')}, " + (f"shuffled with seed {listed(seeds)}" if seeds else "as they came")
+    if monitor.verdict != "undecided":
+        return f"Stopped after {taken}. The confidence allows for a look after every row."
+    needed = rows_to_decide(monitor)
+    outlook = "" if needed is None else f" At the rate so far, a verdict takes about {about(needed)} in all."
+    return f"The input ended after {taken}.{outlook} With --state, a later run can go on from here."

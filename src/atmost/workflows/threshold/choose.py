@@ -136,7 +136,10 @@ class _Search:
         self.members = {"negatives": int(np.count_nonzero(bad)), "positives": int(np.count_nonzero(~bad))}
         self.extremes = {role: self._order_statistic(role) for role in self.members if role in self.requirements}
         if top := self.requirements.get("top"):
-            self.top = run_top_test(scores, bad, top.quantity, self.targets["top"], self.delta, task.seed)
+            has_floor = "negatives" in self.requirements
+            self.top = run_top_test(
+                scores, bad, top.quantity, self.targets["top"], self.delta, task.seed, every_cut=has_floor
+            )
 
     def _rate(self, role: str) -> Fraction:
         return cuts.allowed_rate(self.requirements[role].quantity, self.targets[role])

@@ -46,15 +46,20 @@ def counts_from_top(scores: Floats, bad: Flags, cuts: Floats) -> tuple[Integers,
     return len(every) - np.searchsorted(every, cuts), len(worst) - np.searchsorted(worst, cuts)
 
 
-def run_top_test(scores: Floats, bad: Flags, quantity: str, target: float, delta: Fraction, seed: int) -> TopTest:
-    """Set a random tenth of the rows aside as the pilot, unless there are so few that a bet is best in any case."""
+def run_top_test(
+    scores: Floats, bad: Flags, quantity: str, target: float, delta: Fraction, seed: int, *, every_cut: bool
+) -> TopTest:
+    """Set a random tenth of the rows aside as the pilot, unless there are so few that a bet is best in any case.
+
+    A ladder has cuts only near the lowest that will do. `every_cut` is for when another requirement may rule those out.
+    """
     rate = min(max(float(allowed_rate(quantity, target)), 1e-12), 1 - 1e-12)
     size = math.floor(len(scores) * PILOT_SHARE) if len(scores) * rate > _FEW_MISTAKES else 0
     pilot = np.zeros(len(scores), bool)
     pilot[np.argpartition(random_keys(len(scores), seed, "pilot"), size)[:size]] = True
     others, scale = (scores[~pilot], bad[~pilot]), (len(scores) - size) / (size + 1)
     good = scale * (np.count_nonzero(~bad[pilot]) + 1 if size else 0.5)
-    if good * rate <= _FEW_MISTAKES:
+    if every_cut or good * rate <= _FEW_MISTAKES:
         # The best cut is taken to hold a little over half of the good rows.
         return _bet(*others, quantity, Bet(target, None, ">=", 0, 0, size, _aim(0.55 * good, rate, delta)), delta)
     # The fewest rows that can pass, with a third to spare, counted in rows of the pilot.
@@ -72,7 +77,7 @@ def _aim(rows: float, rate: float, delta: Fraction) -> float:
 
     It is a short decimal times the target, so that a recount on another machine finds the same.
     """
-    aims = (rate * (twentieths / 20) for twentieths in range(19, 2, -1))
+    aims = (rate * (twentieths / 20) for twentieths in range(17, 2, -1))
     return next((aim for aim in aims if bet_wins(rows * aim, rows, Fraction(rate), aim, delta)), rate / 10)
 
 

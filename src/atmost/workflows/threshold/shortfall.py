@@ -21,7 +21,7 @@ def of_one_class(members: int, rows: int, rate: Fraction, delta: Fraction) -> Sh
 
 def of_top_rows(scores: Floats, bad: Flags, rate: Fraction, delta: Fraction) -> Shortfall:
     """The same for a rate among the rows above a cut, judged at the sample's most favourable cut."""
-    ranks = np.unique(np.geomspace(1, len(scores), 200).round().astype(int))
+    ranks = np.unique(np.geomspace(1, len(scores), 60).round().astype(int))
     rows, errors = counts_from_top(scores, bad, np.sort(scores)[-ranks])
     tested = float(1 - PILOT_SHARE)
     # A tenth of δ allows for the luck in the most favourable cut, which the pilot may not find.
