@@ -1,0 +1,96 @@
+"""Sauer's lemma: beyond the VC dimension, the labelings of n points grow as a polynomial and not as 2^n."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from atmost import bounds
+from atmost._support.numbers import whole
+from atmost._support.text import counted
+from atmost.capacity import growth, growth_function
+from atmost.capacity._facts import vc_bounds
+from atmost.classes.halfspaces import Halfspaces
+from atmost.errors import SearchCutShortError
+from atmost.lab._evidence import verdict_of
+from atmost.lab._learners import Learner
+from atmost.lab._problems import feature_count, shattered_points, spread_points
+from atmost.lab._result import Chart, Result, Series
+from atmost.lab._runner import Random, Runner, trial_count
+from atmost.lab._text import Column, Table, count
+
+_USUAL_CLASS = Halfspaces()
+_COLUMNS = (
+    Column("points", "points", count),
+    Column("counted", "counted", count),
+    Column("stated", "the class's\nown bound", count),
+    Column("sauer", "Sauer's\nsum", count),
+    Column("power", "(en/d)^d", count),
+    Column("all", "2^n", count),
+)
+
+
+def run(
+    runner: Runner, *, learner: Any = _USUAL_CLASS, n_features: int | None = None, points: int = 10, trials: int = 2
+) -> Result:
+    student, trials = Learner.of_class(learner, "growth"), trial_count(trials)
+    width, most = feature_count(student, n_features), whole(points, "points", least=1, most=200)
+    sizes, dimension = range(1, most + 1), vc_bounds(student.given, width)[1]
+    cases = [(n, from_shattered) for n in sizes for from_shattered in (True, *[False] * (trials - 1))]
+    counts = np.reshape(runner.repeat("counting labelings", partial(_count, student, width), cases), (most, trials))
+    rows: list[dict[str, Any]] = [
+        {
+            "points": n,
+            "counted": found,
+            "stated": float(growth_function(student.given, n, width).value or 2**n),
+            "sauer": None if dimension is None else float(bounds.sauer_sum(n, dimension)),
+            "power": math.exp(bounds.log_sauer_power(n, dimension)) if dimension and n >= dimension else None,
+            "all": float(2**n),
+        }
+        for n, found in zip(sizes, counts.max(axis=1).tolist(), strict=True)
+    ]
+    table = Table("Labelings of n points", _COLUMNS, rows)
+    shattered = max((row["points"] for row in rows if row["counted"] == row["all"]), default=0)
+    return Result(
+        description=f"The labelings that {student.name} gives points with {counted(width, 'column')}, counted by its"
+        f" own search. Each count is the most on {counted(trials, 'set')} of points, so the growth function is at least"
+        " that.",
+        settings={"learner": student.name, "n_features": width, "points": most, "trials": trials},
+        tables={"labelings": table},
+        findings=[
+            f"All 2^n labelings were found on up to {counted(shattered, 'point')}.",
+            "Nothing bounds the VC dimension of this class, so Sauer's lemma does not apply."
+            if dimension is None
+            else f"The VC dimension d is at most {dimension:,}, so Sauer's sum, a polynomial of degree d, bounds every"
+            " count. The simpler (en/d)^d holds from d points on.",
+        ],
+        verdict=verdict_of(row["counted"] <= row["stated"] for row in rows),
+        _charts=[_chart(table, dimension)],
+    )
+
+
+def _count(student: Learner, n_features: int, case: tuple[int, bool], random: Random) -> int:
+    size, from_shattered = case
+    first = shattered_points(student, n_features, size if from_shattered else 0)
+    others = spread_points(student, size, n_features, random)
+    try:
+        return growth(student.given, np.vstack([first, others])[:size])
+    except SearchCutShortError as reason:
+        raise SearchCutShortError(f"on {size:,} points, {reason}".replace("raise time_limit, or ", "")) from None
+
+
+def _chart(table: Table, dimension: int | None) -> Chart:
+    sizes = table.values("points")
+    limits = {"stated": "the class's own bound", "sauer": "Sauer's sum", "power": "(en/d)ᵈ", "all": "2ⁿ"}
+    series = [
+        Series(name, sizes, table.values(key), "theory") for key, name in limits.items() if any(table.values(key))
+    ]
+    return Chart(
+        "From exponential to polynomial",
+        "points, n",
+        "labelings",
+        [Series("counted", sizes, table.values("counted")), *series],
+        y_scale="log",
+        x_marks={f"d = {dimension}": dimension} if dimension and dimension <= sizes[-1] else {},
+    )

@@ -1,0 +1,132 @@
+"""No learner is good on every target: with rows for half the points, some labeling of them defeats it."""
+
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from atmost import bounds
+from atmost._support.numbers import whole
+from atmost.capacity._points import is_ours
+from atmost.classes.intervals import Intervals
+from atmost.errors import InputError
+from atmost.lab._distribution import Distribution
+from atmost.lab._evidence import may_be_at_least, verdict_of
+from atmost.lab._inputs import Array, Points
+from atmost.lab._learners import Learner
+from atmost.lab._problems import feature_count, points_text, shattered_points, spread_points
+from atmost.lab._result import Chart, Result, Series
+from atmost.lab._runner import Random, Runner, trial_count
+from atmost.lab._text import Column, Table, count, floor, share
+
+_USUAL_CLASS = Intervals(10)
+_EPSILON, _QUARTER = Fraction(1, 8), 0.25
+_USUAL_POINTS, _MOST_POINTS = 20, 1000
+# With fewer, half the points would be too few rows for most learners.
+_FEWEST_SHATTERED = 4
+_CANDIDATES = 16
+_BY_ROWS = (
+    Column("rows", "rows", count),
+    Column("mean_error", "mean\nerror"),
+    Column("least_mean_error", "no learner's\nmean is below", floor),
+)
+_BY_TARGET = (
+    Column("target", "target", str),
+    Column("labels", "its labels", str),
+    Column("mean_error", "mean\nerror"),
+    Column("failures", "error\nabove 1/8"),
+)
+
+
+def run(
+    runner: Runner,
+    *,
+    learner: Any = _USUAL_CLASS,
+    points: int | None = None,
+    n_features: int | None = None,
+    trials: int | None = None,
+) -> Result:
+    student = Learner.of(learner)
+    trials = trial_count((400 if is_ours(student.given) else 60) if trials is None else trials)
+    inputs, is_shattered = _inputs(runner, student, points, feature_count(student, n_features))
+    d, half = len(inputs), bounds.no_free_lunch_rows(len(inputs))
+    sizes = sorted({max(1, half // 2), half, d, 2 * d, 3 * d})
+    means = np.mean(runner.repeat("learning random targets", partial(_any_target, student, inputs), sizes, trials), 1)
+    by_rows = [
+        {"rows": n, "mean_error": mean, "least_mean_error": bounds.no_free_lunch_error(n, vc=d)}
+        for n, mean in zip(sizes, means.tolist(), strict=True)
+    ]
+    # The extremes are measured afresh, since the trials that picked them flatter or slander them.
+    candidates = [np.zeros(d, np.int64), np.arange(d) % 2, *runner.random("targets").integers(0, 2, (_CANDIDATES, d))]
+    on_target = partial(_one_target, student, inputs, half)
+    screened = np.mean(runner.repeat("looking for a hard target", on_target, candidates, max(1, trials // 10)), axis=1)
+    chosen = {"easiest": candidates[screened.argmin()], "hardest": candidates[screened.argmax()]}
+    errors = np.array(runner.repeat("measuring it", on_target, list(chosen.values()), trials))
+    by_target = [
+        {
+            "target": name,
+            "labels": "".join(map(str, labels)),
+            "mean_error": float(each.mean()),
+            "failures": float((each > float(_EPSILON)).mean()),
+        }
+        for (name, labels), each in zip(chosen.items(), errors, strict=True)
+    ]
+    tables = {
+        "sizes": Table("True error, averaged over random targets", _BY_ROWS, by_rows),
+        "targets": Table(f"Of {len(candidates)} targets, on fresh samples of {half:,} rows", _BY_TARGET, by_target),
+    }
+    findings = [
+        f"With {half:,} rows at least half the points are unseen. So every learner has a target with a mean error of"
+        f" 25% or more, where the error exceeds 1/8 at least {floor(bounds.no_free_lunch_chance(_EPSILON))} of the"
+        f" time. The hardest one found gives {share(float(errors[-1].mean()))} and"
+        f" {share(tables['targets'].rows[-1]['failures'])}.",
+        f"The class shatters these {d:,} points, so it holds every such target: it needs more than d/2 = {half:,} rows,"
+        " whatever the learner."
+        if is_shattered
+        else "The same holds inside any class that shatters these d points: it needs more than d/2 rows.",
+    ]
+    return Result(
+        description=f"{student.name} learns labelings of {points_text(student, inputs)}. There is no noise, so a"
+        f" perfect classifier always exists. {trials:,} trials of each kind.",
+        settings={"learner": student.name, "points": d, "n_features": inputs.shape[1], "trials": trials},
+        tables=tables,
+        findings=findings,
+        verdict=verdict_of(may_be_at_least(row["mean_error"], trials, row["least_mean_error"]) for row in by_rows),
+        _charts=[_chart(tables["sizes"], d, errors.mean(axis=1).tolist())],
+    )
+
+
+def _inputs(runner: Runner, student: Learner, points: int | None, n_features: int) -> tuple[Array, bool]:
+    """Points that the class shatters where it has enough of them, and whether they are those."""
+    wanted = None if points is None else whole(points, "points", least=2, most=_MOST_POINTS)
+    shattered = shattered_points(student, n_features, wanted or _MOST_POINTS)
+    if len(shattered) >= (wanted or _FEWEST_SHATTERED):
+        return shattered, True
+    spread = spread_points(student, wanted or _USUAL_POINTS, n_features, runner.random("points"))
+    if len(spread) < (wanted or 2):
+        raise InputError(f"there are only {len(spread):,} different rows of {n_features} bits; raise n_features")
+    return spread[spread[:, 0].argsort(kind="stable")], False
+
+
+def _one_target(student: Learner, inputs: Array, rows: int, labels: Array, random: Random) -> float:
+    known = dict(zip(map(tuple, inputs.tolist()), labels.tolist(), strict=True))
+    data = Distribution(lambda X: [known[tuple(row)] for row in X.tolist()], Points(inputs))
+    return student.true_error(data, rows, random)
+
+
+def _any_target(student: Learner, inputs: Array, rows: int, random: Random) -> float:
+    return _one_target(student, inputs, rows, random.integers(0, 2, len(inputs)), random)
+
+
+def _chart(table: Table, points: int, extremes: list[float]) -> Chart:
+    sizes, half = table.values("rows"), bounds.no_free_lunch_rows(points)
+    every = range(0, sizes[-1] + 1, max(1, points // 20))
+    series = [
+        Series("this learner, over random targets", sizes, table.values("mean_error")),
+        Series("any learner, at least", every, [bounds.no_free_lunch_error(n, vc=points) for n in every], "theory"),
+        Series("its easiest target", [half], extremes[:1]),
+        Series("its hardest target", [half], extremes[1:]),
+    ]
+    title = f"Learning every labeling of d = {points:,} points"
+    return Chart(title, "rows", "mean true error", series, x_marks={"d/2": half}, y_marks={"1/4": _QUARTER})

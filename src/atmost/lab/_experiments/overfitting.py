@@ -1,0 +1,114 @@
+"""Unions of any number of intervals fit every sample and learn nothing. A limit on their number mends that."""
+
+import warnings
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+
+from atmost import bounds
+from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta, whole
+from atmost.classes.intervals import Intervals
+from atmost.errors import AtmostWarning
+from atmost.lab._distribution import Distribution
+from atmost.lab._evidence import may_be_at_most, verdict_of
+from atmost.lab._inputs import Inside, Uniform
+from atmost.lab._result import Chart, Result, Series
+from atmost.lab._runner import MOST_ROWS, Random, Runner, trial_count
+from atmost.lab._text import Column, Table, ceiling, count, share
+
+_TARGET = Inside((0.1, 0.35), (0.6, 0.85))
+_LIMIT = 2
+_COUNTS = (1, 2, 4, 8, 16, 32, 64, 128)
+_ROWS_FOR_COUNTS = 200
+_BY_ROWS = (
+    Column("rows", "rows", count),
+    Column("unlimited_training", "no limit:\ntraining"),
+    Column("unlimited_true", "no limit:\ntrue"),
+    Column("training", f"at most {_LIMIT}:\ntraining"),
+    Column("true", f"at most {_LIMIT}:\ntrue"),
+    Column("ceiling", f"at most {_LIMIT}:\nVC ceiling", ceiling),
+)
+_BY_COUNT = (Column("count", "intervals", count), Column("training", "training"), Column("true", "true"))
+
+
+def run(
+    runner: Runner,
+    *,
+    noise: Number = "10%",
+    confidence: Number | None = None,
+    delta: Number | None = None,
+    rows: int = 3000,
+    trials: int = 100,
+) -> Result:
+    flips, failure = proportion(noise, "noise", allow_zero=True), resolve_delta(confidence, delta)
+    largest, trials = whole(rows, "rows", least=1, most=MOST_ROWS), trial_count(trials)
+    data, size = Distribution(_TARGET, Uniform(), flips), min(largest, _ROWS_FOR_COUNTS)
+    sizes = sorted({max(1, largest // part) for part in (100, 30, 10, 3, 1)})
+    cases = [(n, limit) for limit in (None, _LIMIT) for n in sizes] + [(size, limit) for limit in _COUNTS]
+    with warnings.catch_warnings():
+        # That unlimited unions cannot be learned is what this shows, so it needs no notice.
+        warnings.filterwarnings("ignore", "unions of any number", AtmostWarning)
+        outcomes = np.array(runner.repeat("fitting intervals", partial(_trial, data), cases, trials))
+    unlimited, limited, swept = np.split(outcomes, [len(sizes), 2 * len(sizes)])
+    by_rows, agreements = [], []
+    for n, free, bound in zip(sizes, unlimited, limited, strict=True):
+        ceilings = _ceilings(bound[:, 0], n, failure)
+        agreements.append(may_be_at_most((bound[:, 1] > ceilings).sum(), trials, failure))
+        by_rows.append({"rows": n, **_means(free, n, "unlimited_"), **_means(bound, n), "ceiling": ceilings.mean()})
+    by_count = [{"count": limit, **_means(each, size)} for limit, each in zip(_COUNTS, swept, strict=True)]
+    tables = {
+        "sizes": Table("Mean errors as the rows grow", _BY_ROWS, by_rows),
+        "counts": Table(f"Mean errors on {size:,} rows, as the limit grows", _BY_COUNT, by_count),
+    }
+    last = by_rows[-1]
+    return Result(
+        description=f"Inputs are uniform on [0, 1]. The target is two intervals that cover half of it, and"
+        f" {exact_percent(flips)} of labels are flipped. The learner returns the smallest union of intervals with the"
+        f" fewest training errors. {trials:,} trials of each kind.",
+        settings={"noise": float(flips), "delta": failure, "rows": largest, "trials": trials},
+        tables=tables,
+        findings=[
+            f"With no limit, it covers each positive row and nothing else. On {largest:,} rows its training error is"
+            f" {share(last['unlimited_training'])} and its true error {share(last['unlimited_true'])}: a coin's.",
+            f"With at most {_LIMIT} intervals the true error is {share(last['true'])}, against a Bayes error of"
+            f" {share(data.bayes_error)}. The VC dimension is then {2 * _LIMIT}, so the training error proves a"
+            f" ceiling at {exact_percent(1 - failure)} confidence.",
+        ],
+        verdict=verdict_of(agreements),
+        _charts=_charts(tables["sizes"], tables["counts"], size, data.bayes_error),
+    )
+
+
+def _trial(data: Distribution, case: tuple[int, int | None], random: Random) -> tuple[int, float]:
+    rows, limit = case
+    fit = Intervals(limit).erm(*data.sample(rows, random))
+    return fit.errors, data.true_error(fit.hypothesis)
+
+
+def _means(outcomes: np.ndarray, rows: int, prefix: str = "") -> dict[str, float]:
+    errors, true = outcomes.mean(axis=0).tolist()
+    return {f"{prefix}training": errors / rows, f"{prefix}true": true}
+
+
+def _ceilings(errors: np.ndarray, rows: int, delta: Fraction) -> np.ndarray:
+    distinct, places = np.unique(errors, return_inverse=True)
+    return np.array([bounds.hypergeometric_upper(int(k), rows, delta, vc=2 * _LIMIT) for k in distinct])[places]
+
+
+def _charts(by_rows: Table, by_count: Table, rows: int, bayes: float) -> list[Chart]:
+    sizes, counts = by_rows.values("rows"), by_count.values("count")
+    growing = [
+        Series("no limit: true", sizes, by_rows.values("unlimited_true")),
+        Series("no limit: training", sizes, by_rows.values("unlimited_training")),
+        Series(f"at most {_LIMIT}: true", sizes, by_rows.values("true")),
+        Series(f"at most {_LIMIT}: training", sizes, by_rows.values("training")),
+        Series(f"at most {_LIMIT}: VC ceiling", sizes, by_rows.values("ceiling"), "theory"),
+    ]
+    widening = [Series(key, counts, by_count.values(key)) for key in ("true", "training")]
+    return [
+        Chart("More rows help only with a limit", "rows", "error", growing, "log"),
+        Chart(
+            f"Each limit, on {rows:,} rows", "most intervals", "error", widening, "log", y_marks={"Bayes error": bayes}
+        ),
+    ]

@@ -1,0 +1,197 @@
+"""The definition of PAC learning: with enough rows, the error exceeds ε at most a share δ of the time."""
+
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from atmost._support.notices import notice, progress
+from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta, whole
+from atmost.capacity._points import is_ours
+from atmost.classes.intervals import Intervals
+from atmost.errors import InputError
+from atmost.lab._distribution import Distribution
+from atmost.lab._evidence import may_be_at_most, verdict_of
+from atmost.lab._inputs import Points
+from atmost.lab._learners import Learner, best_error
+from atmost.lab._problems import feature_count, is_quick, points_text, shape, spread_points
+from atmost.lab._result import Chart, Result, Series
+from atmost.lab._runner import MOST_ROWS, Runner, trial_count
+from atmost.lab._text import Column, Table, count, share
+from atmost.workflows.plan import sample_complexity
+
+_USUAL_CLASS = Intervals()
+_POINTS = 4096
+_ROWS_TO_FIT_A_TARGET = 40
+_FEWEST_ROWS, _USUAL_ROWS, _MOST_DEFAULT_ROWS = 5, 500, 50_000
+_SIZES = 8
+
+
+def run(
+    runner: Runner,
+    *,
+    learner: Any = _USUAL_CLASS,
+    epsilon: Number = "10%",
+    confidence: Number | None = None,
+    delta: Number | None = None,
+    noise: Number | None = None,
+    n_features: int | None = None,
+    distribution: Distribution | None = None,
+    rows: int | None = None,
+    trials: int | None = None,
+) -> Result:
+    student, error, failure = Learner.of(learner), proportion(epsilon, "epsilon"), resolve_delta(confidence, delta)
+    largest = None if rows is None else whole(rows, "rows", least=1, most=MOST_ROWS)
+    progress("finding the best true error")
+    data, story = _problem(runner, student, distribution, noise, n_features)
+    best = best_error(student.given, data) if student.is_class else None
+    if student.is_class and best is None:
+        notice("the best true error in the class cannot be found exactly here, so the Bayes error stands in for it")
+    goal = data.bayes_error if best is None else best
+    sufficient, lower = (None, None) if best is None else _promised_sizes(student, error, failure, data, best > 0)
+    trials = trial_count(_usual_trials(student, data, goal) if trials is None else trials)
+    sizes = _sizes(largest or _affordable(student, data, goal, sufficient), [lower, sufficient])
+    errors = np.array(runner.repeat("learning", partial(student.true_error, data), sizes, trials))
+    failures = (errors > goal + float(error) + 1e-12).sum(axis=1)
+    worst = np.quantile(errors, float(1 - failure), axis=1, method="inverted_cdf")
+    marks = {lower: "lower bound", sufficient: "sufficient"}
+    baseline = "" if not goal else " + the Bayes error" if best is None else " + the best in the class"
+    table = Table(
+        f"A failure is a true error above {exact_percent(error)}{baseline}",
+        (
+            Column("rows", "rows", count),
+            Column("failures", "failures"),
+            Column("mean_error", "mean\nerror"),
+            Column("quantile", f"{exact_percent(1 - failure)} of errors\nare at most"),
+            Column("mark", "", str),
+        ),
+        [
+            {"rows": n, "failures": k / trials, "mean_error": mean, "quantile": high, "mark": marks.get(n, "")}
+            for n, k, mean, high in zip(sizes, failures.tolist(), errors.mean(1).tolist(), worst.tolist(), strict=True)
+        ],
+    )
+    promised = [k for n, k in zip(sizes, failures, strict=True) if sufficient is not None and n >= sufficient]
+    facts = {"best_error": best, "bayes_error": data.bayes_error, "sufficient_rows": sufficient, "lower_rows": lower}
+    return Result(
+        description=f"{student.name} learns {story}. {trials:,} trials of each size.",
+        settings={
+            "learner": student.name,
+            "epsilon": float(error),
+            "delta": failure,
+            "noise": None if callable(data._noise) else data._noise,
+            "n_features": data.n_features,
+            "rows": sizes[-1],
+            "trials": trials,
+        },
+        tables={"sizes": table, "theory": Table("What theory says", _THEORY, [facts])},
+        findings=_findings(table, failure, best, sufficient, lower),
+        verdict=verdict_of(may_be_at_most(k, trials, failure) for k in promised),
+        _charts=_charts(table, error, failure, facts),
+    )
+
+
+_THEORY = (
+    Column("bayes_error", "Bayes\nerror"),
+    Column("best_error", "best in\nthe class"),
+    Column("lower_rows", "lower bound\non rows", count),
+    Column("sufficient_rows", "sufficient\nrows", count),
+)
+
+
+def _problem(
+    runner: Runner, student: Learner, given: Distribution | None, noise: Number | None, n_features: int | None
+) -> tuple[Distribution, str]:
+    """The distribution, and its target in words. Without noise, a class holds its target."""
+    if given is not None:
+        if not isinstance(given, Distribution):
+            raise InputError(f"distribution must be an atmost.lab.Distribution, not a {type(given).__name__}")
+        if noise is not None or n_features is not None:
+            raise InputError("a distribution has its own noise and columns; leave out noise and n_features")
+        return given, "the given distribution"
+    flips, width = proportion(noise or 0, "noise", allow_zero=True), feature_count(student, n_features)
+    points = spread_points(student, _POINTS, width, runner.random("points"))
+    target: Any = shape
+    words = "a fixed target"
+    # The best member for a target outside the class takes an exact search of all the points.
+    if student.is_class and not (flips and is_quick(student.given, _POINTS // 10, width)):
+        seen = points[:_ROWS_TO_FIT_A_TARGET]
+        target, words = student.fit(seen, shape(seen), runner.random("target")), "a target in its own class"
+    noisy = f"{exact_percent(flips)} of labels flipped" if flips else "no noise"
+    return Distribution(target, Points(points), flips), f"{words}, with {noisy}, on {points_text(student, points)}"
+
+
+def _promised_sizes(
+    student: Learner, epsilon: Fraction, delta: Fraction, data: Distribution, agnostic: bool
+) -> tuple[int | None, int | None]:
+    """The rows that suffice, and those that are necessary. A class with no bound on its capacity has neither."""
+    try:
+        sizes = sample_complexity(
+            student.given, epsilon=epsilon, delta=delta, agnostic=agnostic, n_features=data.n_features
+        )
+    except InputError as reason:
+        notice(str(reason))
+        return None, None
+    return sizes.rows, sizes.lower
+
+
+def _usual_trials(student: Learner, data: Distribution, goal: float) -> int:
+    if not is_ours(student.given):
+        return 50
+    return 400 if not goal else 200 if is_quick(student.given, 2_000, data.n_features) else 100
+
+
+def _affordable(student: Learner, data: Distribution, goal: float, sufficient: int | None) -> int:
+    """The largest size: beyond the sufficient one, where the searches allow it."""
+    if sufficient is None:
+        return _USUAL_ROWS
+    wanted = min(_MOST_DEFAULT_ROWS, max(20, sufficient if goal else 2 * sufficient))
+    while goal and wanted > _USUAL_ROWS and not is_quick(student.given, wanted, data.n_features):
+        wanted = max(_USUAL_ROWS, wanted // 2)
+    return wanted
+
+
+def _sizes(largest: int, marked: list[int | None]) -> list[int]:
+    """Evenly spaced on a logarithmic axis, with the marked sizes in place of their near neighbours."""
+    kept = {largest, *(size for size in marked if size is not None and size <= largest)}
+    spaced = (int(float(f"{size:.2g}")) for size in np.geomspace(min(_FEWEST_ROWS, largest), largest, _SIZES)[:-1])
+    return sorted(kept | {size for size in spaced if all(not 0.85 < size / other < 1.18 for other in kept)})
+
+
+def _findings(
+    table: Table, delta: Fraction, best: float | None, sufficient: int | None, lower: int | None
+) -> list[str]:
+    sizes, failures = table.values("rows"), table.values("failures")
+    settled = [size for at, size in enumerate(sizes) if max(failures[at:]) <= delta]
+    findings = [
+        f"From {settled[0]:,} rows on, at most {exact_percent(delta)} of the trials failed."
+        if settled
+        else f"At {sizes[-1]:,} rows, {share(failures[-1])} of the trials still failed."
+    ]
+    if sufficient is None:
+        return [*findings, "No theorem here gives a number of rows that suffices for this learner."]
+    condition = "whatever the noise" if best else "if some member is perfect"
+    untried = "" if sufficient <= sizes[-1] else " The trials stop short of that; raise rows to reach it."
+    findings.append(f"{sufficient:,} rows are proved to suffice on every distribution, {condition}.{untried}")
+    if lower is not None:
+        findings.append(f"Below {lower:,} rows, every learner fails on some distribution, though perhaps not this one.")
+    return findings
+
+
+def _charts(table: Table, epsilon: Fraction, delta: Fraction, facts: dict[str, Any]) -> list[Chart]:
+    sizes, best, bayes = table.values("rows"), facts["best_error"], facts["bayes_error"]
+    named = {"lower bound": facts["lower_rows"], "sufficient": facts["sufficient_rows"]}
+    marks = {f"{name}: {size:,}": size for name, size in named.items() if size is not None}
+    goal = bayes if best is None else best
+    levels = {"ε" if not goal else "Bayes + ε" if best is None else "best + ε": goal + float(epsilon)}
+    levels |= {"best in the class": best} if best and best != bayes else {}
+    levels |= {"Bayes error = best in the class" if best == bayes else "Bayes error": bayes} if bayes else {}
+    errors = [
+        Series("mean", sizes, table.values("mean_error")),
+        Series(f"{exact_percent(1 - delta)} quantile", sizes, table.values("quantile")),
+    ]
+    failing = [Series("trials that failed", sizes, table.values("failures"))]
+    return [
+        Chart("Probably…", "rows", "failures", failing, "log", x_marks=marks, y_marks={"δ": float(delta)}),
+        Chart("…approximately correct", "rows", "true error", errors, "log", x_marks=marks, y_marks=levels),
+    ]

@@ -1,0 +1,108 @@
+"""A plain bound, looked at after every row, sooner or later passes a bad model. The monitor of `watch` does not."""
+
+import math
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+
+from atmost import bounds
+from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta, whole
+from atmost.lab._evidence import may_be_at_most, verdict_of
+from atmost.lab._inputs import Array
+from atmost.lab._result import Chart, Result, Series
+from atmost.lab._runner import Random, Runner, trial_count
+from atmost.lab._text import Column, Table, count, share
+from atmost.workflows.watch import Monitor
+
+# The true error lies just above the limit, where a false pass is likeliest.
+_EXCESS = Fraction(1, 1000)
+_COLUMNS = (
+    Column("rows", "rows", count),
+    Column("once_exact", "one look,\nexact"),
+    Column("peeking", "every row,\nmeasured"),
+    Column("peeking_exact", "every row,\nexact"),
+    Column("watch", "watch,\nmeasured"),
+)
+
+
+def run(
+    runner: Runner,
+    *,
+    epsilon: Number = "10%",
+    confidence: Number | None = None,
+    delta: Number | None = None,
+    rows: int = 5000,
+    trials: int = 1000,
+) -> Result:
+    limit, failure, trials = proportion(epsilon, "epsilon"), resolve_delta(confidence, delta), trial_count(trials)
+    rows, rate = whole(rows, "rows", least=1, most=50_000), limit + _EXCESS * limit * (1 - limit)
+    allowed = _allowed_errors(rows, limit, failure)
+    passes = np.array(runner.repeat("watching", partial(_trial, limit, failure, allowed), [float(rate)], trials)[0])
+    once, ever = _exact_chances(allowed, float(rate))
+
+    def after(n: int) -> dict[str, float]:
+        peeking, watch = (passes <= n).mean(axis=0).tolist()
+        return {"rows": n, "once_exact": once[n - 1], "peeking": peeking, "peeking_exact": ever[n - 1], "watch": watch}
+
+    sizes = sorted({max(1, rows // part) for part in (100, 50, 25, 10, 5, 2, 1)})
+    table, last = Table("The chance of a false pass so far", _COLUMNS, [after(n) for n in sizes]), after(rows)
+    return Result(
+        description=f"A model must have an error of at most {exact_percent(limit)}, and has {exact_percent(rate)}, so"
+        f" every pass is false. It is tested at {exact_percent(1 - failure)} confidence: by the plain binomial bound"
+        f" once, by that bound after every row, and by atmost watch after every row. {trials:,} trials.",
+        settings={"epsilon": float(limit), "delta": failure, "rows": rows, "trials": trials},
+        tables={"sizes": table},
+        findings=[
+            f"Within {rows:,} rows, looking after every row passed the model in {share(last['peeking'])} of the trials,"
+            f" and watch in {share(last['watch'])}. At most {exact_percent(failure)} is allowed.",
+            "The plain bound holds for one size that is fixed beforehand. That of watch holds for all sizes at once.",
+        ],
+        verdict=verdict_of([may_be_at_most((passes[:, 1] <= rows).sum(), trials, failure), max(once) <= failure]),
+        _charts=[_chart(table, ever, failure)],
+    )
+
+
+def _allowed_errors(rows: int, limit: Fraction, delta: Fraction) -> Array:
+    """For each size from 1 on, the most errors with which the plain bound passes, or -1."""
+    sizes = np.arange(1, rows + 1)
+    passing, failing = np.full(rows, -1), sizes
+    while (open_ := failing - passing > 1).any():
+        middle = np.maximum(0, (passing + failing) // 2)
+        passes = bounds.binomial_log_tail(middle, sizes, float(limit)) <= np.log(float(delta))
+        passing, failing = np.where(open_ & passes, middle, passing), np.where(open_ & ~passes, middle, failing)
+    return passing
+
+
+def _trial(limit: Fraction, delta: Fraction, allowed: Array, rate: float, random: Random) -> tuple[float, float]:
+    """The row at which the plain bound first passes, and that at which the monitor does. Never is infinite."""
+    wrong = random.random(len(allowed)) < rate
+    plain = np.flatnonzero(wrong.cumsum() <= allowed)
+    monitor = Monitor(f"error<={float(limit)}", delta=delta)
+    verdict = monitor.update(correct=~wrong)
+    return plain[0] + 1 if len(plain) else math.inf, monitor.rows if verdict == "pass" else math.inf
+
+
+def _exact_chances(allowed: Array, rate: float) -> tuple[list[float], list[float]]:
+    """For each size: the chance that the plain bound passes there, and that it has passed there or before."""
+    sizes = np.arange(1, len(allowed) + 1)
+    once = np.exp(bounds.binomial_log_tail(np.maximum(allowed, 0), sizes, rate)) * (allowed >= 0)
+    # The chance of each count of errors with no pass yet. Counts above the last allowance can never pass.
+    waiting, ever = np.eye(1, allowed[-1] + 2)[0], [0.0]
+    for most in allowed:
+        waiting = waiting * (1 - rate) + np.append(0, waiting[:-1]) * rate
+        ever.append(ever[-1] + float(waiting[: most + 1].sum()))
+        waiting[: most + 1] = 0
+    return once.tolist(), ever[1:]
+
+
+def _chart(table: Table, ever: list[float], delta: Fraction) -> Chart:
+    sizes = table.values("rows")
+    series = [
+        Series("plain bound at every row, measured", sizes, table.values("peeking")),
+        Series("plain bound at every row, exact", range(sizes[0], sizes[-1] + 1), ever[sizes[0] - 1 :], "exact"),
+        Series("atmost watch at every row", sizes, table.values("watch")),
+        Series("plain bound, one look", sizes, table.values("once_exact"), "theory"),
+    ]
+    allowed = {f"δ = {exact_percent(delta)}": float(delta)}
+    return Chart("Passing a model that should fail", "rows", "chance of a false pass", series, "log", y_marks=allowed)

@@ -1,0 +1,89 @@
+"""The best of K models looks better than it is. A plain bound on it fails, and the bound of `select` holds."""
+
+import math
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+
+from atmost import bounds
+from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta, whole
+from atmost.lab._evidence import may_be_at_most, verdict_of
+from atmost.lab._result import Chart, Result, Series
+from atmost.lab._runner import Random, Runner, trial_count
+from atmost.lab._text import Column, Table, count, share
+from atmost.workflows.select import select
+
+_COLUMNS = (
+    Column("models", "models", count),
+    Column("test_error", "winner's\ntest error"),
+    Column("plain_ceiling", "plain\nceiling"),
+    Column("plain_false", "plain:\nfalse"),
+    Column("plain_false_exact", "plain:\nfalse, exact"),
+    Column("select_ceiling", "select's\nceiling"),
+    Column("select_false", "select:\nfalse"),
+)
+
+
+def run(
+    runner: Runner,
+    *,
+    noise: Number = "10%",
+    confidence: Number | None = None,
+    delta: Number | None = None,
+    rows: int = 500,
+    models: int = 50,
+    trials: int = 200,
+) -> Result:
+    rate, failure, trials = proportion(noise, "noise"), resolve_delta(confidence, delta), trial_count(trials)
+    rows, most = whole(rows, "rows", least=1, most=100_000), whole(models, "models", least=2, most=1000)
+    counts = [k for k in (2, 5, 10, 20, 50, 100, 200, 500) if k < most] + [most]
+    outcomes = np.array(runner.repeat("selecting", partial(_trial, float(rate), rows, failure), counts, trials))
+    allowed = bounds.binomial_allowed_errors(rows, rate, failure)
+    one_false = 0.0 if allowed is None else math.exp(bounds.binomial_log_tail(allowed, rows, float(rate)))
+    found, agreements = [], []
+    for k, each in zip(counts, outcomes, strict=True):
+        errors, ours = each.T
+        plain = np.asarray(bounds.binomial_upper(errors.astype(np.int64), rows, failure))
+        row = {"models": k, "test_error": float(errors.mean() / rows), "plain_false_exact": 1 - (1 - one_false) ** k}
+        for name, ceilings in (("plain", plain), ("select", ours)):
+            row |= {f"{name}_ceiling": float(ceilings.mean()), f"{name}_false": float((ceilings < float(rate)).mean())}
+        found.append(row)
+        agreements.append(may_be_at_most((ours < float(rate)).sum(), trials, failure))
+    table, last = Table("Means, and how often the ceiling is below the true error", _COLUMNS, found), found[-1]
+    return Result(
+        description=f"Every model has a true error of {exact_percent(rate)}, and errs independently of the others. The"
+        f" one that does best on {rows:,} test rows gets a ceiling at {exact_percent(1 - failure)} confidence: the plain"
+        f" binomial one, as if it were the only model, and that of atmost select. {trials:,} trials of each size.",
+        settings={"noise": float(rate), "delta": failure, "rows": rows, "models": most, "trials": trials},
+        tables={"models": table},
+        findings=[
+            f"With {most:,} models the plain ceiling was false in {share(last['plain_false'])} of the trials, and that"
+            f" of select in {share(last['select_false'])}. At most {exact_percent(failure)} is allowed.",
+            "select pays for every model that was tried, so its ceiling does not sink with the winner's luck.",
+        ],
+        verdict=verdict_of(agreements),
+        _charts=_charts(table, float(rate), failure),
+    )
+
+
+def _trial(rate: float, rows: int, delta: Fraction, models: int, random: Random) -> tuple[int, float]:
+    correct = random.random((models, rows)) >= rate
+    chosen = select(correct={f"model {at}": each for at, each in enumerate(correct)}, delta=delta)
+    return int(rows - correct.sum(axis=1).max()), chosen.certificate.upper
+
+
+def _charts(table: Table, rate: float, delta: Fraction) -> list[Chart]:
+    counts = table.values("models")
+    false = [
+        Series("plain, measured", counts, table.values("plain_false")),
+        Series("plain, exact", counts, table.values("plain_false_exact"), "exact"),
+        Series("atmost select", counts, table.values("select_false")),
+    ]
+    names = {"plain_ceiling": "plain ceiling", "select_ceiling": "ceiling of select", "test_error": "test error"}
+    means = [Series(name, counts, table.values(key)) for key, name in names.items()]
+    allowed = {f"δ = {exact_percent(delta)}": float(delta)}
+    return [
+        Chart("How often the ceiling is false", "models tried", "share of trials", false, "log", y_marks=allowed),
+        Chart("The winner, on average", "models tried", "error", means, "log", y_marks={"true error": rate}),
+    ]

@@ -1,0 +1,157 @@
+"""The largest gap between true and training error in a class, beside each step of the proof that it shrinks.
+
+Every supremum over the class is exact: it is a weighted labeling problem, which the class's own search solves.
+"""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from atmost import bounds
+from atmost._support.numbers import Number, exact_percent, resolve_delta, whole
+from atmost.capacity import growth_function
+from atmost.capacity._facts import log_growth_bound, vc_bounds
+from atmost.classes.thresholds import Thresholds
+from atmost.lab._evidence import FALSE_ALARM, may_be_at_most, verdict_of
+from atmost.lab._inputs import Array
+from atmost.lab._learners import Learner, best_labels
+from atmost.lab._problems import feature_count, is_quick, points_text, shape, spread_points
+from atmost.lab._result import Chart, Result, Series
+from atmost.lab._runner import Random, Runner, trial_count
+from atmost.lab._text import Column, Table, ceiling, count, share
+
+_USUAL_CLASS = Thresholds()
+_MEASURED = {"gap": "largest gap", "ghost": "ghost sample", "rademacher": "Rademacher"}
+_COUNTED = {"massart": "Massart", "sauer": "Sauer"}
+_STEPS = (
+    Column("rows", "rows", count),
+    *(Column(key, name.replace(" ", "\n")) for key, name in _MEASURED.items()),
+    *(Column(key, name, ceiling) for key, name in _COUNTED.items()),
+)
+
+
+@dataclass(frozen=True)
+class _Population:
+    """Equally likely points with their labels, and the class that is measured on them."""
+
+    hypothesis_class: Any
+    points: Array
+    labels: Array
+
+    def largest(self, weights: Array) -> int:
+        """The largest sum of whole `weights` over the points that one member gets wrong."""
+        found = best_labels(self.hypothesis_class, self.points, weights * (1 - 2 * self.labels))
+        return int(weights[found != self.labels].sum())
+
+
+def run(
+    runner: Runner,
+    *,
+    learner: Any = _USUAL_CLASS,
+    n_features: int | None = None,
+    confidence: Number | None = None,
+    delta: Number | None = None,
+    rows: int = 512,
+    trials: int | None = None,
+) -> Result:
+    student, failure = Learner.of_class(learner, "uniform-convergence"), resolve_delta(confidence, delta)
+    width, largest = feature_count(student, n_features), whole(rows, "rows", least=2, most=2**16)
+    quick = is_quick(student.given, 20_000, width)
+    trials = trial_count((200 if quick else 30) if trials is None else trials)
+    # Powers of two divide each other, which keeps the whole weights small.
+    sizes = [1 << power for power in range(1, largest.bit_length())][-6:]
+    points = spread_points(student, 1024 if quick else 128, width, runner.random("points"))
+    population = _Population(student.given, points, shape(points))
+    outcomes = np.array(runner.repeat("finding the largest gaps", partial(_trial, population), sizes, trials))
+    steps, tails, agreements = [], [], []
+    for n, each in zip(sizes, outcomes, strict=True):
+        means = dict(zip([*_MEASURED, "massart"], each.mean(axis=0).tolist(), strict=True))
+        steps.append({"rows": n, **means, "sauer": _sauer(student.given, n, width)})
+        agreements += _steps_agree(each, n)
+        tails.append(_tail(each[:, 0], n, failure, partial(log_growth_bound, student.given, n_features=width)))
+        agreements.append(may_be_at_most((each[:, 0] > tails[-1]["radius"]).sum(), trials, failure))
+    scatter = (
+        Column("rows", "rows", count),
+        Column("quantile", f"{exact_percent(1 - failure)} of gaps\nare at most"),
+        Column("mcdiarmid", "mean gap +\nMcDiarmid", ceiling),
+        Column("radius", "the whole\nVC bound", ceiling),
+    )
+    tables = {
+        "steps": Table("Means. Each column bounds the one before it", _STEPS, steps),
+        "tails": Table("From the mean to all but a share delta of the samples", scatter, tails),
+    }
+    last = tails[-1]
+    return Result(
+        description=f"For {student.name} on {points_text(student, points)}: the most by which any member's true error"
+        f" exceeds its training error. {trials:,} trials of each size.",
+        settings={"learner": student.name, "n_features": width, "delta": failure, "rows": sizes[-1], "trials": trials},
+        tables=tables,
+        findings=[
+            "The ghost sample puts a second sample in place of the truth. Rademacher is twice the complexity of the"
+            " losses. Massart counts the labelings of the sample's distinct points, and Sauer bounds that count by the"
+            " VC dimension alone.",
+            f"On {sizes[-1]:,} rows, {exact_percent(1 - failure)} of the gaps are at most {share(last['quantile'])},"
+            f" and the theorem promises {ceiling(last['radius'])}.",
+        ],
+        verdict=verdict_of(agreements),
+        _charts=_charts(tables["steps"], tables["tails"], failure),
+    )
+
+
+def _trial(population: _Population, rows: int, random: Random) -> tuple[float, float, float, float]:
+    total, width = population.points.shape
+    sample, ghost = random.integers(0, total, (2, rows))
+    seen = np.bincount(sample, minlength=total)
+    signs = np.bincount(sample, random.choice([-1, 1], rows), total).astype(np.int64)
+    log_labelings = growth_function(population.hypothesis_class, np.count_nonzero(seen), width).log_value
+    return (
+        population.largest(rows - total * seen) / (rows * total),
+        population.largest(np.bincount(ghost, minlength=total) - seen) / rows,
+        # Centring the losses leaves the mean as it is, and lessens the scatter.
+        (2 * population.largest(signs) - int(signs.sum())) / rows,
+        _massart(rows, log_labelings),
+    )
+
+
+def _massart(rows: int, log_labelings: float) -> float:
+    return 2 * bounds.massart(rows, log_size=log_labelings, norm=math.sqrt(rows) / 2)
+
+
+def _sauer(hypothesis_class: Any, rows: int, n_features: int) -> float | None:
+    dimension = vc_bounds(hypothesis_class, n_features)[1]
+    return None if dimension is None else _massart(rows, bounds.log_sauer_sum(rows, dimension))
+
+
+def _steps_agree(outcomes: Array, rows: int) -> list[bool]:
+    """One row of one trial moves a difference of steps by at most 4 / rows, so McDiarmid limits its chance excess."""
+    slack = bounds.hoeffding_radius(rows * len(outcomes), FALSE_ALARM, width=4, sides=1)
+    return [smaller <= larger + slack for smaller, larger in pairwise(outcomes.mean(axis=0).tolist())]
+
+
+def _tail(gaps: Array, rows: int, delta: Fraction, log_growth: Any) -> dict[str, float]:
+    return {
+        "rows": rows,
+        "quantile": float(np.quantile(gaps, float(1 - delta), method="inverted_cdf")),
+        "mcdiarmid": float(gaps.mean()) + bounds.mcdiarmid_radius([Fraction(1, rows)] * rows, delta, sides=1),
+        "radius": bounds.vc_uniform_radius(rows, delta, log_growth=log_growth, sides=1),
+    }
+
+
+def _charts(steps: Table, tails: Table, delta: Fraction) -> list[Chart]:
+    sizes = steps.values("rows")
+    means = [Series(name, sizes, steps.values(key)) for key, name in _MEASURED.items()]
+    means += [Series(name, sizes, steps.values(key), "theory") for key, name in _COUNTED.items()]
+    highs = [
+        Series(f"{exact_percent(1 - delta)} quantile", sizes, tails.values("quantile")),
+        Series("mean gap + McDiarmid", sizes, tails.values("mcdiarmid"), "theory"),
+        Series("the whole VC bound", sizes, tails.values("radius"), "theory"),
+    ]
+    return [
+        Chart("Each step bounds the one below it", "rows", "mean of the largest gap", means, "log", "log share"),
+        Chart("With high probability", "rows", "largest gap", highs, "log", "log share"),
+    ]
