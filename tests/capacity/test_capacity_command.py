@@ -60,7 +60,9 @@ def test_the_command_gives_the_library_s_numbers(cli, write):
 
 
 def test_trees_on_a_table(cli, write, tmp_path):
-    result = cli("capacity", "--class", "tree", "--depth", 2, write(), *QUICK, "-o", tmp_path / "out.json")
+    result = cli(
+        "capacity", "--class", "tree", "--depth", 2, write(), *QUICK, "--time-limit", 5, "-o", tmp_path / "out.json"
+    )
     for part in ("VC dimension on 3 columns", "Growth function", "Rademacher complexity on 200", "not a certificate"):
         assert part in result.stdout
     assert json.loads((tmp_path / "out.json").read_text())["class"]["depth"] == 2
@@ -72,6 +74,18 @@ def test_text_columns_are_charged_more_than_numbers(cli, write):
     text = ceilings(document(cli(*arguments, write(FRAME.assign(c=FRAME.c.map({0: "red", 1: "blue"}))))))
     assert text["hypergeometric"] > numbers["hypergeometric"]
     assert text["rademacher"] == numbers["rademacher"]
+
+
+def test_only_a_class_that_splits_on_text_is_said_to_gain_from_it(cli, write):
+    path = write(FRAME.assign(c=FRAME.c.map({0: "red", 1: "blue"})))
+    assert "can give more" in cli("capacity", "--depth", 0, path, *QUICK).stdout
+    assert "can give more" not in cli("capacity", "--class", "constant", path, *QUICK).stdout
+
+
+def test_a_class_that_cannot_be_learned_says_so(cli):
+    result = cli("capacity", "--class", "interval", "--count", "none")
+    assert "VC dimension: infinite" in result.stdout
+    assert "Shatters 8 points" in result.stdout
 
 
 def test_without_labels(cli, write):

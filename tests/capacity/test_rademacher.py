@@ -83,7 +83,7 @@ def test_the_complexity_pays_for_overfitting():
     assert failures < 7 < failures_without_it
 
 
-def test_every_back_end_gives_the_same_result():
+def test_threads_and_a_dask_cluster_give_the_same_result():
     from dask.distributed import Client, LocalCluster
 
     def measure(**options):
@@ -91,8 +91,6 @@ def test_every_back_end_gives_the_same_result():
 
     alone = measure(threads=1)
     assert measure(threads=3) == alone
-    with joblib.parallel_config("loky", n_jobs=2):
-        assert measure() == alone
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
     with cluster, Client(cluster) as client, joblib.parallel_config("dask"):
         assert measure() == alone

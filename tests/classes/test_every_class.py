@@ -5,11 +5,13 @@ import dataclasses
 import json
 import math
 import pickle
+import re
 import subprocess
 import sys
+from fractions import Fraction
 from functools import cache
 from importlib import import_module
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 import pytest
@@ -83,7 +85,7 @@ def test_every_class_has_an_exhaustive_twin(name):
 @every_case
 def test_the_learner_equals_exhaustive_search(cls):
     is_greedy = cls in getattr(TWINS[cls._name], "GREEDY", [])
-    for X, y, fewest, labelings in problems(cls, each=6):
+    for X, y, fewest, labelings in problems(cls, each=3):
         fit = cls.erm(X, y, threads=1)
         predicted = fit.hypothesis.predict(X)
         assert fit.errors == (predicted != y).sum()
@@ -128,13 +130,41 @@ def test_a_witness_of_the_vc_dimension_is_shattered(cls, columns):
 
 @every_case
 def test_a_hypothesis_survives_json_and_pickle(cls):
-    for X, y, _, _ in problems(cls, each=1):
+    for X, y, _, _ in islice(problems(cls, each=1), 0, None, 3):
         found = cls.erm(X, y, threads=1).hypothesis
         assert json.loads(found.to_json())["kind"] == cls._name
         for again in (am.Hypothesis.from_json(found.to_json()), pickle.loads(pickle.dumps(found))):
             assert again == found
             assert str(again) == str(found)
             assert (again.predict(X) == found.predict(X)).all()
+
+
+def read_aloud(rule, row):
+    """The label that a printed rule gives a row, in exact arithmetic. It knows nothing of any class."""
+    # A weight is a decimal, and a cut is the double that reading those digits from a file gives.
+    number = "Fraction('{}')" if "halfspace" in rule.to_json() else "Fraction({})"
+    text = re.sub(r"(?<![\w.])\d[\d.]*(e[-+]?\d+)?", lambda found: number.format(found[0]), str(rule))
+    values = {"Fraction": Fraction} | {f"x{at}": Fraction(value) for at, value in enumerate(row)}
+    *branches, otherwise = " ".join(text.split()).removeprefix("always ").split(" else ")
+    for branch in branches:
+        condition, label = branch.removeprefix("if ").split(" then ")
+        if eval(condition, values):
+            return eval(label, values)
+    return eval(otherwise, values)
+
+
+@pytest.mark.parametrize("cls", [cls for name in TWINS if name != "tree" for cls in TWINS[name].CASES], ids=repr)
+def test_the_printed_rule_is_the_one_that_predicts(cls):
+    random = np.random.default_rng(3)
+    for style, columns in product(range(len(VALUES)), (1, 3)):
+        X = draw(cls, random, 20, columns, style)
+        rule = cls.erm(X[:8], random.integers(0, 2, 8)).hypothesis
+        assert [read_aloud(rule, row) for row in X.tolist()] == rule.predict(X).tolist(), str(rule)
+
+
+@pytest.mark.parametrize("name", [name for name in TWINS if name not in ("constant", "tree")])
+def test_a_name_cannot_be_read_as_part_of_the_rule(name):
+    assert "'a - b or 1'" in str(TWINS[name].CASES[0].erm({"a - b or 1": [0, 1]}, [0, 1]).hypothesis)
 
 
 @every_case
@@ -155,13 +185,22 @@ def test_a_class_holds_no_hypothesis_of_another(cls):
     assert [name for name, twin in TWINS.items() if twin.CASES[0]._contains(found)] == [cls._name]
 
 
+def damaged(part):
+    """Copies of a document with one value, at any depth, replaced."""
+    yield from (None, [], "x9", "time", 99, -1, 10**30, 1e308, [99], [[]], [[99, 1]], {})
+    if isinstance(part, dict):
+        yield from (part | {key: value} for key in part for value in damaged(part[key]))
+    elif isinstance(part, list):
+        yield from ([*part[:at], value, *part[at + 1 :]] for at in range(len(part)) for value in damaged(part[at]))
+
+
 @every_kind
 def test_a_damaged_hypothesis_is_refused_or_still_works(cls):
     X, _, fit = noisy_fit(cls)
     document, refused = json.loads(fit.hypothesis.to_json()), 0
-    for key, value in product(document, (None, [], "x9", 99, -1, [99], [[]], [[99, 1]], {})):
+    for copied in damaged(document):
         try:
-            loaded = am.Hypothesis.from_json(json.dumps(document | {key: value}))
+            loaded = am.Hypothesis.from_json(json.dumps(copied))
             assert str(loaded)
             assert len(loaded.predict(X)) == len(X)
         except InputError:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from decimal import ROUND_CEILING, Context, Decimal
+from decimal import Context, Decimal
 from typing import Any
 
 import numpy as np
@@ -184,8 +184,9 @@ def growth_function(hypothesis_class: Any, n: int, n_features: int = 1) -> Growt
     value = hypothesis_class._exact_growth(n, n_features) if n and is_ours(hypothesis_class) else None
     is_exact = value is not None
     if value is None:
-        value = int(Context(prec=30, rounding=ROUND_CEILING).exp(Decimal(log_value)))
-        # The logarithm was rounded up, so 2^n and Sauer's sum may be the same bound with no rounding.
+        # The logarithm was rounded up by far more than 30 digits can lose.
+        value = int(Context(prec=30).exp(Decimal(log_value)))
+        # 2^n and Sauer's sum may be the same bound with no rounding.
         dimension = n if upper is None else min(upper, n)
         if dimension * LN2 <= log_value + 1 and dimension * math.log(max(n, 1)) < 10 * _LARGEST_LOG:
             value = min(value, sauer_sum(n, dimension))

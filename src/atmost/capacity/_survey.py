@@ -43,7 +43,7 @@ class Measured:
     """What needs a table. `fit` is None without labels, and the ceilings are then for a rule with no training error."""
 
     rows: int
-    is_numeric: bool
+    within_facts: bool
     counted: Counted
     rademacher: Rademacher
     fit: Fit | None
@@ -118,19 +118,20 @@ def survey_table(
     progress("counting labelings")
     few = everything.take(permutation(n, seed, "capacity")[:points])
     try:
-        counted = Counted(len(few), count_labelings(few, Budget(budget.part(0.15).deadline)))
+        counted = Counted(len(few), count_labelings(few, Budget(budget.part(0.3).deadline)))
     except SearchCutShortError:
         counted = Counted(len(few), None)
     complexity = rademacher(hypothesis_class, table, draws, seed, time_limit=budget.time_limit, threads=threads)
 
     # The stated facts count numeric columns with no missing values. Trees state a larger growth for any others.
     is_numeric = all(column.kind != "category" and column.missing is None for column in table.columns)
+    wider_growth = None if is_numeric else getattr(hypothesis_class, "_undeclared_log_growth", None)
     log_growth: Callable[[int], float] = partial(log_growth_bound, hypothesis_class, n_features=n_features)
     log_size = stated_log_size(hypothesis_class, n_features)
-    if not is_numeric and hasattr(hypothesis_class, "_undeclared_log_growth"):
-        log_growth, log_size = partial(hypothesis_class._undeclared_log_growth, n_features=n_features), None
+    if wider_growth is not None:
+        log_growth, log_size = partial(wider_growth, n_features=n_features), None
     comparisons = _compare(fit.errors if fit else 0, n, delta, log_size, log_growth, complexity.value)
-    measured = Measured(n, is_numeric, counted, complexity, fit, comparisons)
+    measured = Measured(n, wider_growth is None, counted, complexity, fit, comparisons)
     return Survey(hypothesis_class, delta, dimension, growth_function(hypothesis_class, n, n_features), measured)
 
 

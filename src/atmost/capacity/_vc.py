@@ -22,6 +22,8 @@ from atmost.errors import InputError
 # Checking d points takes 2^d searches.
 MOST_CHECKED = 12
 _SPOT_CHECKS = 32
+# A built-in class with no upper bound shatters sets of every size, so a larger witness would say no more.
+_SHOWN_OF_INFINITY = 8
 _MOST_WITNESS_CELLS = 2_000_000
 # Sets tried for each size. A proved set is seldom beaten by much, so it gets a short search.
 _SETS_TRIED, _SETS_TRIED_AFTER_PROOF = 200, 25
@@ -103,9 +105,7 @@ def vc_dimension(
         witness, checked = _proved_set(hypothesis_class, n_features, budget)
         tries = _SETS_TRIED_AFTER_PROOF
 
-    # A user's upper bound is put to the test, since certificates would rest on it.
-    most = MOST_CHECKED if upper is None else min(MOST_CHECKED, upper + (not is_ours(hypothesis_class)))
-    while len(witness) < most:
+    while len(witness) < _most_sought(hypothesis_class, upper):
         progress(f"looking for {counted(len(witness) + 1, 'shattered point')}")
         if pool is not None:
             sets = subsets(pool, witness, random)
@@ -121,6 +121,13 @@ def vc_dimension(
         )
     witness.flags.writeable = False
     return VCDimension(n_features, len(witness), upper, witness, checked)
+
+
+def _most_sought(hypothesis_class: Any, upper: int | None) -> int:
+    if is_ours(hypothesis_class):
+        return _SHOWN_OF_INFINITY if upper is None else min(MOST_CHECKED, upper)
+    # A user's upper bound is put to the test, since certificates would rest on it.
+    return MOST_CHECKED if upper is None else min(MOST_CHECKED, upper + 1)
 
 
 def _as_pool(candidates: Any, n_features: int | None) -> Rows:

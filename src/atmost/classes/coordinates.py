@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.text import printable
 from atmost.classes.base import Budget, BuiltinClass, Hypothesis
 from atmost.classes.counting import log_count
 from atmost.classes.cuts import cut_text
@@ -14,6 +13,7 @@ from atmost.classes.two_labels import (
     check_numbers,
     check_two_labels,
     column_named,
+    name_text,
     numbers_in,
     require_numbers,
     rule_text,
@@ -34,7 +34,7 @@ class Coordinate(Hypothesis, frozen=True, kw_only=True, tag="coordinate"):
 
     def __str__(self) -> str:
         zero = cut_text(0, column_named(self.columns, self.column).kind)
-        return rule_text(f"{printable(self.column)} > {zero}", self.labels)
+        return rule_text(f"{name_text(self.column)} > {zero}", self.labels)
 
     def _decide(self, table: Table) -> NDArray[np.int64]:
         return (numbers_in(table, self.column) > 0).astype(np.int64)

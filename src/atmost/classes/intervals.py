@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from atmost._support.notices import notice
 from atmost._support.numbers import whole
-from atmost._support.text import printable
 from atmost.bounds import log_sauer_sum, sauer_sum
 from atmost.classes.base import Budget, BuiltinClass, Hypothesis
 from atmost.classes.counting import log_count
@@ -20,6 +19,7 @@ from atmost.classes.two_labels import (
     check_numbers,
     check_two_labels,
     column_named,
+    name_text,
     numbers_in,
     require_numbers,
     rule_text,
@@ -54,7 +54,7 @@ class IntervalUnion(Hypothesis, frozen=True, kw_only=True, tag="interval"):
 
     def __str__(self) -> str:
         kind = column_named(self.columns, self.column).kind
-        ranges = [range_text(printable(self.column), low, high, kind) for low, high in self.intervals]
+        ranges = [range_text(name_text(self.column), low, high, kind) for low, high in self.intervals]
         return rule_text("\nor ".join(ranges) or None, self.labels)
 
     def _decide(self, table: Table) -> NDArray[np.int64]:

@@ -108,6 +108,12 @@ def column_named(columns: tuple[ColumnType, ...], name: str) -> ColumnType:
     raise InputError(f"the rule reads the column '{printable(name)}', which is not among its columns")
 
 
+def name_text(name: str) -> str:
+    """A column's name in a formula. It is quoted if it could be read as a number, an operator or several terms."""
+    plain = name.isidentifier() and name not in ("not", "and", "or", "if", "then", "else")
+    return printable(name if plain else repr(name))
+
+
 def rule_text(condition: str | None, labels: tuple[Label, ...]) -> str:
     """A rule that gives the positive label where `condition` holds. None never holds."""
     negative, positive = map(printable, labels)

@@ -19,14 +19,16 @@ _MOST_CELLS_SHOWN = 72
 
 def capacity_text(survey: Survey) -> str:
     measured = survey.measured
-    lines = [f"Class: every {survey.hypothesis_class._noun()}", "", str(survey.vc_dimension)]
-    lines += _witness_lines(survey.vc_dimension)
+    lines = [f"Class: every {survey.hypothesis_class._noun()}", ""]
     if survey.vc_dimension.upper is None:
-        lines.append("  It shatters sets of every size, so no number of rows is enough to learn it.")
+        lines.append("VC dimension: infinite. It shatters sets of every size, so no number of rows can learn it.")
+    else:
+        lines.append(str(survey.vc_dimension))
+    lines += _witness_lines(survey.vc_dimension)
     if survey.growth_function is not None:
         lines.append(f"Growth function: {survey.growth_function}")
     if measured is not None:
-        if not measured.is_numeric:
+        if not measured.within_facts:
             lines.append("  Both are for numeric columns. Text and missing values, as here, can give more labelings.")
         lines += [*_measured_lines(measured), "", *_comparison_lines(measured, survey.delta)]
     return "\n".join(lines)

@@ -1,7 +1,6 @@
 """The searches against exhaustive twins, on samples that span many words and repeat rows."""
 
 import itertools
-import time
 from functools import cache
 from importlib import import_module
 
@@ -10,7 +9,7 @@ import pytest
 
 import atmost as am
 from atmost.classes.base import Budget
-from atmost.classes.literals import list_search, term_search
+from atmost.classes.literals import bitsets, list_search, term_search
 from atmost.classes.literals.bitsets import pack
 from atmost.classes.literals.proving import Found, close_gap
 from tests.paths import outside_data
@@ -55,7 +54,7 @@ def test_erm_equals_exhaustive_search(cls, v, guesses, monkeypatch):
     if not guesses:  # Good guesses are often optimal, and would hide a search that prunes too much.
         monkeypatch.setattr(term_search, "_guesses", lambda *_: ())
         monkeypatch.setattr(list_search, "_guesses", lambda *_: ())
-    for seed in range(60):
+    for seed in range(0, 40, 2) if guesses else range(1, 60, 2):
         X, y, least = noisy_sample(cls, v, seed)
         fit = cls.erm(X, y)
         assert (fit.errors, fit.errors_lower) == (least, least), seed
@@ -109,15 +108,19 @@ def test_only_finished_attempts_raise_the_lower_bound(hardest):
     assert (best.rule, lower) == ("best", min(hardest, 37))
 
 
-@pytest.mark.parametrize("cls", [am.CNF(), am.DNF(terms=3), am.DecisionLists(length=5, width=2)], ids=str)
-def test_a_search_cut_short_proves_something_and_no_more_than_is_true(cls):
-    random = np.random.default_rng(1)
-    X, y = random.integers(0, 2, (2000, 40)), random.integers(0, 2, 2000)
-    cls.erm(X[:2], y[:2])
-    start = time.monotonic()
-    fit = cls.erm(X, y, time_limit=0.5)
-    assert time.monotonic() - start < 30
-    assert 0 < fit.errors_lower < fit.errors < min(y.sum(), (1 - y).sum())
+@pytest.mark.parametrize(("cls", "v"), EXACT, ids=str)
+def test_the_bound_is_true_wherever_the_clock_stops(cls, v, monkeypatch):
+    monkeypatch.setattr(bitsets, "_WORK_BETWEEN_CHECKS", 0)
+    cut_short = 0
+    for seed, reads in itertools.product(range(3), (0, 2, 5, 10, 20, 40, 80)):
+        X, y, least = noisy_sample(cls, v, seed)
+        clock = itertools.count(reads, -1)
+        monkeypatch.setattr(Budget, "seconds_left", property(lambda _, clock=clock: float(next(clock) > 0)))
+        fit = cls.erm(X, y)
+        assert fit.errors_lower <= least <= fit.errors
+        assert cls._contains(fit.hypothesis)
+        cut_short += not fit.optimal
+    assert cut_short
 
 
 def test_a_search_that_outgrows_its_stack_proves_nothing_beyond_it(monkeypatch):

@@ -15,6 +15,7 @@ from atmost.classes.cuts import Cut, at_least, at_most, check_cut, range_text
 from atmost.classes.two_labels import (
     check_numbers,
     check_two_labels,
+    name_text,
     refuse_missing,
     require_numbers,
     rule_text,
@@ -42,7 +43,7 @@ class Box(Hypothesis, frozen=True, kw_only=True, tag="box"):
 
     def __str__(self) -> str:
         sides = zip(self.columns, self.ranges, strict=False)
-        conditions = [range_text(printable(column.name), low, high, column.kind) for column, (low, high) in sides]
+        conditions = [range_text(name_text(column.name), low, high, column.kind) for column, (low, high) in sides]
         return rule_text("\nand ".join(conditions) or None, self.labels)
 
     def _decide(self, table: Table) -> NDArray[np.int64]:

@@ -17,6 +17,7 @@ from atmost.classes.halfspaces.sweep import steps
 from atmost.classes.two_labels import (
     check_numbers,
     check_two_labels,
+    name_text,
     refuse_missing,
     require_numbers,
     rule_text,
@@ -60,7 +61,7 @@ class Halfspace(Hypothesis, frozen=True, kw_only=True, tag="halfspace"):
 
 
 def _term(weight: Decimal, column: ColumnType) -> str:
-    name = f"nanoseconds({printable(column.name)})" if column.kind == "time" else printable(column.name)
+    name = f"nanoseconds({name_text(column.name)})" if column.kind == "time" else name_text(column.name)
     factor = "" if weight.copy_abs() == 1 else f"{_decimal_text(weight.copy_abs())} * "
     return f"{'-' if weight < 0 else '+'} {factor}{name}"
 

@@ -1,7 +1,6 @@
 """The halfspace with the fewest errors: which method runs when."""
 
 import math
-import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -34,11 +33,6 @@ def best_plane(
     return search.run(), search.points.unavoidable + search.floor
 
 
-def _share(budget: Budget, share: float) -> Budget:
-    """A budget with this share of the time that is left."""
-    return Budget(time.monotonic() + share * budget.seconds_left)
-
-
 class _Search:
     """Holds the best plane with its exactly recounted cost, and the best proved floor under all costs."""
 
@@ -65,18 +59,16 @@ class _Search:
     def _prepare_for_hard_search(self, suspected_conflict: tuple[int, ...], work: int) -> None:
         """Get a good plane and a floor, since the sweep may not finish. With few errors, the two meet."""
         points, budget = self.points, self.budget
-        if proved_conflict(points, suspected_conflict, _share(budget, 1 / 6)):
+        if proved_conflict(points, suspected_conflict, budget.part(1 / 6)):
             self.floor = 1
-        elif budget.seconds_left and (direction := separate_narrowly(points.signed, _share(budget, 1 / 2))) is not None:
+        elif budget.seconds_left and (direction := separate_narrowly(points.signed, budget.part(1 / 2))) is not None:
             self._offer(direction)
         sweep_fits = work < min(_ENDLESS_STEPS, budget.seconds_left * _STEPS_PER_SECOND)
         effort = min(work // (20 * _QUICK_STEPS), 20)
-        self._try(good_directions(points, _share(budget, 1 / 6), restarts=1 + effort))
+        self._try(good_directions(points, budget.part(1 / 6), restarts=1 + effort))
         if self.direction is not None:
-            self._try(
-                swapped_directions(points, self.direction, _share(budget, 1 / 3), effort * min(3 * self.cost, 500))
-            )
-        conflicts = ConflictSearch(points, ~self.right, self._offer, _share(budget, 1 / 3 if sweep_fits else 1))
+            self._try(swapped_directions(points, self.direction, budget.part(1 / 3), effort * min(3 * self.cost, 500)))
+        conflicts = ConflictSearch(points, ~self.right, self._offer, budget.part(1 / 3 if sweep_fits else 1))
         self.floor = max(self.floor, conflicts.lower_bound(work // _STEPS_PER_SOLVE if sweep_fits else math.inf))
 
     def _try(self, directions: Iterator[Reals]) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from atmost._support.text import listed, printable
 from atmost.classes.base import Hypothesis
-from atmost.classes.two_labels import USE_TREES, check_two_labels, refuse_missing, rule_text
+from atmost.classes.two_labels import USE_TREES, check_two_labels, name_text, refuse_missing, rule_text
 from atmost.errors import InputError
 from atmost.tables import Column, Table
 
@@ -31,9 +31,7 @@ class Literal(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return Literal(self.column, not self.value)
 
     def __str__(self) -> str:
-        plain = self.column.isidentifier() and self.column not in ("not", "and", "or", "if", "then", "else")
-        name = printable(self.column if plain else repr(self.column))
-        return name if self.value else f"not {name}"
+        return name_text(self.column) if self.value else f"not {name_text(self.column)}"
 
 
 Literals = tuple[Literal, ...]

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmost._support.numbers import exact
-from atmost._support.text import printable
 from atmost.classes.base import Budget, BuiltinClass, Hypothesis
 from atmost.classes.counting import log_count
 from atmost.classes.cuts import Cut, at_least, at_most, check_cut, cut_text
@@ -18,6 +17,7 @@ from atmost.classes.two_labels import (
     check_numbers,
     check_two_labels,
     column_named,
+    name_text,
     numbers_in,
     require_numbers,
     rule_text,
@@ -49,7 +49,7 @@ class Threshold(Hypothesis, frozen=True, kw_only=True, tag="threshold"):
         if self.column is None or self.cut is None:
             return rule_text(None, self.labels)
         cut = cut_text(self.cut, column_named(self.columns, self.column).kind)
-        return rule_text(f"{printable(self.column)} {'>=' if self.direction == 'above' else '<='} {cut}", self.labels)
+        return rule_text(f"{name_text(self.column)} {'>=' if self.direction == 'above' else '<='} {cut}", self.labels)
 
     def _decide(self, table: Table) -> NDArray[np.int64]:
         if self.column is None or self.cut is None:
