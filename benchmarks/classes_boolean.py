@@ -5,17 +5,15 @@ Times are CPU seconds on one thread, with compilation left out. Run: python benc
 
 import argparse
 import itertools
-import os
-import time
-from pathlib import Path
+from functools import partial
 
 import numpy as np
+from measuring import best_time, print_header, print_row, require_data
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
+from threadpoolctl import threadpool_limits
 
 import atmost as am
-
-DATA = Path(os.environ.get("ATMOST_DATA", Path(__file__).parent.parent.parent / "shared" / "data"))
 
 
 def with_opposites(X):
@@ -110,20 +108,12 @@ def cases(peer_seconds):
         yield am.DNF(terms=2), f"a 2-term DNF, {noise:.0%} noise", planted(rows, 20, two_terms, noise), None
     greedy = ("NumPy greedy", numpy_greedy_list)
     yield am.DecisionLists(length=None, width=3), "a depth-3 tree", planted(100_000, 20, depth_three_tree), greedy
-    paths = sorted(DATA.glob("tables/bin_*.csv.gz"))
-    if not paths:
-        raise SystemExit(f"no bin_* tables under {DATA}; set ATMOST_DATA to the folder of public data sets")
-    for path in paths:
+    for path in sorted(require_data("tables").glob("bin_*.csv.gz")):
         table, name = np.loadtxt(path, delimiter=",", skiprows=1, dtype=int), path.name.removesuffix(".csv.gz")
         X, y = table[:, :-1], table[:, -1]
         yield am.Conjunctions(), name, (X, y), ("HiGHS", lambda X, y: highs_conjunction(X, y, peer_seconds))
         yield am.Conjunctions(), f"{name}, labels swapped", (X, 1 - y), None
         yield am.DecisionLists(length=3), name, (X, y), ("NumPy, every list", numpy_lists)
-
-
-def timed(work, *arguments, **options):
-    start = time.process_time()
-    return work(*arguments, **options), time.process_time() - start
 
 
 def main():
@@ -133,16 +123,18 @@ def main():
     options = parser.parse_args()
     for warm_up in (am.Conjunctions(), am.DecisionLists()):
         warm_up.erm([[0], [1]], [0, 1])
-    print("| Class | Data | Rows × columns | Errors | Proved | Seconds | Peer | Its errors | Its time ÷ ours |")
-    print("|---|---|---:|---:|---:|---:|---|---:|---:|")
+    threadpool_limits(1)
+    print_header(
+        "Class", "Data", "Rows × columns", "Errors", "Proved", "Seconds", "Peer", "Its errors", "Our time ÷ its"
+    )
     for hypothesis_class, name, (X, y), peer in cases(options.peer_time_limit):
-        fit, seconds = timed(hypothesis_class.erm, X, y, time_limit=options.time_limit, threads=1)
+        seconds, fit = best_time(partial(hypothesis_class.erm, X, y, time_limit=options.time_limit, threads=1))
         cells = [f"`{hypothesis_class}`", name, f"{len(X):,} × {X.shape[1]}", fit.errors, fit.errors_lower]
         beside = ["", "", ""]
         if peer is not None:
-            errors, peer_seconds = timed(peer[1], X, y)
-            beside = [peer[0], errors, f"{'over ' * ('unfinished' in errors)}{peer_seconds / seconds:.2f}"]
-        print("| " + " | ".join(map(str, [*cells, f"{seconds:.3f}", *beside])) + " |", flush=True)
+            peer_seconds, errors = best_time(partial(peer[1], X, y))
+            beside = [peer[0], errors, f"{'under ' * ('unfinished' in errors)}{seconds / peer_seconds:.3g}"]
+        print_row(*cells, f"{seconds:.3f}", *beside)
 
 
 if __name__ == "__main__":
