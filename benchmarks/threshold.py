@@ -9,20 +9,18 @@ get its true posterior probability. So the true recall and the true precision of
 
 import argparse
 import math
-import os
 import time
 import tracemalloc
 import warnings
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from mapie.risk_control import BinaryClassificationController
+from measuring import print_header, print_row, require_data
 from scipy.special import expit, logit, ndtr
 
 import atmost as am
 
-DATA = Path(os.environ.get("ATMOST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 PREVALENCE, SHIFT = 0.2, 2.5
 OFFSET = logit(PREVALENCE) - SHIFT**2 / 2
 
@@ -90,10 +88,8 @@ SETTINGS = [
 
 
 def usefulness(runs):
-    print(
-        f"Mean true recall over {runs:,} runs, a refusal counted as 0; in brackets, runs refused and target missed.\n"
-    )
-    print(f"| Target | Rows | Known distribution | {' | '.join(TOOLS)} |\n|---|---:|---:|{'---|' * len(TOOLS)}")
+    print(f"Mean true recall over {runs:,} runs, a refusal counted as 0; in brackets, runs refused and target missed.")
+    print_header("Target", "Rows", "Known distribution", *TOOLS)
     for setting in SETTINGS:
         cells = []
         for tool in TOOLS.values():
@@ -103,7 +99,7 @@ def usefulness(runs):
             refused, missed = 1 - len(recalls) / runs, (~meets).sum() / runs
             cells.append(f"{recalls.sum() / runs:.3f} ± {error:.3f} ({refused:.0%}, {missed:.1%})")
         name = setting.requirement + (f", {setting.on_top:.1%} of negatives on top" if setting.on_top else "")
-        print(f"| {name} | {setting.rows:,} | {setting.oracle:.3f} | {' | '.join(cells)} |", flush=True)
+        print_row(name, f"{setting.rows:,}", f"{setting.oracle:.3f}", *cells)
 
 
 def cost(tool, setting, sample):
@@ -118,24 +114,24 @@ def cost(tool, setting, sample):
 
 
 def scale():
-    print("\nOn 1,000,000 rows: CPU seconds, peak MB allocated, and true recall.\n")
-    print("| Target | atmost | MAPIE default | Times faster | Share of the memory |\n|---|---|---|---:|---:|")
+    print("\nOn 1,000,000 rows: CPU seconds, peak MB allocated, and true recall.")
+    print_header("Target", "atmost", "MAPIE default", "Times faster", "Share of the memory")
     for setting in (Setting("precision", 0.9, 10**6), Setting("fpr", 0.01, 10**6)):
         sample = setting.sample(0)
         own, peer = cost(ours, setting, sample), cost(mapie, setting, sample)
-        cells = " | ".join(f"{seconds:.2f} s, {size:,.0f} MB, {recall:.3f}" for seconds, size, recall in (own, peer))
-        print(f"| {setting.requirement} | {cells} | {peer[0] / own[0]:.0f} | {own[1] / peer[1]:.1%} |", flush=True)
+        cells = (f"{seconds:.2f} s, {size:,.0f} MB, {recall:.3f}" for seconds, size, recall in (own, peer))
+        print_row(setting.requirement, *cells, f"{peer[0] / own[0]:.0f}", f"{own[1] / peer[1]:.1%}")
 
 
 def real_scores():
-    labels, scores = np.loadtxt(DATA / "predictions" / "imdb.csv", delimiter=",", skiprows=1, usecols=(1, 3)).T
-    print("\nOn imdb.csv with fpr<=1%.\n\n| Tool | Cut | Recall in the sample |\n|---|---:|---:|")
+    path = require_data("predictions") / "imdb.csv"
+    labels, scores = np.loadtxt(path, delimiter=",", skiprows=1, usecols=(1, 3)).T
+    print("\nOn imdb.csv with fpr<=1%.")
+    print_header("Tool", "Cut", "Recall in the sample")
     for name, tool in TOOLS.items():
         cut = tool(Setting("fpr", 0.01, len(labels)), labels.astype(int), scores.clip(0, 1))
-        print(
-            f"| {name} | "
-            + ("none | 0 |" if cut is None else f"{cut:.4f} | {(scores[labels == 1] > cut).mean():.3f} |")
-        )
+        recall = 0 if cut is None else (scores[labels == 1] > cut).mean()
+        print_row(name, "none" if cut is None else f"{cut:.4f}", f"{recall:.3f}")
 
 
 if __name__ == "__main__":

@@ -38,12 +38,12 @@ def piped(cli, monkeypatch):
         source, sink = os.pipe()
 
         def send():
-            with open(sink, "w") as file:
+            with os.fdopen(sink, "w") as file:
                 file.write("".join(lines))
 
         sender = threading.Thread(target=send)
         sender.start()
-        with open(source) as stdin, monkeypatch.context() as patch:
+        with os.fdopen(source) as stdin, monkeypatch.context() as patch:
             patch.setattr(sys, "stdin", stdin)
             result = cli("watch", *options)
             sender.join()
