@@ -57,7 +57,7 @@ def test_the_monitor_stops_on_that_boundary(boundary):
 
 def test_the_median_stop(boundary):
     passed, _ = chances(boundary, 0.01)
-    assert 1 + np.searchsorted(passed, 0.5) <= 800
+    assert 1 + np.searchsorted(passed, 0.5) == 792
 
 
 def test_a_model_on_the_limit_gets_each_verdict_in_at_most_delta_of_runs(boundary):

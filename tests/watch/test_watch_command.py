@@ -219,6 +219,12 @@ def test_a_logs_epochs_and_filters_are_not_rows(cli, piped, tmp_path):
     assert "read as a log" in piped([log.read_text()], *gate, "--correct", "acc").stderr
 
 
+@pytest.mark.parametrize("require", ["mean<=0.3", "mean>=0.7"])
+def test_samples_that_errored_count_against_the_requirement(require, cli, tmp_path):
+    samples = [inspect_sample(id, 0.5, scorer="judge", error="timeout" if id else None) for id in range(50)]
+    assert cli("watch", write_inspect(tmp_path / "run.json", samples), "--require", require).returncode == 1
+
+
 def test_a_real_log_of_partial_credit(cli):
     run = cli("watch", outside_data("eval-logs/inspect/epochs.json"), "--require", "mean>=0.8", "--json")
     assert (run.returncode, json.loads(run.stdout)["rows"]) == (3, 10)

@@ -65,6 +65,7 @@ def read_log(
     *,
     right_or_wrong: bool | None = None,
     value_range: tuple[float, float] | None = None,
+    high_is_bad: bool = False,
     seed: int = 0,
     fields: Sequence[str] = (),
 ) -> Questions:
@@ -75,6 +76,7 @@ def read_log(
         options: The metric, filter and task.
         right_or_wrong: The user's word on whether the metric is 0 or 1. By default its name decides.
         value_range: The least and greatest possible score. Giving it declares the metric to be a value.
+        high_is_bad: For a value that is required to be low. A sample with no score then gets the greatest one.
         seed: Decides which epoch stands for each question, under a right-or-wrong metric.
         fields: Entries of each question's `doc` or `metadata` to keep. "task" is always on offer.
     """
@@ -91,6 +93,7 @@ def read_log(
     if right_or_wrong is None:
         right_or_wrong = value_range is None and all(metric in run.right_or_wrong for run in found)
     low, high = value_range or (0.0, 1.0)
+    bad_end, bad_word = (high, "greatest") if high_is_bad else (low, "least")
     attempts = _by_question(found)
     values, unscored = np.empty(len(attempts)), 0
     for position, (question, (run, answers)) in enumerate(attempts.items()):
@@ -101,10 +104,10 @@ def read_log(
             values[position] = scores.get(_drawn_epoch(question, run.epochs, seed), 0.0)
         else:
             shares = [score / run.epochs for score in scores.values()]
-            values[position] = min(high, max(low, math.fsum([*shares, low * (1 - len(scores) / run.epochs)])))
+            values[position] = min(high, max(low, math.fsum([*shares, bad_end * (1 - len(scores) / run.epochs)])))
     firsts = [(run, answers[min(answers)]) for run, answers in attempts.values()]
     fingerprints = tuple(answer.fingerprint for _, answer in firsts)
-    worst = "wrong" if right_or_wrong else f"{low:g}, the least score"
+    worst = "wrong" if right_or_wrong else f"{bad_end:g}, the {bad_word} score"
     _notice_oddities(found, fingerprints, unscored, worst, name)
     return Questions(
         ids=tuple(attempts),

@@ -28,9 +28,10 @@ def of_top_rows(scores: Floats, bad: Flags, rate: Fraction, delta: Fraction) -> 
     least = float(binomial_upper(np.round(errors * tested), np.round(rows * tested), delta / 10).min())
     reachable = least if rate < least < 1 else None
     observed = (errors + 0.5) / (rows + 1)
+    # A long run of rows with no mistake says only that the rate is low, so it is taken to be well inside the target.
+    spotless = (errors == 0) & (rows >= min(20, len(scores) / 4))
+    observed[spotless] = np.minimum(observed[spotless], float(rate) / 3)
     best = int(((float(rate) - observed) * np.sqrt(rows)).argmax())
-    if errors[best] == 0 and observed[best] >= rate:
-        observed[best] = 0.0
     needed = rows_to_prove(float(observed[best]), rate, delta) if observed[best] < rate and rate > 1e-12 else None
     if needed is None:
         return reachable, None

@@ -18,6 +18,7 @@ from atmost.tables import ReadOptions, as_labels, follow, open_source
 from atmost.tables.columns import Names
 from atmost.tables.logs import LogOptions, is_log, read_log, refuse_log_as_table
 from atmost.workflows.watch.batches import Batch, Marks, Predictions, Values
+from atmost.workflows.watch.monitor import Monitor
 
 Range = tuple[float, float]
 
@@ -68,11 +69,12 @@ def usual_range(files: Sequence[PathLike], require: Sequence[str] | None) -> Ran
 
 
 def read_stored(
-    files: Sequence[PathLike], selection: Selection, value_range: Range | None, reading: ReadOptions | None, seed: int
+    files: Sequence[PathLike], selection: Selection, monitor: Monitor, reading: ReadOptions | None, seed: int
 ) -> tuple[Batch, Selection, Sequence[str]]:
     """The rows, what was read, and any assumptions that the reading adds."""
     if any(map(is_log, files)):
-        return _read_log(files, selection, value_range, seed)
+        return _read_log(files, selection, monitor, seed)
+    value_range = monitor._range
     source = open_source(list(files), reading, wanted=selection.wanted)
     refuse_log_as_table(source.name, source.names)
     found = selection.found_in(source, value_range is not None)
@@ -92,7 +94,7 @@ def read_stored(
 
 
 def _read_log(
-    files: Sequence[PathLike], selection: Selection, value_range: Range | None, seed: int
+    files: Sequence[PathLike], selection: Selection, monitor: Monitor, seed: int
 ) -> tuple[Batch, Selection, Sequence[str]]:
     if len(files) > 1:
         raise InputError("watch reads one evaluation log. To pool a run's tasks, name its folder and use --task '*'")
@@ -100,7 +102,10 @@ def _read_log(
         raise InputError("a log has scores, not labels and predictions; choose among its scores with --metric")
     options = replace(selection.log, metric=selection.correct or selection.value or selection.log.metric)
     declared = True if selection.correct is not None else None
-    log = read_log(files[0], options, right_or_wrong=declared, value_range=value_range, seed=seed)
+    value_range, high_is_bad = monitor._range, monitor._trackers[0].requirement.side == "upper"
+    log = read_log(
+        files[0], options, right_or_wrong=declared, value_range=value_range, high_is_bad=high_is_bad, seed=seed
+    )
     if value_range is None and not log.right_or_wrong:
         raise InputError(
             f"{log.metric!r} is not known to be right-or-wrong. Require its mean, as in 'mean>=0.8', or declare it"

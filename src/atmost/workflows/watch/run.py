@@ -56,7 +56,7 @@ def watch(
     if is_pipe(files) and arrival_order is not False:
         read_arriving(files[0], selection, monitor._range, reading, feeder.take)
     else:
-        batch, found, assumptions = read_stored(files, selection, monitor._range, reading, seed)
+        batch, found, assumptions = read_stored(files, selection, monitor, reading, seed)
         monitor._annotate({}, assumptions)
         feeder.refuse_if_counted(batch)
         feeder.take(batch, found, None if arrival_order else seed)
@@ -74,7 +74,7 @@ def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions 
     batches = []
     for number, taken in enumerate(ledger.inputs):
         own, rows = files if len(ledger.inputs) == 1 else [files[number]], ledger.rows_of(number)
-        batches.append(read_stored(own, taken.read, saved._range, reading, taken.seed)[0])
+        batches.append(read_stored(own, taken.read, saved, reading, taken.seed)[0])
         if not begins_with(batches[-1], rows, taken.sha256):
             raise VerificationError(f"{listed(own)} does not begin with the {counted(rows, 'row')} that were read")
     starts = [0] * len(batches)
