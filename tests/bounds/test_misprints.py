@@ -92,7 +92,7 @@ def test_sizes_and_radii_round_up():
 def test_a_weight_costs_more_than_22_nats():
     assert [round(bounds.log_weight_count(1, bits), 3) for bits in (32, 64)] == [22.181, 44.361]
     ours = bounds.finite_realizable_rows(0.01, log_size=bounds.log_weight_count(100, 32))
-    assert ours - math.ceil((2200 + math.log(20)) / 0.01) in (1807, 1808)
+    assert ours - math.ceil((2200 + math.log(20)) / 0.01) == 1807
 
 
 @pytest.mark.parametrize(("variables", "dnfs", "cnfs"), [(1, 4, 4), (2, 16, 16), (3, 158, 166)])

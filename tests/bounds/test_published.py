@@ -29,8 +29,8 @@ def log_choose(n, k):
     return LOG_FACTORIALS[n] - LOG_FACTORIALS[k] - LOG_FACTORIALS[n - k]
 
 
-def room_to_beat(best, rows, errors, vc, ghosts, delta):
-    """The ghost sizes whose bound may be below `best`, and by how much their log tail clears its target."""
+def may_beat(best, rows, errors, vc, ghosts, delta):
+    """The ghost sizes whose bound may be below `best`."""
     marked, total = errors - (-ghosts * best.numerator // best.denominator), rows + ghosts
     log_term = log_choose(marked, errors) + log_choose(total - marked, rows - errors) - log_choose(total, rows)
     room = math.log(delta / 4) - vc * (1 + np.log(total / vc)) - log_term + 1e-6
@@ -42,19 +42,16 @@ def room_to_beat(best, rows, errors, vc, ghosts, delta):
         tail += term
         if j % 4 == 0 and term.max(initial=0) < 1e-3:
             break
-    room -= np.log(tail)
-    return ghosts[room > 0], room[room > 0]
+    return ghosts[room > np.log(tail)]
 
 
 def least_bound(rows, errors, vc, ghosts, delta=0.05):
     """The least bound over these ghost sizes. Only those that a partial sum of their tail cannot rule out are tried."""
     best = their_bound(rows, errors, vc, 4 * rows, delta)
-    while True:
-        ghosts, room = room_to_beat(best, rows, errors, vc, ghosts, delta)
-        if not len(ghosts):
-            return best
-        tried = ghosts[room.argmax()]
+    while len(ghosts := may_beat(best, rows, errors, vc, ghosts, delta)):
+        tried = ghosts[len(ghosts) // 2]
         best, ghosts = min(best, their_bound(rows, errors, vc, tried, delta)), ghosts[ghosts != tried]
+    return best
 
 
 @pytest.mark.parametrize(

@@ -12,18 +12,21 @@ from atmost.cli.class_options import ClassChoice, with_class_options
 from atmost.cli.output import check_output, finish
 from atmost.errors import InputError
 
+# A point needs an exponent, since 1.000 means a thousand in much of the world.
+_COUNT = re.compile(r"[0-9]{1,400}((\.[0-9]{1,400})?[eE]\+?[0-9]{1,3})?|[1-9][0-9]{0,2}(,[0-9]{3}){1,100}")
+
 
 def _option(flag: str, metavar: str, help: str) -> Any:
     return Option(flag, metavar=metavar, help=help, show_default=False)
 
 
 def _count(text: str | None, flag: str) -> int | None:
-    """Read 1000, 1,000 or 1e3."""
+    """Read 1500, 1,500 or 1.5e3."""
     if text is None:
         return None
-    if not re.fullmatch(r"[0-9]{1,400}(e[0-9]{1,3})?|[1-9][0-9]{0,2}(,[0-9]{3}){1,100}", text):
+    if not _COUNT.fullmatch(text) or (number := exact(text.replace(",", ""))).denominator != 1:
         raise InputError(f"{flag} takes a whole number such as 1000 or 1e6, not {text!r}")
-    return int(exact(text.replace(",", "")))
+    return int(number)
 
 
 def _given(**flags: object) -> list[str]:

@@ -10,18 +10,19 @@ from atmost.workflows.plan import Plan, ProvableError, SampleComplexity
 
 _THEOREMS = {
     "finite": "the textbook's bound for a finite class",
-    "occam": "the same, with (1 - ε)^m kept exact",
+    "occam": "a finite class, by the binomial tail",
     "vc": "VC dimension, in closed form",
     "growth": "the growth function",
     "hypergeometric": "hypergeometric tail inversion",
     "closure": "smallest region around the positives",
-    "closure-exact": "the same, by the binomial tail",
+    "closure-exact": "that region, by the binomial tail",
 }
 _SETTINGS = (
-    "realizable: some member is perfect, and the learner's true error is at most ε.",
-    "agnostic: any noise, and the true error of any ERM is within ε of the best member's.",
+    "realizable: some member is perfect, and the true error of an ERM (a best fit to the rows) is at most ε.",
+    "agnostic: any noise, and the true error of an ERM is within ε of the best member's.",
     "uniform: every member's training error is within ε of its true error.",
 )
+_CLOSURE = "The closure figures hold for that one learner, which this class uses; the others for any exact learner."
 
 
 def plan_text(plan: Plan) -> str:
@@ -45,16 +46,17 @@ def _cell(value: Any, *, is_lower: bool = False) -> str:
         return "-"
     if isinstance(value, float):
         return percent(value, "down" if is_lower else "up")
-    return f"{value:,}" if value < 10**15 else decimal_text(value, "down" if is_lower else "up")
+    return f"{value:,}" if value < 10**16 else decimal_text(value, "down" if is_lower else "up")
 
 
-def _capacity(answer: SampleComplexity | ProvableError) -> str:
+def _heading(answer: SampleComplexity | ProvableError) -> str:
     low, high = _cell(answer.vc_lower, is_lower=True), _cell(answer.vc_upper)
     dimension = (
         high if answer.vc_lower == answer.vc_upper else f"{low} to {high}" if answer.vc_lower else f"at most {high}"
     )
     size = "" if answer.log_size is None else f"; ln of its size at most {decimal_text(answer.log_size, 'up')}"
-    return f"VC dimension {dimension}{size}"
+    capacity, described = f"VC dimension {dimension}{size}", printable(answer.description)
+    return f"For {described}:" if described.endswith(capacity) else f"For {described} ({capacity}):"
 
 
 def complexity_text(answer: SampleComplexity | ProvableError) -> str:
@@ -68,15 +70,16 @@ def complexity_text(answer: SampleComplexity | ProvableError) -> str:
         rows.append(
             ["lower bound", "below this, no learner succeeds", *(_cell(f.lower, is_lower=True) for f in settings)]
         )
+    notes = [*_SETTINGS, *([_CLOSURE] if "closure-exact" in answer.settings["realizable"].by_theorem else [])]
     heading = "rows that suffice, by" if isinstance(answer, SampleComplexity) else "ε guaranteed, by"
     return "\n".join(
         [
-            paragraph(f"For {printable(answer.description)} ({_capacity(answer)}):"),
+            paragraph(_heading(answer)),
             paragraph(str(answer)),
             "",
             text_table(["theorem", heading, *answer.settings], rows, left=2),
             "",
-            *(paragraph(line, indent="  ") for line in _SETTINGS),
+            *(paragraph(line, indent="  ") for line in notes),
             paragraph(
                 "These are for two labels, independent rows and the worst distribution. Most data needs fewer rows."
             ),

@@ -10,7 +10,7 @@ from typing import Any, overload
 from atmost import bounds
 from atmost._support.numbers import Number, proportion, resolve_delta, to_float, whole
 from atmost._support.text import counted
-from atmost.bounds._arguments import up
+from atmost.bounds._arguments import count, flag, up
 from atmost.bounds._power import MOST_PLANNED_ROWS
 from atmost.errors import InputError
 from atmost.workflows.plan.results import Figures, ProvableError, SampleComplexity, Setting
@@ -84,9 +84,7 @@ def sample_complexity(
     failure, facts = resolve_delta(confidence, delta), _facts(hypotheses, n_features, bits, vc)
     if (epsilon is None) == (rows is None):
         raise InputError("give either epsilon, to get the rows, or rows, to get the epsilon that they guarantee")
-    if agnostic not in (True, False):
-        raise InputError(f"agnostic must be True or False, not {agnostic!r}")
-    setting: Setting = "agnostic" if agnostic else "realizable"
+    setting: Setting = "agnostic" if flag(agnostic, "agnostic") else "realizable"
     if rows is None:
         error = proportion(epsilon, "epsilon")
         sizes = {each: _sizes(facts, error, failure, each) for each in SETTINGS}
@@ -113,12 +111,11 @@ def _shared_fields(
     facts: Facts, delta: Fraction, setting: Setting, settings: dict[Setting, Figures[Any]]
 ) -> dict[str, Any]:
     if not settings[setting].by_theorem:
-        lower = settings[setting].lower
         raise InputError(
             f"no number of rows is proved enough for {facts.description}: nothing bounds its size, VC dimension or"
             " growth. A class of infinite VC dimension cannot be learned, so limit its size; in a class of your own,"
-            " state log_size, vc_bounds or log_growth"
-            + (f". It needs at least {counted(lower, 'row')}" if isinstance(lower, int) else "")
+            " state log_size, vc_bounds or log_growth. If every feature is yes or no, then any rule takes at most"
+            f" 2^{facts.n_features} bits: give that number as bits"
         )
     return {
         "confidence": to_float(1 - delta, "down"),
@@ -135,11 +132,11 @@ def _facts(hypotheses: object, n_features: int | None, bits: int | None, vc: int
     if sum(given is not None for given in (hypotheses, bits, vc)) != 1:
         raise InputError("describe the class in exactly one way: a class, a number of hypotheses, bits or vc")
     if hypotheses is not None and not isinstance(hypotheses, Real):
-        return _stated_facts(hypotheses, whole(1 if n_features is None else n_features, "n_features", least=1))
+        return _stated_facts(hypotheses, count(1 if n_features is None else n_features, "n_features", least=1))
     if n_features is not None:
         raise InputError("n_features goes with a class; a number of hypotheses, bits or vc already counts the features")
     if vc is not None:
-        d = whole(vc, "vc", least=1)
+        d = count(vc, "vc", least=1)
         growth = partial(bounds.log_sauer_sum, vc=d)
         return Facts(f"a class of VC dimension {d:,}", vc_lower=d, vc_upper=d, log_growth=growth)
     if bits is not None:

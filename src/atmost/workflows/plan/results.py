@@ -27,7 +27,7 @@ class Plan(Saveable):
         quantity: What is to be bounded.
         expect: The true value that is assumed.
         power: The chance of passing that was asked for.
-        errors_allowed: The most errors in `rows` that pass. None if even 0 would not.
+        errors_allowed: The most errors in `rows` that pass.
         chance: The chance of passing on `rows`, rounded down.
         first_rows: The least size that has the power. Some sizes between it and `rows` do not.
         first_errors_allowed: The most errors in `first_rows` that pass.
@@ -55,30 +55,25 @@ class Plan(Saveable):
         return {"format": "atmost.plan/1", **to_document(self)}
 
     def __str__(self) -> str:
-        size = f"{self.rows:,} {printable(self.counted)}"
+        size = counted(self.rows, printable(self.counted).replace("rows", "row", 1), printable(self.counted))
         confidence, quantity = f"{exact_percent(self.confidence)} confidence", QUANTITIES[self.quantity]
         if self.margin is not None:
-            return (
-                f"With {size}, any rate is known to within ±{percent(self.margin, 'up')} ({confidence}; {self.bound})."
-            )
+            within = f"±{percent(self.margin, 'up')}"
+            return f"A rate measured on {size} is within {within} of the truth ({confidence}; {self.bound} bound)."
         lines = []
-        if self.require is not None and self.errors_allowed is None:
-            lines.append(
-                f"A test on {size} cannot prove {printable(self.require)}, even with no errors ({confidence})."
-            )
-        elif self.require is not None and self.errors_allowed is not None:
+        if self.require is not None:
             outcome = f"at most {counted(self.errors_allowed, 'error')}" if self.errors_allowed else "no errors"
             lines.append(f"A test on {size} proves {printable(self.require)} if it finds {outcome} ({confidence}).")
         if self.expect is None:
             return "\n".join(lines)
         assumed = f"If the true {quantity.words.removeprefix('true ')} is {exact_percent(self.expect)}"
-        if self.chance is not None and self.errors_allowed is not None:
+        if self.chance is not None:
             lines.append(f"{assumed}, the chance of that is {percent(self.chance, 'down')}.")
         if self.provable is not None and self.power is not None:
             limit = f"at most {percent(self.provable, 'up')}"
             limit = limit if quantity.side == "upper" else f"at least {percent(self.provable, 'down')}"
-            odds = f"in {exact_percent(self.power)} of tests or more"
-            lines.append(f"{assumed}, {size} prove it {limit} {odds} ({confidence}).")
+            odds = f"{exact_percent(self.power)} or more of the tests on {size}"
+            lines.append(f"{assumed}, {odds} prove that it is {limit} ({confidence}).")
         return "\n".join(lines)
 
 

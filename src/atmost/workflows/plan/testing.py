@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from atmost import bounds
-from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta, to_float, whole
-from atmost._support.text import listed
+from atmost._support.numbers import Number, exact, exact_percent, proportion, resolve_delta, to_float, whole
+from atmost._support.text import counted, listed
 from atmost.bounds import _power
+from atmost.bounds._arguments import share
 from atmost.bounds._search import least, least_above
 from atmost.certificate import Requirement, Test, parse_requirements
 from atmost.certificate.methods import Derivation
@@ -28,7 +29,7 @@ _COUNTED = {
     "fnr": ("positive rows", "rows of {}"),
     "fpr": ("negative rows", "rows outside {}"),
     "specificity": ("negative rows", "rows outside {}"),
-    "f1": ("rows that are positive or flagged", "rows of or predicted as {}"),
+    "f1": ("positive or flagged rows", "rows of or predicted as {}"),
 }
 # Each theorem's size for a margin, and its margin for a size.
 _MARGINS: dict[str, tuple[Callable[[Fraction, Fraction], int], Callable[[int, Fraction], float]]] = {
@@ -87,16 +88,17 @@ def plan(
         raise InputError(f"a requirement is tested by the exact binomial bound; {bound} goes with a margin only")
     if len(requirements) > 1:
         raise InputError("plan one requirement at a time: each has its own expected value, and may count other rows")
+    gate = _Gate(requirements[0] if requirements else None, failure)
     wanted = DEFAULT_POWER if power is None else proportion(power, "power")
     truth = None if expect is None else proportion(expect, "expect", allow_zero=True, allow_one=True)
-    gate = _Gate(requirements[0] if requirements else None, failure)
     return gate.plan_size(truth, wanted) if size is None else gate.plan_outcome(size, truth, wanted)
 
 
 def _plan_margin(margin: Number | None, rows: int | None, bound: str, delta: Fraction) -> Plan:
     size_for, margin_for = _MARGINS[bound]
     if margin is not None and rows is None:
-        width = proportion(margin, "margin")
+        share(margin, "margin")
+        width = exact(margin)
         rows, reached = size_for(width, delta), float(width)
     elif margin is None and rows is not None:
         reached = min(1.0, margin_for(rows, delta))
@@ -120,6 +122,11 @@ class _Gate:
                 f"{self.quantity} is not one count of mistakes, so its test has no exact plan; those are"
                 f" {listed(_COUNTED)}. A margin with the bound hoeffding serves any mean of scores from 0 to 1"
             )
+        if self.requirement is not None and self.mistake_rate(self.requirement.limit) == 0:
+            raise InputError(
+                f"no number of rows can prove {self.requirement.text}: a rare mistake can always go unseen."
+                " Allow a little"
+            )
 
     @property
     def quantity(self) -> str:
@@ -135,9 +142,22 @@ class _Gate:
         assert self.requirement is not None
         return judge([Test(self.requirement, "binomial", {"rows": rows, "errors": errors})], self.delta)[0] == "pass"
 
-    def allowed(self, rows: int) -> int | None:
-        too_many = least(lambda errors: not self.passes(errors, rows), -1, rows)
-        return too_many - 1 if too_many else None
+    def allowed(self, rows: int) -> int:
+        assert self.requirement is not None
+        if not self.passes(0, rows):
+            raise InputError(
+                f"{counted(rows, 'row')} cannot prove {self.requirement.text}, even with no errors: that takes"
+                f" {self.fewest_rows():,}. Label more, or leave out require to see what they can prove"
+            )
+        return least(lambda errors: not self.passes(errors, rows), 0, rows) - 1
+
+    def fewest_rows(self) -> int:
+        """The size that passes with no errors."""
+        if (rows := least_above(lambda size: self.passes(0, size), 0, _power.MOST_PLANNED_ROWS)) is None:
+            raise InputError(
+                f"even with no errors, that takes over {_power.MOST_PLANNED_ROWS:,} rows; loosen the limit"
+            )
+        return rows
 
     def confirmed(self, rows: int, rate: Fraction, power: Fraction) -> int:
         """`rows`, or a few more where the certifier's own rounding asks for them."""
@@ -157,7 +177,7 @@ class _Gate:
             delta=self.delta,
             quantity=self.quantity,
             expect=None if expect is None else float(expect),
-            power=None if expect is None else float(power),
+            power=None if expect is None else to_float(power, "down"),
         )
         if self.requirement is None:
             return found
@@ -165,20 +185,18 @@ class _Gate:
         found = replace(found, require=self.requirement.text, errors_allowed=allowed)
         if expect is None:
             return found
-        chance = 0.0 if allowed is None else _power.passing_chance(allowed, rows, self.mistake_rate(expect))
-        return replace(found, chance=chance)
+        return replace(found, chance=_power.passing_chance(allowed, rows, self.mistake_rate(expect)))
 
     def plan_size(self, expect: Fraction | None, power: Fraction) -> Plan:
         if self.requirement is None:
             raise InputError("expect goes with require, to get the rows, or with rows, to get what they can prove")
         text, limit = self.requirement.text, self.mistake_rate(self.requirement.limit)
-        if limit == 0:
-            raise InputError(f"no number of rows can prove {text}: a rare mistake can always go unseen. Allow a little")
         if expect is None:
             raise InputError(
                 f"give expect, the value that you believe is true: the nearer it is to the limit, the more rows it takes"
-                f" to prove {text}. Even a model that is never wrong needs {bounds.binomial_rows(limit, self.delta):,}"
+                f" to prove {text}. Even a model that is never wrong needs {self.fewest_rows():,}"
             )
+        share(limit, "the limit")
         if (rate := self.mistake_rate(expect)) >= limit:
             raise InputError(
                 f"no number of rows is enough to prove {text} if the true value is {exact_percent(expect)}: the expected"
