@@ -61,7 +61,7 @@ def outlook_text(certificate: Certificate) -> str:
         return "No size of test can be estimated: the sample lies on the limit, or the limit leaves no room for error."
     rows = int(exact(decimal_text(ahead.rows, "up", 2)))
     rows = min(rows, ahead.outcome.evidence.get("population", rows))
-    can_be_watched = ahead.outcome.method == "binomial" and "segment" not in ahead.outcome.scope
+    can_be_watched = ahead.outcome.method == "binomial" and not ahead.outcome.scope
     stream = " To add rows until there is a verdict, use `atmost watch`." if can_be_watched else ""
     aim = "prove" if ahead.status == "pass" else "refute"
     return (
