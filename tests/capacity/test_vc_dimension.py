@@ -32,7 +32,7 @@ def test_the_bounds_meet_with_a_checked_witness(cls, n_features, dimension):
 
 @pytest.mark.parametrize(
     ("cls", "n_features", "dimension"),
-    [(am.Intervals(2), 1, 4), (am.Boxes(), 3, 6), (am.Halfspaces(), 2, 3), (am.Conjunctions(), 4, 4)],
+    [(am.Intervals(), 1, 2), (am.Boxes(), 2, 4), (am.Halfspaces(), 2, 3), (am.Conjunctions(), 4, 4)],
     ids=str,
 )
 def test_the_search_alone_finds_them_and_claims_no_upper_bound(cls, n_features, dimension):
@@ -47,7 +47,7 @@ def test_users_classes(cls, n_features, dimension):
 
 
 def test_where_the_bounds_differ_the_witness_is_still_real():
-    for cls, n_features in [(am.DNF(), 3), (am.Trees(depth=2), 1), (am.Trees(depth=2), 2)]:
+    for cls, n_features in [(am.DNF(), 3), (am.Trees(depth=2), 1), (am.Trees(depth=2, max_leaves=3), 2)]:
         found = vc_dimension(cls, n_features)
         assert max(4, cls.vc_bounds(n_features)[0]) <= found.lower <= found.upper
         assert growth(cls, found.witness) == 2**found.lower

@@ -70,7 +70,8 @@ class IntervalUnion(Hypothesis, frozen=True, kw_only=True, tag="interval"):
         alike = {type(end) for ends in self.intervals for end in ends} == {float if values.dtype.kind == "f" else int}
         lows, highs = np.array(self.intervals, dtype=values.dtype if alike else object).T
         values = values.astype(lows.dtype, copy=False)
-        return (lows.searchsorted(values, "right") > highs.searchsorted(values, "left")).astype(np.int64)
+        inside[:] = lows.searchsorted(values, "right") > highs.searchsorted(values, "left")
+        return inside.astype(np.int64)
 
 
 @dataclass(frozen=True)

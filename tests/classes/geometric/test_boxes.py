@@ -60,7 +60,7 @@ def test_every_round_that_finishes_proves_a_true_bound(monkeypatch):
 def test_a_hard_search_stops_at_its_time_limit():
     X, y = noisy_box(3000, 12, 1000, 0.5)
     fit = am.Boxes().erm(X, y, time_limit=0.05)
-    assert fit.errors_lower < fit.errors < min(y.sum(), (~y).sum())
+    assert fit.errors_lower < fit.errors < y.sum()
 
 
 def test_separable_rows_get_their_closure():

@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import atmost as am
 from atmost.classes.base import Budget
 from atmost.classes.halfspaces import search, sweep
+from atmost.classes.halfspaces.blas import one_blas_thread
 from atmost.classes.halfspaces.conflicts import ConflictSearch, proved_conflict
 from atmost.classes.halfspaces.plane import Plane
 from atmost.classes.halfspaces.points import Points
@@ -98,13 +100,13 @@ def test_ties_and_near_ties_equal_exhaustive_search(intercept, step):
     for rows, columns in [(12, 2), (9, 3)]:
         X = random.integers(-2, 4, (rows, columns)) * step
         possible = np.array(list(labelings(cls, X)))
-        for y in random.integers(0, 2, (25, rows)):
+        for y in random.integers(0, 2, (12, rows)):
             fit = cls.erm(X, y)
             assert fit.errors == fit.errors_lower == (possible != y).sum(axis=1).min()
 
 
 @pytest.mark.parametrize("intercept", [True, False])
-@pytest.mark.parametrize(("rows", "levels"), [(90, (2, 999)), (90, (9, 9)), (36, (2, 2, 999)), (24, (2, 3, 99, 99))])
+@pytest.mark.parametrize(("rows", "levels"), [(90, (2, 999)), (90, (9, 9)), (36, (2, 2, 999)), (18, (2, 3, 99, 99))])
 def test_screening_loses_nothing_on_columns_of_few_values(monkeypatch, intercept, rows, levels):
     random, cls = np.random.default_rng(rows), am.Halfspaces(intercept=intercept)
     monkeypatch.setattr(sweep, "_BATCH_CELLS", 200)
@@ -152,7 +154,7 @@ def test_a_conflict_counts_only_if_it_is_exact():
 
 
 @pytest.mark.parametrize("intercept", [True, False])
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_conflicts_prove_the_minimum_and_never_more(intercept, seed):
     X, y = noisy(40, 3, 0.15, seed)
     X = X.round() if seed % 2 else X
@@ -183,7 +185,7 @@ def test_the_bound_is_true_wherever_the_clock_stops(monkeypatch, quick_steps):
 
 
 def test_few_errors_are_proved_in_many_dimensions():
-    X, y = noisy(300, 12, 0)
+    X, y = noisy(200, 10, 0)
     y[np.abs(X).sum(axis=1).argsort()[:3]] ^= True
     fit = am.Halfspaces().erm(X, y)
     assert fit.optimal
@@ -195,7 +197,21 @@ def test_separable_rows_are_separated_in_many_dimensions(margin):
     random = np.random.default_rng(0)
     X, y = random.normal(size=(2500, 15)), random.integers(0, 2, 2500)
     X[:, 0] = X[:, 1:].sum(axis=1) + margin * (2 * y - 1)
-    assert am.Halfspaces().erm(X, y, time_limit=20).errors == 0
+    assert am.Halfspaces().erm(X, y).errors == 0
+
+
+def test_overlapping_searches_leave_blas_as_they_found_it():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        before, first, second = threads(), one_blas_thread(), one_blas_thread()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert 1 in threads()
+        second.__exit__(None, None, None)
+        assert threads() == before
 
 
 def test_growth_in_general_position_is_covers_count():

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from atmost._support.notices import progress
 from atmost.classes.base import Budget
+from atmost.classes.halfspaces.blas import one_blas_thread
 from atmost.classes.halfspaces.conflicts import ConflictSearch, proved_conflict
 from atmost.classes.halfspaces.descent import good_directions, swapped_directions
 from atmost.classes.halfspaces.integers import independent_columns
@@ -30,7 +31,8 @@ def best_plane(
 ) -> tuple[Plane, int]:
     """The best plane found, and a proved lower bound on the errors of every halfspace."""
     search = _Search(Points(columns, target, intercept), budget)
-    return search.run(), search.points.unavoidable + search.floor
+    with one_blas_thread():
+        return search.run(), search.points.unavoidable + search.floor
 
 
 class _Search:

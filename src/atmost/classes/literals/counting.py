@@ -14,7 +14,8 @@ NO_ALLOCATION = {"_nrt": False}
 @kernel(no_cpython_wrapper=True, forceinline=True, **NO_ALLOCATION)
 def load_test(literals: Any, tests: Any, test: int) -> Any:
     """The line of `literals` that holds the test's rows: the scratch line, unless the test is a single literal."""
-    line, scratch = np.int64(tests[test, 0]), len(literals) - 1
+    line: Any = np.int64(tests[test, 0])
+    scratch = len(literals) - 1
     for place in range(1, tests.shape[1]):
         literal = tests[test, place]
         if literal < 0:
@@ -38,7 +39,7 @@ def count_both(first: Any, line: int, second: Any, other_line: int, weights: Any
 @kernel(f"void({SAMPLE_TYPES}, uint64[:, ::1], int64[:, ::1])", **NO_ALLOCATION)
 def count_hits(literals: Any, tests: Any, weights: Any, split: int, rows: Any, counts: Any) -> None:
     """Count the positive and the negative rows of `rows[0]` on which each test holds."""
-    zero = np.int64(0)  # A plain 0 would compile the helpers a second time.
+    zero: Any = np.int64(0)  # A plain 0 would compile the helpers a second time.
     for test in range(len(tests)):
         line = load_test(literals, tests, test)
         counts[test, 0] = count_both(literals, line, rows, zero, weights, zero, split)

@@ -60,7 +60,8 @@ def search_lists(
         The errors of the best list found, or else `cap`; its length, with its tests in `best`; and whether the search
         finished.
     """
-    words, zero = len(weights), np.int64(0)
+    words = len(weights)
+    zero: Any = np.int64(0)
     level, found = zero, 0
     frames[0, _NEXT] = frames[0, _PAID] = 0
     frames[0, _POSITIVE] = count_both(left, level, left, level, weights, zero, split)

@@ -78,7 +78,8 @@ def search_terms(
         The errors of the best union found, or else `cap`; its number of terms, whose rows are in `best`; and whether
         the search finished.
     """
-    words, zero = len(weights), np.int64(0)
+    words = len(weights)
+    zero: Any = np.int64(0)
     level, found, finished, entering = zero, 0, 1, True
     for word in range(words):
         covered[0, word] = uncovered[0, word]
