@@ -80,10 +80,10 @@ def test_the_report_rounds_outwards_and_names_each_confidence(cli):
     result = cli("select", "wide.csv")
     assert "taking 'old' and 'new' as the models" in result.stderr
     for line in (
-        "Its true error is at most 9.39%",
+        "Its true error is at most 9.42%",
         "The truly best model is new.",
         "p = 0.015625 one-sided, 0.03125 two-sided",
-        "error[new] - error[old] is between -13.7% and 2.41%",
+        "error[new] - error[old] is between -13.7% and 2.39%",
         "95% confidence by itself, and 90% together",
     ):
         assert line in result.stdout
@@ -103,7 +103,9 @@ def test_many_models_fit_a_screen_and_names_stay_text(cli):
     [("error[new]-error[old]<=2%", 0), ("error[old]-error[new]<=0", 1), ("error[new]-error[old]<=-3%", 3)],
 )
 def test_a_gate_sets_the_exit_status(cli, require, status):
-    assert cli("select", "old.csv", "new.csv", "--require", require).returncode == status
+    result = cli("select", "old.csv", "new.csv", "--require", require)
+    assert result.returncode == status
+    assert ("a fresh test needs about" in result.stdout) == (status == 3)
 
 
 @pytest.mark.parametrize("require", ["error<=9%", "accuracy>=91%", "error[new]-error[old]<=0"])
@@ -207,6 +209,18 @@ def test_epochs_are_not_rows(selected):
             Path(f"{name}.eval"), [inspect_sample(q, epoch=e) for q in range(10) for e in range(1, 6)], epochs=5
         )
     assert counts(selected("a.eval", "b.eval")) == {"a": (0, 10), "b": (0, 10)}
+
+
+def test_a_sample_without_a_score_gets_the_worst_one(selected):
+    write_harness(Path("crashed"), [harness_row(q, harm=None if q else 0.1) for q in range(10)])
+    write_harness(Path("whole"), [harness_row(q, harm=0.5) for q in range(10)])
+    assert selected("crashed", "whole")["best"] == "whole"
+    assert selected("crashed", "whole", "--lower-is-better")["best"] == "whole"
+
+
+def test_a_log_in_disguise_is_not_read_as_a_table(refused):
+    write_harness(Path("a"), [harness_row(q, acc=1, acc_norm=1) for q in range(5)]).rename("log.txt")
+    assert "harness" in refused("log.txt", "--correct", "acc,acc_norm")
 
 
 def test_logs_of_other_questions_are_refused(refused):

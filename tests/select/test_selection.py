@@ -212,6 +212,8 @@ TWO, HALVES = pair(8, 1, 1), {"a": [0.5, 0.25], "b": [0.5, 1.0]}
         ({"value": HALVES, "value_range": 1}, "range"),
         ({"value": {"a": [0.5], "b": [np.nan]}, "value_range": (0, 1)}, "missing"),
         ({"value": HALVES, "value_range": (0, 1), "require": "mean<=0.5"}, "--lower-is-better"),
+        ({"value": HALVES, "value_range": (0, 1), "require": "mean[a]-mean[b]>=-2"}, "says nothing"),
+        ({"value": HALVES, "value_range": (0, 5), "require": "mean>=80%"}, "own units"),
         ({"value": HALVES, "value_range": (0, 1), "require": "error<=5%"}, "only mean"),
     ],
 )

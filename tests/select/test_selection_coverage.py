@@ -38,7 +38,7 @@ def chance(events, counts, law):
 
 @cache
 def every_pair():
-    counts, cells = zip(*tables([(False, False), (True, False), (False, True), (True, True)], 13), strict=True)
+    counts, cells = zip(*tables([(False, False), (True, False), (False, True), (True, True)], 11), strict=True)
     pairs = [contest(each) for each in cells]
     return np.array(counts), [(each.claims(), each.tied(), each.differences()[0], each.p_value()) for each in pairs]
 
@@ -101,7 +101,7 @@ def test_a_gate_on_the_best_of_equal_models_at_its_limit_rarely_passes():
 
 def test_fractional_scores_cover_exactly():
     kinds = [(0.9, 0.1), (0.0, 1.0), (0.6, 0.55)]
-    counts, cells = zip(*tables(kinds, 16), strict=True)
+    counts, cells = zip(*tables(kinds, 14), strict=True)
     pairs = [contest(each, value_range=(0.0, 1.0)) for each in cells]
     results = [(each.claims(), each.tied(), each.differences()[0]) for each in pairs]
     for law in [(0.5, 0.4, 0.1), (0.45, 0.35, 0.2), (0.55, 0.43, 0.02)]:

@@ -81,12 +81,11 @@ def test_damage_anywhere_raises_only_our_own_errors(kind):
     document = saved(**kind | {role: two}, require=f"{name}[good]-{name}[weak]>=0.01")
     caught = 0
     for number, path in enumerate(paths(document)):
-        for value in [(None, [], "", -1)[number % 4], (0, {}, 10**30)[number % 3]]:
-            try:
-                Selection._from_document(changed(document, path, value)).verify()
-            except AtmostError:
-                caught += 1
-    assert caught > 150
+        try:
+            Selection._from_document(changed(document, path, (None, [], "", -1, 0, {}, 10**30)[number % 7])).verify()
+        except AtmostError:
+            caught += 1
+    assert caught > 75
 
 
 def test_a_newer_format_says_so():

@@ -77,7 +77,7 @@ def _pair(result: Selection) -> list[str]:
             subject = " - ".join(f"{name}[{printable(claim.scope[role])}]" for role in ("model", "minus"))
             lines.append(f"{subject} is {claim._bounds}.")
         alone, joint = (exact_percent(1 - times * result.difference.delta) for times in (1, 2))
-        lines.append(f"That has {alone} confidence by itself, and {joint} together with the statements above.")
+        lines.append(f"That has {alone} confidence by itself, and {joint} together with the table.")
     return lines
 
 

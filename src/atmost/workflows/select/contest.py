@@ -27,6 +27,7 @@ from atmost.certificate.quantities import Side
 from atmost.errors import InputError
 from atmost.tables.cells import quoted
 from atmost.tables.columns import match_name
+from atmost.workflows.certify.request import check_limit
 
 Score = Mistakes | Values
 Gap = Disagreements | Values
@@ -163,6 +164,8 @@ class Contest:
                 pair = self._pair(requirement)
                 method = self._sign_method if requirement.limit == 0 else self._gap_method
                 tests.append(Test(requirement, method, self.gaps[pair], _scope(pair), *shares))
+            if isinstance(evidence := tests[-1].evidence, Values):
+                check_limit(requirement, evidence.low, evidence.high)
         return tests
 
     def _check_fits(self, requirement: Requirement) -> None:

@@ -235,7 +235,14 @@ def _read_logs(files: Sequence[PathLike], names: Sequence[str], request: Request
     options = LogOptions(next(iter(request.models), request.metric), request.filter, request.task)
     declared = True if request.correct else False if request.value else None
     logs = [
-        read_log(file, options, right_or_wrong=declared, value_range=request.value_range, seed=request.seed)
+        read_log(
+            file,
+            options,
+            right_or_wrong=declared,
+            value_range=request.value_range,
+            high_is_bad=request.lower_is_better,
+            seed=request.seed,
+        )
         for file in files
     ]
     check_same_questions(dict(zip(map(str, files), logs, strict=True)))

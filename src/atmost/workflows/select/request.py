@@ -5,7 +5,6 @@ from fnmatch import fnmatchcase
 
 import msgspec
 
-from atmost._support.numbers import exact
 from atmost.certificate.methods.values import LARGEST_VALUE
 from atmost.errors import InputError
 from atmost.tables.columns import ROLE_OF, Names, fold, looks_like_id, match_name
@@ -27,6 +26,7 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     drop: tuple[str, ...] = ()
     id: str | None = None
     value_range: Range | None = None
+    lower_is_better: bool = False
     metric: str | None = None
     filter: str | None = None
     task: str | None = None
@@ -80,15 +80,3 @@ def _matches(given: Sequence[str], source: Names, on_offer: Sequence[str], flag:
             matches = [name] if name is not None else [each for each in on_offer if fnmatchcase(each, pattern)]
             found += matches if matches or not all_needed or part == "*" else [source.column(part, flag)]
     return found
-
-
-def read_range(given: object) -> Range | None:
-    if given is None:
-        return None
-    try:
-        low, high = (float(exact(end, "each end of --range")) for end in given)  # type: ignore[attr-defined]
-    except InputError:
-        raise
-    except (TypeError, ValueError, OverflowError):
-        raise InputError(f"value_range is two numbers, such as (0, 1), not {given!r}") from None
-    return low, high

@@ -11,11 +11,12 @@ from atmost.certificate import INDEPENDENT_ROWS, Certificate, Requirement, issue
 from atmost.errors import InputError, VerificationError
 from atmost.tables import ReadOptions, is_files, is_frame_like, open_source
 from atmost.tables.logs import is_log
+from atmost.workflows.certify.request import read_range
 from atmost.workflows.recorded_reading import reading_facts, recorded_reading
 from atmost.workflows.select.board import Board
 from atmost.workflows.select.contest import Contest, rank
 from atmost.workflows.select.reading import check_count, read_columns, read_files, read_table
-from atmost.workflows.select.request import NO_GROUPS, Request, read_range
+from atmost.workflows.select.request import NO_GROUPS, Request
 from atmost.workflows.select.result import Selection
 
 _MOST_TRIED = 10**18
@@ -99,7 +100,8 @@ def select(
         label=label,
         drop=_names(drop or ()),
         id=id,
-        value_range=read_range(value_range),
+        value_range=None if value_range is None else read_range(value_range),
+        lower_is_better=bool(lower_is_better),
         metric=metric,
         filter=filter,
         task=task,
@@ -113,8 +115,7 @@ def select(
         board = read_table(open_source(y_true, reading), request)
     else:
         raise InputError(f"give the labels, and then the predictions as {_EXAMPLE}")
-    facts = {"select": request, **reading_facts(reading)}
-    return _conclude(board, share, tried, lower_is_better, requirements, facts)
+    return _conclude(board, request, share, tried, requirements, reading)
 
 
 def _is_of_means(requirements: Iterable[Requirement]) -> bool:
@@ -158,19 +159,19 @@ def _read_memory(y_true: Any, models: Any, request: Request, reading: ReadOption
 
 def _conclude(
     board: Board,
+    request: Request,
     delta: Fraction,
     tried: int | None,
-    lower_is_better: bool,
     requirements: Sequence[Requirement],
-    facts: Document,
+    reading: ReadOptions | None,
 ) -> Selection:
     given = len(board.names)
     tried = given if tried is None else whole(tried, "tried", most=_MOST_TRIED)
     if tried < given:
         raise InputError(f"--tried counts every model, the {given:,} here included, so it cannot be {tried:,}")
-    if lower_is_better and board.value_range is None:
+    if request.lower_is_better and board.value_range is None:
         raise InputError("--lower-is-better is for --value; of right-or-wrong answers, the fewest errors are best")
-    lower_is_better = bool(lower_is_better) or board.value_range is None
+    lower_is_better = request.lower_is_better or board.value_range is None
     scores = board.scores()
     rivals = board.rivals(rank(scores, lower_is_better))
     contest = Contest(delta, tried, lower_is_better, requirements, scores, rivals, board.gaps())
@@ -182,7 +183,7 @@ def _conclude(
         *[_FIXED_BASELINE] * any(each.other is not None for each in requirements),
         *board.assumptions,
     ]
-    provenance = {"data_sha256": board.data_sha256, "rows": board.rows, **facts}
+    provenance = {"data_sha256": board.data_sha256, "rows": board.rows, "select": request, **reading_facts(reading)}
     differences = contest.differences()
     return Selection(
         best=contest.ranking[0],
@@ -202,7 +203,8 @@ def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions 
     saved = Selection._from_document(document)
     certificate = saved.certificate
     request = convert(certificate.provenance.get("select", {}), Request, "the selection's provenance")
-    board = read_files(files, request, recorded_reading(certificate, reading))
+    reading = recorded_reading(certificate, reading)
+    board = read_files(files, request, reading)
     if len(board.names) != len(saved.models) or (len(files) == 1 and set(board.names) != set(saved.models)):
         raise VerificationError(f"the selection is of {saved.models}, but the data has {list(board.names)}")
     # Files that were renamed stand for the models in the order given.
@@ -210,8 +212,7 @@ def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions 
     cells = board.cells[[board.names.index(name) for name in saved.models]] if known else board.cells
     board = replace(board, names=saved.models, cells=cells)
     requirements = parse_requirements(each.text for each in certificate.requirements)
-    of_losses = saved.lower_is_better and board.value_range is not None
-    fresh = _conclude(board, certificate.delta, saved.tried, of_losses, requirements, {"select": request})
+    fresh = _conclude(board, request, certificate.delta, saved.tried, requirements, reading)
     if fresh.comparisons != saved.comparisons:
         pairs = zip(fresh.comparisons, saved.comparisons, strict=False)
         found = next((one for one, other in pairs if one != other), fresh.comparisons[-1])
