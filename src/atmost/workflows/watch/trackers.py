@@ -6,7 +6,7 @@ and it cannot depend on where a batch ends.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -144,7 +144,7 @@ class MeanTracker(Tracker):
 
     @staticmethod
     def empty(requirement: Requirement, value_range: Sequence[float] | None) -> RunningValues:
-        if value_range is None or np.shape(value_range) != (2,):
+        if not isinstance(value_range, Collection) or len(value_range) != 2:
             raise InputError("a mean needs the least and greatest possible value, such as --range 0 1")
         low, high = (real(end, "an end of the range") for end in value_range)
         if not -LARGEST_VALUE <= low < high <= LARGEST_VALUE:
