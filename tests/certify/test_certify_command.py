@@ -169,6 +169,14 @@ def test_a_log_is_recounted_with_its_seed(cli, tmp_path):
     assert cli("verify", tmp_path / "c.json", "--data", log).returncode == 0
 
 
+def test_a_sample_with_no_score_never_helps_a_limit(tmp_path):
+    samples = [inspect_sample(i, 0.5, scorer="harm") for i in range(200)]
+    samples[::2] = [{**sample, "scores": {}, "error": {"message": "timed out"}} for sample in samples[::2]]
+    log = write_inspect(tmp_path / "run.json", samples)
+    assert [am.certify(log, require=text).verdict for text in ("mean<=0.6", "mean>=0.4")] == ["fail", "fail"]
+    assert "each by itself" in refusal(log, require=["mean<=0.6", "mean>=0.1"])
+
+
 def noisy_rows(seed, rows=300):
     rng = np.random.default_rng(seed)
     x = rng.random(rows).round(6)
@@ -196,6 +204,12 @@ def test_a_saved_model_is_certified_as_its_predictions_would_be(cli, model, tmp_
     assert cli("verify", saved, "--data", fresh).returncode == 0
     am.learn(X, data["state"], am.Constants()).save(model)
     assert cli("verify", saved, "--data", fresh).returncode != 0
+
+
+def test_a_saved_model_keeps_its_groups(cli, tmp_path):
+    old, new = (write(tmp_path / f"{seed}.csv", noisy_rows(seed) | {"ward": np.arange(300) // 3}) for seed in (0, 1))
+    cli("learn", old, "--label", "state", "--group", "ward", "--class", "constant", "-o", tmp_path / "m.json")
+    assert am.certify(new, model=tmp_path / "m.json").claims[0].evidence["groups"] == 100
 
 
 def test_a_saved_model_refuses_the_rows_that_it_saw(cli, model, tmp_path):

@@ -134,6 +134,14 @@ def test_an_empty_cell_is_undecided():
     assert statuses(balanced) == {(): "pass", ("north",): "pass", ("south",): "undecided"}
 
 
+def test_one_class_alone_has_no_balanced_accuracy():
+    assert am.certify([0] * 500, [0] * 500, require="balanced_accuracy>=40%").verdict == "undecided"
+
+
+def test_columns_may_be_named_by_numbers():
+    assert am.certify(table(BINARY, (0, 1)), 0, 1).claims == am.certify(*columns(BINARY)).claims
+
+
 def test_what_is_declared_and_absent_is_undecided():
     data = table(ANIMALS)
     assert am.certify(data, require="recall[*]>=50%").verdict == "pass"
@@ -277,6 +285,8 @@ VALUES = {"value": "s", "value_range": (0, 1)}
         ({"by": "label"}, "--claim 'recall[*]'"),
         ({"by": [1, 2, 3]}, "name of a column"),
         ({"claim": "balanced_accuracy[1]"}, "use recall"),
+        ({"claim": "recall[ ]"}, "empty brackets"),
+        ({"y_pred": "ok"}, "name both columns"),
         ({"claim": "error<=2%"}, "goes with --require"),
         ({"require": "error[a]-error[b]<=0"}, "atmost select"),
         ({"require": "kept_error<=2%"}, "atmost threshold"),

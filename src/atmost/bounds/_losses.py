@@ -38,7 +38,7 @@ def betting_upper(
 
     Examples:
         >>> round(betting_upper([0.1, 0.2, 0.3], counts=[500, 300, 200]), 4)
-        0.1767
+        0.1776
     """
     points, weights = _histogram(values, counts)
     return betting_limit(points, weights, int(weights.sum()), given.log_failure(delta, log_delta), upper=True)

@@ -46,7 +46,7 @@ class Outlook:
 
 def observed(about: Claim | Outcome) -> Fraction | None:
     """The quantity's value in the sample itself. None if it is undefined there, or does not rest on a plain sample."""
-    if about.method not in (*_GROWING, "binomial", "finite-population"):
+    if about.method not in (*_GROWING, "binomial", "anytime-binomial", "finite-population"):
         return None
     facts = convert(about.evidence, METHODS[about.method].evidence, "the evidence")
     if not facts.rows:

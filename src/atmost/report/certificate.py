@@ -58,7 +58,7 @@ def outlook_text(certificate: Certificate) -> str:
         undecided = [each for each in certificate.requirements if each.status == "undecided"]
         if empty := [each for each in undecided if observed(each) is None]:
             return f"No size of test can be estimated, since {_named(empty[0])} lacks rows. Collect some of those."
-        return "No size of test can be estimated: the sample lies on the limit, or the limit leaves no room for error."
+        return "No size of test can be estimated: the sample lies on the limit, or too near it."
     rows = int(exact(decimal_text(ahead.rows, "up", 2)))
     rows = min(rows, ahead.outcome.evidence.get("population", rows))
     can_be_watched = ahead.outcome.method == "binomial" and not ahead.outcome.scope

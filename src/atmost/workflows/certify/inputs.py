@@ -1,6 +1,7 @@
 """From files, frames, arrays, logs or two numbers to a sample. The source counts; no rows are kept here."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -8,11 +9,12 @@ from msgspec.structs import astuple
 
 from atmost._support.documents import Document
 from atmost._support.numbers import whole
+from atmost.bounds._arguments import MOST_ROWS
 from atmost.errors import InputError
 from atmost.tables import Counts, ReadOptions, Source, is_files, open_source
 from atmost.tables.cells import quoted
 from atmost.tables.logs import LogOptions, is_log, read_log, refuse_log_as_table
-from atmost.workflows.certify.request import MOST_ROWS, Request, check_limit
+from atmost.workflows.certify.request import Request, check_limit
 from atmost.workflows.certify.samples import GroupedPredictions, Predictions, Sample, Scores, why_no_classes
 
 # Values are counted on a grid over their range. That can loosen a bound by one step, and never tightens it.
@@ -138,7 +140,8 @@ def read_questions(
         raise InputError("--metric and --correct or --value name different scores; name one")
     log = replace(log, metric=given.correct or given.value or log.metric)
     of_mean = given.value is not None or any(each.quantity in ("mean", "group_mean") for each in request.subjects)
-    questions = read_log(
+    read = partial(
+        read_log,
         path,
         log,
         right_or_wrong=True if given.correct is not None else False if of_mean else None,
@@ -146,6 +149,11 @@ def read_questions(
         seed=seed,
         fields=[name for name in (given.by, given.group) if name is not None],
     )
+    # A sample with no score gets the worst one, and the requirement says which end that is.
+    sides = {each.side for _, each in request.requirements if of_mean}
+    questions = read(high_is_bad=sides == {"upper"})
+    if len(sides) > 1 and (questions.values != read(high_is_bad=True).values).any():
+        raise InputError("some samples have no score, and none is the worst for both <= and >=; certify each by itself")
     score = f"the score {questions.metric}"
     names = ColumnNames(by=given.by, group=given.group, **{"correct" if questions.right_or_wrong else "value": score})
     if not questions.right_or_wrong:

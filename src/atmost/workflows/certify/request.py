@@ -8,6 +8,7 @@ import msgspec
 
 from atmost._support.numbers import exact, whole
 from atmost._support.text import printable
+from atmost.bounds._arguments import MOST_ROWS
 from atmost.certificate import Requirement, parse_requirements
 from atmost.certificate.methods.values import LARGEST_VALUE
 from atmost.certificate.requirements import MAX_LENGTH, parse_subject
@@ -15,7 +16,6 @@ from atmost.errors import InputError
 from atmost.tables import class_key
 
 EVERY_CLASS = "*"
-MOST_ROWS = 2**53
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,9 @@ class Subject:
             raise InputError("certify is about one model; for the difference between two, use `atmost select`")
         if quantity == "kept_error":
             raise InputError("kept_error is about a cut on a score; use `atmost threshold`")
-        return cls(quantity, None if target is None else class_key(target))
+        if (name := None if target is None else class_key(target)) == "":
+            raise InputError(f"{quantity} has empty brackets; name a class, or write {quantity}[*] for each")
+        return cls(quantity, name)
 
     def __str__(self) -> str:
         return self.quantity + ("" if self.target is None else f"[{printable(self.target)}]")

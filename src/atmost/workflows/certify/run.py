@@ -60,7 +60,7 @@ def certify(
 
     Args:
         y_true: The true classes, or a table.
-        y_pred: The predicted classes. After a table, the same as `label`.
+        y_pred: The predicted classes. Between a table and `prediction`, it names the column of true classes.
         prediction: The table's column of predicted classes. The default is prediction or y_pred.
         label: The table's column of true classes. The default is label or y_true.
         require: What must hold, such as "error<=2%" or "recall[*]>=80%", or a list. It sets the verdict.
@@ -114,12 +114,13 @@ def certify(
         ):
             raise InputError("--errors and --rows stand in for the data, so they go with no file, column or model")
         return _issue(read_counts(errors, rows, request), failure, None)
-    if y_true is not None and (y_pred is None or isinstance(y_pred, str)):
-        names = _column_names(
-            y_true, {"label": label if y_pred is None else y_pred, "prediction": prediction, **others}
+    if isinstance(y_pred, str) and (prediction is None or label is not None):
+        raise InputError(
+            'name both columns, as in certify(table, "label", "prediction"), or use label= and prediction='
         )
-        if None not in (y_pred, label):
-            raise InputError("the label column is named twice; write certify(table, label=..., prediction=...)")
+    if y_true is not None and (y_pred is None or (prediction is not None and label is None)):
+        given = {"label": label if y_pred is None else y_pred, "prediction": prediction, **others}
+        names = _column_names(y_true, given)
         return _issue(_read(y_true, names, request, reading, log, seed, model), failure, reading)
     if label is not None or prediction is not None or log != LogOptions():
         raise InputError("label, prediction, metric, filter and task name parts of a table or a log, but none is given")
@@ -130,9 +131,9 @@ def _column_names(table: Any, given: dict[str, Any]) -> ColumnNames:
     if getattr(table, "ndim", None) == 1 or type(table).__name__ == "Series" or _is_flat_list(table):
         raise InputError("give y_pred beside y_true. For one column, write certify(correct=...) or certify(value=...)")
     for role, name in given.items():
-        if name is not None and not isinstance(name, str):
-            raise InputError(f"beside a table, {role} is the name of a column, not a {type(name).__name__}")
-    return ColumnNames(**given)
+        if name is not None and not isinstance(name, str | int):
+            raise InputError(f"beside a table, {role} is the name of a column, not of the type {type(name).__name__}")
+    return ColumnNames(**{role: str(name) for role, name in given.items() if name is not None})
 
 
 def _is_flat_list(data: Any) -> bool:

@@ -35,6 +35,7 @@ AMONG: dict[str, Among] = {
     "f1": "either",
 }
 OF_ALL_ROWS = ("error", "accuracy")
+_UNSEEN_CLASS = "(of a second class)"
 
 
 class Sample(ABC):
@@ -148,7 +149,9 @@ class Predictions(Sample):
         if name is not None:
             return "binomial", confusion.mistakes(AMONG[quantity], name)
         if quantity == "balanced_accuracy":
-            classes = list(self.classes("labelled"))
+            # One class alone has no balance: the empty cell of a second one leaves it undecided.
+            classes = [*self.classes("labelled")]
+            classes += [_UNSEEN_CLASS] * (len(classes) == 1)
             each = [confusion.mistakes("labelled", one) for one in classes]
             rows, errors = [one.rows for one in each], [one.errors for one in each]
             return "mean-of-recalls", Recalls(sum(rows), classes, rows, errors)

@@ -12,6 +12,7 @@ from atmost.classes.base import Hypothesis
 from atmost.errors import InputError
 from atmost.tables import ReadOptions, as_labels, as_table, class_key, label_array, open_source
 from atmost.tables.cells import quoted
+from atmost.tables.columns import match_name
 from atmost.workflows.certify.inputs import ColumnNames, Reading, log_path, read_table
 from atmost.workflows.certify.request import Request
 from atmost.workflows.learn import Model
@@ -32,10 +33,13 @@ class SavedModel:
         types = self._model._record.columns
         label = given.label or self._origin.label
         source = open_source(data, options, wanted=[label, given.by, given.group, *(each.name for each in types)])
+        group = given.group
+        if group is None and (group := self._origin.group and match_name(source.names, self._origin.group)):
+            notice(f"taking {quoted(group)} as --group, as when the model was learned")
         names = ColumnNames(
             source.find("label", label),
             by=source.optional("by", given.by),
-            group=source.optional("group", given.group),
+            group=source.optional("group", group),
         )
         roles = {role: name for role, name in (("by", names.by), ("group", names.group)) if name is not None}
         columns = source.read(like=types, label=names.label, ids=list(dict.fromkeys(roles.values())))
