@@ -23,7 +23,7 @@ def test_a_class_is_described_by_its_size_in_several_ways():
     assert by_bits.settings == am.sample_complexity(2**3200, epsilon=0.01).settings
     assert by_bits.by_theorem["finite"] == math.ceil((3200 * math.log(2) + math.log(20)) / 0.01)
     assert am.sample_complexity(np.int64(8), epsilon=0.1).rows == am.sample_complexity(bits=3, epsilon=0.1).rows
-    assert am.sample_complexity(am.Finite([abs, bool]), epsilon=0.1).rows == am.sample_complexity(2, epsilon=0.1).rows
+    assert am.sample_complexity(am.Finite([abs, round]), epsilon=0.1).rows == am.sample_complexity(2, epsilon=0.1).rows
     by_dimension = am.sample_complexity(vc=2, epsilon=0.05).by_theorem
     assert by_dimension.items() <= am.sample_complexity(am.Intervals(), epsilon=0.05).by_theorem.items()
 

@@ -7,6 +7,7 @@ from atmost._support.text import counted, printable
 from atmost.certificate import FIXED_MODEL, INDEPENDENT_ROWS
 from atmost.report.text import assumptions_text, paragraph, text_table
 from atmost.workflows.plan import Plan, ProvableError, SampleComplexity
+from atmost.workflows.plan.results import Figures
 
 _THEOREMS = {
     "finite": "the textbook's bound for a finite class",
@@ -60,7 +61,7 @@ def _heading(answer: SampleComplexity | ProvableError) -> str:
 
 
 def complexity_text(answer: SampleComplexity | ProvableError) -> str:
-    settings = list(answer.settings.values())
+    settings: list[Figures[Any]] = list(answer.settings.values())
     rows = [
         [name, words, *(_cell(figures.by_theorem.get(name)) for figures in settings)]
         for name, words in _THEOREMS.items()

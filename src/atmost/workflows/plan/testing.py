@@ -193,14 +193,14 @@ class _Gate:
         text, limit = self.requirement.text, self.mistake_rate(self.requirement.limit)
         if expect is None:
             raise InputError(
-                f"give expect, the value that you believe is true: the nearer it is to the limit, the more rows it takes"
-                f" to prove {text}. Even a model that is never wrong needs {self.fewest_rows():,}"
+                "give expect, the value that you believe is true: the nearer it is to the limit, the more rows it"
+                f" takes to prove {text}. Even a model that is never wrong needs {self.fewest_rows():,}"
             )
         share(limit, "the limit")
         if (rate := self.mistake_rate(expect)) >= limit:
             raise InputError(
-                f"no number of rows is enough to prove {text} if the true value is {exact_percent(expect)}: the expected"
-                f" value must be {'below' if self.requirement.side == 'upper' else 'above'} the limit."
+                f"no number of rows is enough to prove {text} if the true value is {exact_percent(expect)}: the"
+                f" expected value must be {'below' if self.requirement.side == 'upper' else 'above'} the limit."
                 " Improve the model, or loosen the limit"
             )
         sizes = _power.rows_for_power(rate, limit, self.delta, power)
