@@ -72,13 +72,12 @@ class Distribution:
         return _mean(np.where(predictions(hypothesis, points), 1 - chances, chances), weights)
 
     def _chances_of_one(self, X: Array) -> Array:
-        flips = self._noise
+        flips: Any = self._noise
         if callable(flips):
-            given = np.asarray(flips(X), dtype=float).ravel()
-            if len(given) != len(X) or not ((given >= 0) & (given <= 1)).all():
+            flips = np.asarray(flips(X), dtype=float).ravel()
+            if len(flips) != len(X) or not ((flips >= 0) & (flips <= 1)).all():
                 raise InputError("noise must give each row a chance from 0 to 1")
-            return np.abs(predictions(self._target, X, "the target") - given)
-        return np.abs(predictions(self._target, X, "the target") - flips)
+        return np.asarray(np.abs(predictions(self._target, X, "the target") - flips))
 
     def __repr__(self) -> str:
         return f"Distribution({self._target!r}, {self._inputs!r}, noise={self._noise!r})"

@@ -131,7 +131,7 @@ class Inside:
         if rows.shape[1:] != self._sides.shape[1:2]:
             raise InputError(f"the boxes have {self._sides.shape[1]:,} columns, but X has the shape {rows.shape}")
         within = (rows[:, None] >= self._sides[..., 0]) & (rows[:, None] <= self._sides[..., 1])
-        return np.asarray(within.all(axis=2).any(axis=1), dtype=np.int64)
+        return np.asarray(np.any(within.all(axis=2), axis=1), dtype=np.int64)
 
     def _cuts(self) -> list[list[float]]:
         return [column.ravel().tolist() for column in self._sides.swapaxes(0, 1)]

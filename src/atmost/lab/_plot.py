@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -22,9 +23,10 @@ _BACKING = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1}
 def draw(charts: Sequence[Chart]) -> Figure:
     """The charts side by side, each with its legend below it."""
     names = max(len(_names(chart)) for chart in charts)
-    width = 7.6 if len(charts) == 1 else 5.3 * len(charts)
+    width = 7.6 if len(charts) == 1 else 5.6 * len(charts)
     figure = Figure(figsize=(width + 1.5 * bool(names), max(5.0, 2 + 0.24 * names)), layout="constrained")
-    for axes, chart in zip(figure.subplots(1, len(charts), squeeze=False)[0], charts, strict=True):
+    panels = figure.subplots(1, len(charts), squeeze=False, gridspec_kw={"wspace": 0.06})[0]
+    for axes, chart in zip(panels, charts, strict=True):
         (_draw_rows if _names(chart) else _draw_lines)(axes, chart)
         axes.set_title(chart.title, loc="left", fontsize=11, fontweight="bold", parse_math=False)
         axes.spines[["top", "right"]].set_visible(False)
@@ -49,8 +51,10 @@ def _styles(chart: Chart) -> Iterator[tuple[Series, dict[str, Any]]]:
             colour = next(colours)
         style: dict[str, Any] = {"color": colour, "label": series.label, "linewidth": 1.5}
         if series.kind == "measured":
-            style |= {"marker": next(markers), "markersize": 5.5, "zorder": 3, "markeredgecolor": "white"}
-            style |= {"markeredgewidth": 0.5, "linestyle": "none" if kinds[at + 2] == "exact" else "-"}
+            is_alone = len(series.x) == 1
+            style |= {"marker": next(markers), "markersize": 10 if is_alone else 6.5, "markeredgecolor": "white"}
+            style |= {"markeredgewidth": 0.5, "linestyle": "none" if is_alone or kinds[at + 2] == "exact" else "-"}
+            style["zorder"] = 3
         elif series.kind == "theory":
             style["dashes"] = next(dashes)
         yield series, style
@@ -68,11 +72,8 @@ def _draw_lines(axes: Axes, chart: Chart) -> None:
         _mark_upright(axes, label, x)
     for label, y in chart.y_marks.items():
         axes.axhline(y, color=_GREY, linewidth=0.9)
-        place = {"xycoords": axes.get_yaxis_transform(), "textcoords": "offset points", "xytext": (4, 3)}
-        axes.annotate(label, (0, y), fontsize=9, color=_GREY, bbox=_BACKING, zorder=2.5, **place)  # type: ignore[arg-type]
-    if chart.y_least is not None:
-        highest = max(y for series in chart.series for y in series.y if y is not None)
-        axes.set_ylim(chart.y_least, 2 * highest if "log" in chart.y_scale else None)
+        beside = textwrap.fill(label, 10)
+        axes.text(1.01, y, beside, transform=axes.get_yaxis_transform(), va="center", fontsize=9, color=_GREY)
     _label_ticks(axes.xaxis, chart.x_scale)
     _label_ticks(axes.yaxis, chart.y_scale)
 
@@ -109,5 +110,13 @@ def _label_ticks(axis: Axis, scale: Scale) -> None:
         axis.set_minor_formatter(NullFormatter())
     elif scale == "linear":
         axis.set_major_locator(MaxNLocator(7, integer=high - low > 3, steps=[1, 2, 5, 10]))
-    factor, unit = (100, "%") if "share" in scale else (1, "")
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value * factor:,.7g}{unit}"))
+    axis.set_major_formatter(
+        FuncFormatter(lambda value, _: f"{100 * value:.6g}%" if "share" in scale else _short(value))
+    )
+
+
+def _short(value: float) -> str:
+    for size, word in ((1e9, "billion"), (1e6, "million")):
+        if size <= value < 1000 * size:
+            return f"{value / size:g} {word}"
+    return f"{value:,g}"

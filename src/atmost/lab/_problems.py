@@ -8,7 +8,7 @@ from atmost._support.numbers import whole
 from atmost._support.text import counted
 from atmost.capacity._points import is_ours
 from atmost.classes.literals.family import BooleanClass
-from atmost.lab._inputs import Array, Points
+from atmost.lab._inputs import Array
 from atmost.lab._learners import Learner
 from atmost.lab._runner import Random
 
@@ -36,7 +36,8 @@ def spread_points(learner: Learner, count: int, n_features: int, random: Random)
         return random.uniform(-1, 1, (count, n_features))
     if n_features > 20:
         return random.integers(0, 2, (count, n_features))
-    return random.permutation(Points.bits(n_features)._points)[:count]
+    codes = random.choice(2**n_features, min(count, 2**n_features), replace=False)
+    return np.asarray(codes[:, None] >> np.arange(n_features) & 1)
 
 
 def points_text(learner: Learner, points: Array) -> str:

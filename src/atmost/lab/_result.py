@@ -43,7 +43,6 @@ class Chart:
     y_scale: Scale = "share"
     x_marks: Mapping[str, float] = field(default_factory=dict)
     y_marks: Mapping[str, float] = field(default_factory=dict)
-    y_least: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -77,10 +76,11 @@ class Result(Saveable):
     def save(self, path: PathLike) -> None:
         """Write the plot to a .png or .svg file, or the JSON document to a .json file, atomically."""
         if (kind := file_kind(path)) == "json":
-            return super().save(path)
-        picture = self._picture(kind)
-        with replacing(path) as file:
-            file.write(picture)
+            super().save(path)
+        else:
+            picture = self._picture(kind)
+            with replacing(path) as file:
+                file.write(picture)
 
     def __str__(self) -> str:
         return result_text(self.description, self.tables.values(), self.findings, self.verdict)

@@ -10,8 +10,8 @@ from atmost._support.text import printable
 
 _WIDTH = 100
 _VERDICTS = {
-    "pass": "Nothing measured contradicts a theorem.",
-    "fail": "FAIL: a measurement contradicts a theorem, by more than chance explains.",
+    "pass": "Nothing measured contradicts a theorem by more than chance explains.",
+    "fail": "FAIL: a measurement contradicts a theorem by more than chance explains.",
     "undecided": "Undecided: run more trials.",
 }
 
@@ -26,12 +26,12 @@ def number(value: float) -> str:
 
 def share(value: float) -> str:
     """Something measured, as a percentage."""
-    return f"{100 * value:.1e}%" if 0 < value < 1e-5 else percent(float(value), "nearest")
+    return percent(float(value), "nearest")
 
 
 def ceiling(value: float) -> str:
     """An upper bound, as a percentage."""
-    return "<0.001%" if 0 < value < 1e-5 else percent(float(value), "up")
+    return percent(float(value), "up")
 
 
 def floor(value: float) -> str:

@@ -54,7 +54,7 @@ def run(
     radii = Table(
         f"The law of large numbers: how near the true error {exact_percent(1 - failure)} of test errors lie",
         _RADII,
-        [_radii(each, n, rate, failure) for n, each in gaps.items()],
+        [_radii(each, n, failure) for n, each in gaps.items()],
     )
     sigmas = Table(
         f"The exact chance that a 95% interval misses a true error of {share(_RARE_RATE)}",
@@ -107,11 +107,11 @@ def _tails(errors: Array, rows: int, rate: Fraction) -> list[dict[str, float]]:
     ]
 
 
-def _radii(gaps: Array, rows: int, rate: Fraction, delta: Fraction) -> dict[str, float]:
+def _radii(gaps: Array, rows: int, delta: Fraction) -> dict[str, float]:
     return {
         "rows": rows,
         "measured": float(np.quantile(gaps, float(1 - delta), method="inverted_cdf")),
-        "chebyshev": bounds.chebyshev_radius(rows, delta, variance=rate * (1 - rate)),
+        "chebyshev": bounds.chebyshev_radius(rows, delta),
         "hoeffding": bounds.hoeffding_radius(rows, delta),
     }
 
@@ -131,12 +131,12 @@ def _charts(tails: Table, radii: Table, rows: int) -> list[Chart]:
         Series("measured", levels, tails.values("measured")),
         Series("exact", levels, tails.values("exact"), "exact"),
     ]
-    falling += [Series(name.title(), levels, tails.values(name), "theory") for name in reversed(_INEQUALITIES)]
+    falling += [Series(name.title(), levels, tails.values(name), "theory") for name in (*_INEQUALITIES[1:], "markov")]
     shrinking = [Series("measured", sizes, radii.values("measured"))]
-    shrinking += [Series(name.title(), sizes, radii.values(name), "theory") for name in ("chebyshev", "hoeffding")]
+    shrinking += [Series(name.title(), sizes, radii.values(name), "theory") for name in _INEQUALITIES[1:3]]
     missing = [Series(column.header, _SIGMA_SIZES, [row[column.key] for row in misses]) for column in _SIGMAS[1:]]
     return [
-        Chart(f"Tails on {rows:,} rows", "level", "chance of reaching it", falling, "share", "log share"),
+        Chart(f"Tails on {rows:,} rows", "test error", "chance of reaching it", falling, "share", "log share"),
         Chart("The law of large numbers", "rows", "distance from the true error", shrinking, "log", "log share"),
         Chart(
             f"Intervals for a true error of {share(_RARE_RATE)}",

@@ -135,6 +135,14 @@ def _charts(by_rows: Table, by_variables: Table, promised: dict[str, int], delta
     timed = [Series(name, widths, by_variables.values(f"{key}_seconds")) for key, name in _NAMES.items()]
     marks = {f"suffices for {key.upper()}": float(rows) for key, rows in promised.items()}
     return [
-        Chart("Rows", "rows", "chance of a true error above ε", failing, "log", x_marks=marks, y_marks={"δ": delta}),
+        Chart(
+            "Rows",
+            "rows",
+            "chance of a true error above ε",
+            failing,
+            "log",
+            x_marks=marks,
+            y_marks={f"δ = {exact_percent(delta)}": delta},
+        ),
         Chart("Time, on hard samples", "variables", "seconds", timed, y_scale="log", y_marks={"stopped": _SECONDS}),
     ]

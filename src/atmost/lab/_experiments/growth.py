@@ -66,7 +66,7 @@ def run(
             " count. The simpler (en/d)^d holds from d points on.",
         ],
         verdict=verdict_of(row["counted"] <= row["stated"] for row in rows),
-        _charts=[_chart(table, dimension)],
+        _charts=[_chart(table, dimension, growth_function(student.given, most, width).exact)],
     )
 
 
@@ -80,17 +80,19 @@ def _count(student: Learner, n_features: int, case: tuple[int, bool], random: Ra
         raise SearchCutShortError(f"on {size:,} points, {reason}".replace("raise time_limit, or ", "")) from None
 
 
-def _chart(table: Table, dimension: int | None) -> Chart:
+def _chart(table: Table, dimension: int | None, is_exact: bool) -> Chart:
     sizes = table.values("points")
-    limits = {"stated": "the class's own bound", "sauer": "Sauer's sum", "power": "(en/d)ᵈ", "all": "2ⁿ"}
+    limits = {"sauer": "Sauer's sum", "power": "(en/d)ᵈ", "all": "2ⁿ"}
     series = [
         Series(name, sizes, table.values(key), "theory") for key, name in limits.items() if any(table.values(key))
     ]
+    name = "the growth function" if is_exact else "the class's own bound"
+    stated = Series(name, sizes, table.values("stated"), "exact" if is_exact else "theory")
     return Chart(
         "From exponential to polynomial",
         "points, n",
         "labelings",
-        [Series("counted", sizes, table.values("counted")), *series],
+        [Series("counted", sizes, table.values("counted")), stated, *series],
         y_scale="log",
         x_marks={f"d = {dimension}": dimension} if dimension and dimension <= sizes[-1] else {},
     )

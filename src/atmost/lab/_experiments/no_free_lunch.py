@@ -51,7 +51,7 @@ def run(
     trials = trial_count((400 if is_ours(student.given) else 60) if trials is None else trials)
     inputs, is_shattered = _inputs(runner, student, points, feature_count(student, n_features))
     d, half = len(inputs), bounds.no_free_lunch_rows(len(inputs))
-    sizes = sorted({max(1, half // 2), half, d, 2 * d, 3 * d})
+    sizes = sorted({max(1, half // 2), half, d, d + half, 2 * d, 3 * d})
     means = np.mean(runner.repeat("learning random targets", partial(_any_target, student, inputs), sizes, trials), 1)
     by_rows = [
         {"rows": n, "mean_error": mean, "least_mean_error": bounds.no_free_lunch_error(n, vc=d)}

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from atmost import bounds
 from atmost._support.notices import notice, progress
 from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta, whole
 from atmost.capacity._points import is_ours
@@ -13,12 +14,12 @@ from atmost.classes.intervals import Intervals
 from atmost.errors import InputError
 from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_most, verdict_of
-from atmost.lab._inputs import Points
+from atmost.lab._inputs import Array, Points
 from atmost.lab._learners import Learner, best_error
 from atmost.lab._problems import feature_count, is_quick, points_text, shape, spread_points
 from atmost.lab._result import Chart, Result, Series
 from atmost.lab._runner import MOST_ROWS, Runner, trial_count
-from atmost.lab._text import Column, Table, count, share
+from atmost.lab._text import Column, Table, ceiling, count, share
 from atmost.workflows.plan import sample_complexity
 
 _USUAL_CLASS = Intervals()
@@ -26,6 +27,12 @@ _POINTS = 4096
 _ROWS_TO_FIT_A_TARGET = 40
 _FEWEST_ROWS, _USUAL_ROWS, _MOST_DEFAULT_ROWS = 5, 500, 50_000
 _SIZES = 8
+_THEORY = (
+    Column("bayes_error", "Bayes\nerror"),
+    Column("best_error", "best in\nthe class"),
+    Column("lower_rows", "lower bound\non rows", count),
+    Column("sufficient_rows", "sufficient\nrows", count),
+)
 
 
 def run(
@@ -54,7 +61,6 @@ def run(
     sizes = _sizes(largest or _affordable(student, data, goal, sufficient), [lower, sufficient])
     errors = np.array(runner.repeat("learning", partial(student.true_error, data), sizes, trials))
     failures = (errors > goal + float(error) + 1e-12).sum(axis=1)
-    worst = np.quantile(errors, float(1 - failure), axis=1, method="inverted_cdf")
     marks = {lower: "lower bound", sufficient: "sufficient"}
     baseline = "" if not goal else " + the Bayes error" if best is None else " + the best in the class"
     table = Table(
@@ -62,13 +68,14 @@ def run(
         (
             Column("rows", "rows", count),
             Column("failures", "failures"),
+            Column("margin", "give or\ntake", ceiling),
             Column("mean_error", "mean\nerror"),
             Column("quantile", f"{exact_percent(1 - failure)} of errors\nare at most"),
             Column("mark", "", str),
         ),
         [
-            {"rows": n, "failures": k / trials, "mean_error": mean, "quantile": high, "mark": marks.get(n, "")}
-            for n, k, mean, high in zip(sizes, failures.tolist(), errors.mean(1).tolist(), worst.tolist(), strict=True)
+            {"rows": n, **_summary(each, int(k), failure), "mark": marks.get(n, "")}
+            for n, each, k in zip(sizes, errors, failures, strict=True)
         ],
     )
     promised = [k for n, k in zip(sizes, failures, strict=True) if sufficient is not None and n >= sufficient]
@@ -91,12 +98,16 @@ def run(
     )
 
 
-_THEORY = (
-    Column("bayes_error", "Bayes\nerror"),
-    Column("best_error", "best in\nthe class"),
-    Column("lower_rows", "lower bound\non rows", count),
-    Column("sufficient_rows", "sufficient\nrows", count),
-)
+def _summary(errors: Array, failures: int, delta: Fraction) -> dict[str, float]:
+    """The margin is the longer arm of an exact 95% interval for the chance of a failure."""
+    seen = failures / len(errors)
+    low, high = (float(end(failures, len(errors), "2.5%")) for end in (bounds.binomial_lower, bounds.binomial_upper))
+    return {
+        "failures": seen,
+        "margin": max(seen - low, high - seen),
+        "mean_error": float(errors.mean()),
+        "quantile": float(np.quantile(errors, float(1 - delta), method="inverted_cdf")),
+    }
 
 
 def _problem(
@@ -113,8 +124,9 @@ def _problem(
     points = spread_points(student, _POINTS, width, runner.random("points"))
     target: Any = shape
     words = "a fixed target"
+    is_limited = student.is_class and not (is_ours(student.given) and student.given.vc_bounds(width)[1] is None)
     # The best member for a target outside the class takes an exact search of all the points.
-    if student.is_class and not (flips and is_quick(student.given, _POINTS // 10, width)):
+    if is_limited and not (flips and is_quick(student.given, _POINTS // 10, width)):
         seen = points[:_ROWS_TO_FIT_A_TARGET]
         target, words = student.fit(seen, shape(seen), runner.random("target")), "a target in its own class"
     noisy = f"{exact_percent(flips)} of labels flipped" if flips else "no noise"
@@ -132,13 +144,13 @@ def _promised_sizes(
     except InputError as reason:
         notice(str(reason))
         return None, None
-    return sizes.rows, sizes.lower
+    return sizes.rows, None if sizes.lower is None else int(sizes.lower)
 
 
 def _usual_trials(student: Learner, data: Distribution, goal: float) -> int:
     if not is_ours(student.given):
         return 50
-    return 400 if not goal else 200 if is_quick(student.given, 2_000, data.n_features) else 100
+    return 500 if not goal else 200 if is_quick(student.given, 2_000, data.n_features) else 100
 
 
 def _affordable(student: Learner, data: Distribution, goal: float, sufficient: int | None) -> int:
@@ -146,7 +158,7 @@ def _affordable(student: Learner, data: Distribution, goal: float, sufficient: i
     if sufficient is None:
         return _USUAL_ROWS
     wanted = min(_MOST_DEFAULT_ROWS, max(20, sufficient if goal else 2 * sufficient))
-    while goal and wanted > _USUAL_ROWS and not is_quick(student.given, wanted, data.n_features):
+    while goal and wanted > _USUAL_ROWS and not is_quick(student.given, 4 * wanted, data.n_features):
         wanted = max(_USUAL_ROWS, wanted // 2)
     return wanted
 
@@ -184,14 +196,15 @@ def _charts(table: Table, epsilon: Fraction, delta: Fraction, facts: dict[str, A
     marks = {f"{name}: {size:,}": size for name, size in named.items() if size is not None}
     goal = bayes if best is None else best
     levels = {"ε" if not goal else "Bayes + ε" if best is None else "best + ε": goal + float(epsilon)}
-    levels |= {"best in the class": best} if best and best != bayes else {}
-    levels |= {"Bayes error = best in the class" if best == bayes else "Bayes error": bayes} if bayes else {}
+    levels |= {"best member": best} if best and best != bayes else {}
+    levels |= {"Bayes, and best" if best == bayes else "Bayes": bayes} if bayes else {}
     errors = [
         Series("mean", sizes, table.values("mean_error")),
         Series(f"{exact_percent(1 - delta)} quantile", sizes, table.values("quantile")),
     ]
-    failing = [Series("trials that failed", sizes, table.values("failures"))]
+    allowed = {f"δ = {exact_percent(delta)}": float(delta)}
+    failing = [Series(table.title.replace("A failure is", "trials with"), sizes, table.values("failures"))]
     return [
-        Chart("Probably…", "rows", "failures", failing, "log", x_marks=marks, y_marks={"δ": float(delta)}),
+        Chart("Probably…", "rows", "failures", failing, "log", x_marks=marks, y_marks=allowed),
         Chart("…approximately correct", "rows", "true error", errors, "log", x_marks=marks, y_marks=levels),
     ]

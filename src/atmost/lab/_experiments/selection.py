@@ -32,7 +32,7 @@ def run(
     confidence: Number | None = None,
     delta: Number | None = None,
     rows: int = 500,
-    models: int = 50,
+    models: int = 20,
     trials: int = 200,
 ) -> Result:
     rate, failure, trials = proportion(noise, "noise"), resolve_delta(confidence, delta), trial_count(trials)
@@ -53,8 +53,9 @@ def run(
     table, last = Table("Means, and how often the ceiling is below the true error", _COLUMNS, found), found[-1]
     return Result(
         description=f"Every model has a true error of {exact_percent(rate)}, and errs independently of the others. The"
-        f" one that does best on {rows:,} test rows gets a ceiling at {exact_percent(1 - failure)} confidence: the plain"
-        f" binomial one, as if it were the only model, and that of atmost select. {trials:,} trials of each size.",
+        f" one that does best on {rows:,} test rows gets a ceiling at {exact_percent(1 - failure)} confidence: the"
+        " plain binomial one, as if it were the only model, and that of atmost select."
+        f" {trials:,} trials of each size.",
         settings={"noise": float(rate), "delta": failure, "rows": rows, "models": most, "trials": trials},
         tables={"models": table},
         findings=[

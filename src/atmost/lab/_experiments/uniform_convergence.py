@@ -108,7 +108,7 @@ def _trial(population: _Population, rows: int, random: Random) -> tuple[float, f
     sample, ghost = random.integers(0, total, (2, rows))
     seen = np.bincount(sample, minlength=total)
     signs = np.bincount(sample, random.choice([-1, 1], rows), total).astype(np.int64)
-    log_labelings = growth_function(population.hypothesis_class, np.count_nonzero(seen), width).log_value
+    log_labelings = growth_function(population.hypothesis_class, int(np.count_nonzero(seen)), width).log_value
     return (
         population.largest(rows - total * seen) / (rows * total),
         population.largest(np.bincount(ghost, minlength=total) - seen) / rows,
