@@ -170,3 +170,7 @@ def test_an_upper_bound_on_the_dimension_follows_from_size_or_growth():
 def test_impossible_facts_are_refused(facts):
     with pytest.raises(InputError, match="Rays"):
         growth_function(stating(Rays(), **facts), 10)
+
+
+def test_a_huge_growth_prints_its_whole_exponent():
+    assert str(growth_function(am.Intervals(None), 10**9)).startswith("about 10^301029995.67 ")

@@ -87,6 +87,12 @@ def test_a_set_too_large_to_check_says_so():
     assert vc_dimension(am.Boxes(), 2, time_limit=0).checked is False
 
 
+def test_columns_too_many_to_search_still_get_the_stated_bounds():
+    for cls, n_features in [(am.Thresholds(), 10**6), (am.DecisionLists(width=3), 300)]:
+        found = vc_dimension(cls, n_features)
+        assert (found.lower, found.upper, found.checked) == (*cls.vc_bounds(n_features), False)
+
+
 def test_a_wrong_witness_of_ours_is_a_fault(monkeypatch):
     monkeypatch.setattr(am.Boxes, "_shattered_points", lambda self, f: np.arange(8.0).reshape(4, 2))
     with pytest.raises(AssertionError, match="does not shatter"):

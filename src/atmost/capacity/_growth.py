@@ -10,7 +10,7 @@ import numpy as np
 
 from atmost._support.documents import Document, Saveable
 from atmost._support.notices import progress
-from atmost._support.numbers import decimal_text, whole
+from atmost._support.numbers import whole
 from atmost._support.text import counted
 from atmost.bounds import sauer_sum
 from atmost.capacity._facts import LN2, log_growth_bound, vc_bounds
@@ -46,7 +46,8 @@ class Growth(Saveable):
         if self.value is not None and self.value < 10**15:
             size = f"{'exactly' if self.exact else 'at most'} {self.value:,}"
         else:
-            size = f"{'about' if self.exact else 'at most'} 10^{decimal_text(self.log_value / math.log(10), 'up')}"
+            power = math.ceil(100 * self.log_value / math.log(10)) / 100
+            size = f"{'about' if self.exact else 'at most'} 10^{power:.15g}"
         return f"{size} labelings of {counted(self.n, 'point')}"
 
     def _document(self) -> Document:

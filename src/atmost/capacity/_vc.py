@@ -24,7 +24,7 @@ MOST_CHECKED = 12
 _SPOT_CHECKS = 32
 # A built-in class with no upper bound shatters sets of every size, so a larger witness would say no more.
 _SHOWN_OF_INFINITY = 8
-_MOST_WITNESS_CELLS = 2_000_000
+_MOST_WITNESS_CELLS = 200_000
 # Sets tried for each size. A proved set is seldom beaten by much, so it gets a short search.
 _SETS_TRIED, _SETS_TRIED_AFTER_PROOF = 200, 25
 
@@ -37,9 +37,9 @@ class VCDimension(Saveable):
         n_features: The number of columns.
         lower: The size of a shattered set.
         upper: What the class's stated facts allow. None if it states none, or the dimension is infinite.
-        witness: That set, `lower` rows by `n_features` columns. None only if it has millions of cells.
+        witness: That set, `lower` rows by `n_features` columns. None only if it has over 200,000 cells.
         checked: Whether a member was found for each of its labelings. If not, which happens only for a built-in class
-            and a large set, it is the set from the proof of the class's stated lower bound.
+            and a large set or a short time limit, it is the set from the proof of the class's stated lower bound.
     """
 
     n_features: int
@@ -96,12 +96,15 @@ def vc_dimension(
     )
     random = np.random.default_rng(whole(seed, "seed"))
     stated, upper = vc_bounds(hypothesis_class, n_features)
-    takes_reals = pool is not None or _takes_reals(hypothesis_class, n_features)
+    has_proof = pool is None and stated > 0 and is_ours(hypothesis_class)
+    if has_proof and stated * n_features > _MOST_WITNESS_CELLS:
+        return VCDimension(n_features, stated, upper, None, checked=False)
+    if has_proof and not _takes(hypothesis_class, (0, 1), n_features):  # Too many columns for its search.
+        return VCDimension(n_features, stated, upper, np.array(hypothesis_class._shattered_points(n_features)), False)
+    takes_reals = pool is not None or _takes(hypothesis_class, (-1.5, 2.5), n_features)
     budget = Budget.starting_now(time_limit, 1)
     witness, checked, tries = np.zeros((0, n_features)), True, _SETS_TRIED
-    if pool is None and stated and is_ours(hypothesis_class):
-        if stated * n_features > _MOST_WITNESS_CELLS:
-            return VCDimension(n_features, stated, upper, None, checked=False)
+    if has_proof:
         witness, checked = _proved_set(hypothesis_class, n_features, budget)
         tries = _SETS_TRIED_AFTER_PROOF
 
@@ -143,10 +146,10 @@ def _as_pool(candidates: Any, n_features: int | None) -> Rows:
     return pool
 
 
-def _takes_reals(hypothesis_class: Any, n_features: int) -> bool:
-    """Whether the class takes numbers other than 0 and 1. A fault of any other kind shows again on those two."""
+def _takes(hypothesis_class: Any, values: tuple[float, float], n_features: int) -> bool:
+    """Whether the class takes columns of these values. A fault of another kind shows again in the search."""
     try:
-        points = Points.of(hypothesis_class, np.outer([-1.5, 2.5], np.ones(n_features)))
+        points = Points.of(hypothesis_class, np.outer(values, np.ones(n_features)))
         points.best_fit(np.array([0, 1]), Budget.starting_now(1, 1))
     except (ValueError, LookupError, TypeError, AssertionError):
         return False
