@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 from numbers import Real
-from typing import Any
+from typing import Any, overload
 
 from atmost import bounds
 from atmost._support.numbers import Number, proportion, resolve_delta, to_float, whole
@@ -19,6 +19,31 @@ from atmost.workflows.plan.theorems import Facts, necessary_rows, theorems, unre
 SETTINGS: tuple[Setting, ...] = ("realizable", "agnostic", "uniform")
 
 
+@overload
+def sample_complexity(
+    hypotheses: object = None,
+    *,
+    epsilon: Number,
+    confidence: Number | None = None,
+    delta: Number | None = None,
+    agnostic: bool = False,
+    n_features: int | None = None,
+    bits: int | None = None,
+    vc: int | None = None,
+) -> SampleComplexity: ...
+@overload
+def sample_complexity(
+    hypotheses: object = None,
+    *,
+    epsilon: Number | None = None,
+    rows: int | None = None,
+    confidence: Number | None = None,
+    delta: Number | None = None,
+    agnostic: bool = False,
+    n_features: int | None = None,
+    bits: int | None = None,
+    vc: int | None = None,
+) -> SampleComplexity | ProvableError: ...
 def sample_complexity(
     hypotheses: object = None,
     *,
