@@ -56,8 +56,8 @@ def _predictions(hypothesis: Any, files: list[str] | None, keep: list[str], read
     kept = [source.column(name, "--keep") for name in keep]
     if "prediction" in kept:
         raise InputError("--keep prediction would give two columns of that name")
-    columns = source.read(like=hypothesis.columns, ids=kept)
-    cells = [*(columns.ids[name].tolist() for name in kept), hypothesis.predict(columns.table).tolist()]
+    columns = source.read(like=hypothesis.columns, copied=kept)
+    cells = [*(columns.copied[name].tolist() for name in kept), hypothesis.predict(columns.table).tolist()]
     return csv_chunks([*kept, "prediction"], zip(*cells, strict=True))
 
 

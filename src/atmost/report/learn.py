@@ -119,7 +119,7 @@ def _gap(model: Model, ceiling: Claim, floor: Claim) -> Finding:
     gap = exact(percent(ceiling.upper, "up")) - exact(percent(floor.lower, "down"))
     if ceiling.upper < floor.lower:
         return Finding("The ceiling is below the floor, so one is wrong: a rare sample, or a broken assumption.")
-    points = f"{decimal_text(100 * gap, 'up', 3)} points"
+    points = f"{decimal_text(100 * gap, 'up', 3)} point{'s' * (100 * gap != 1)}"
     if model._chosen.cut_short:
         return Finding(f"More data or a longer search (--time-limit) can gain at most {points}.", together)
     richer = " To do better than that, try a richer model." if floor.lower else ""

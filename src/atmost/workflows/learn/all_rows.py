@@ -28,6 +28,8 @@ _ROUND_UP = 1 + 2**-48
 
 # Theorems are compared at this training error and δ, never at the ones observed or asked for.
 _NOMINAL_ERROR, _NOMINAL_DELTA = 0.1, Fraction(1, 20)
+# A rule fitted to all the rows errs less, which makes up for a margin this much wider. See benchmarks/methods.py.
+_WIDER_BY_AT_MOST = 1.5
 
 
 def theorems(hypothesis_class: Any, n_features: int) -> list[str]:
@@ -99,10 +101,10 @@ def _label_charge(hypothesis_class: Any, labels: Sequence[Label] | None) -> tupl
     return -math.log(_OTHER_LABELS_WEIGHT), 2
 
 
-def _nominal_ceiling(theorem: str, hypothesis_class: Any, rows: int, n_features: int) -> float:
+def _nominal_claim(theorem: str, hypothesis_class: Any, rows: int, n_features: int) -> Claim:
     slots = compression.most_slots(hypothesis_class, rows, n_features) if theorem == "compression" else 0
     facts = evidence(theorem, hypothesis_class, rows, n_features, round(_NOMINAL_ERROR * rows), (0, 1), slots)
-    return Claim._derive("error", theorem, facts, _NOMINAL_DELTA).upper
+    return Claim._derive("error", theorem, facts, _NOMINAL_DELTA)
 
 
 def theorem_for(hypothesis_class: Any, rows: int, n_features: int) -> str:
@@ -110,17 +112,16 @@ def theorem_for(hypothesis_class: Any, rows: int, n_features: int) -> str:
     options = theorems(hypothesis_class, n_features)
     if len(options) == 1:
         return options[0]
-    return min(reversed(options), key=lambda theorem: _nominal_ceiling(theorem, hypothesis_class, rows, n_features))
+    return min(reversed(options), key=lambda theorem: _nominal_claim(theorem, hypothesis_class, rows, n_features).upper)
 
 
 def beats_holdout(hypothesis_class: Any, rows: int, n_features: int) -> bool:
-    """Whether to expect a lower ceiling from all the rows than from a hold-out."""
-    ceiling = _nominal_ceiling(theorem_for(hypothesis_class, rows, n_features), hypothesis_class, rows, n_features)
-    held = rows // 2
-    by_holdout = Claim._derive(
-        "error", "binomial", {"rows": held, "errors": round(_NOMINAL_ERROR * held)}, _NOMINAL_DELTA
-    )
-    return ceiling < 1 and ceiling - _NOMINAL_ERROR <= WIDER_BY_AT_MOST * (by_holdout.upper - _NOMINAL_ERROR)
+    """Whether to expect a ceiling from all the rows that is about as low as a hold-out's, or lower."""
+    by_all = _nominal_claim(theorem_for(hypothesis_class, rows, n_features), hypothesis_class, rows, n_features)
+    held_out = {"rows": (held := max(1, rows // 2)), "errors": round(_NOMINAL_ERROR * held)}
+    by_holdout = Claim._derive("error", "binomial", held_out, _NOMINAL_DELTA)
+    return by_all.upper < 1 and _margin(by_all) <= _WIDER_BY_AT_MOST * _margin(by_holdout)
 
 
-WIDER_BY_AT_MOST = 1.5
+def _margin(claim: Claim) -> float:
+    return float(claim.upper - claim.evidence["errors"] / claim.evidence["rows"])
