@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from atmost._support.text import counted
 from atmost.errors import InputError
-from atmost.tables.cells import Cells, array_cells, exact_array, is_frame_like
+from atmost.tables.cells import Cells, array_cells, exact_array, is_frame_like, quoted
 from atmost.tables.columns import default_names, match_trained
 from atmost.tables.features import as_preferred, typed_column
 from atmost.tables.table import Column, ColumnType, Table
@@ -31,7 +31,7 @@ def as_table(X: Any, like: Sequence[ColumnType] | None = None) -> Table:
     if not isinstance(X, Mapping) and not is_frame_like(X):
         return _array_table(exact_array(X, "X"), like)
     if isinstance(X, Mapping):
-        given = {str(name): values for name, values in X.items()}
+        given = named_columns(X)
         names = list(given) if like is None else match_trained(list(given), like)
         # With no column wanted, one is still read, to know the number of rows.
         columns = [array_cells(name, given[name]) for name in names or list(given)[:1]]
@@ -42,6 +42,15 @@ def as_table(X: Any, like: Sequence[ColumnType] | None = None) -> Table:
         names = frame.columns if like is None else match_trained(frame.columns, like)
         columns = frame_cells(frame, names or frame.columns[:1])
     return _table(columns[: len(names)], common_length(columns), like)
+
+
+def named_columns(columns: Mapping[Any, Any]) -> dict[str, Any]:
+    named: dict[str, Any] = {}
+    for key, values in columns.items():
+        if str(key) in named:
+            raise InputError(f"two columns are named {quoted(key)}; rename or drop one")
+        named[str(key)] = values
+    return named
 
 
 def records_to_columns(records: Sequence[Any]) -> dict[Any, list[Any]]:

@@ -12,6 +12,8 @@ from atmost.errors import InputError
 from atmost.tables.options import DEFAULT_OPTIONS, ReadOptions
 
 _CONTAINERS = (list, tuple, dict, set, frozenset, np.ndarray, complex)
+# Past this many integers, counting them is quicker than sorting them.
+_SHORT = 500
 
 
 class Cells(NamedTuple):
@@ -32,6 +34,13 @@ class Cells(NamedTuple):
             codes = np.full(len(self.values), len(values), np.int64)
             codes[~self.missing] = present
             return [*values, None], codes
+        if self.values.dtype.kind in "biu" and len(self.values) > _SHORT:
+            least, most = int(self.values.min()), int(self.values.max())
+            if most - least < len(self.values) and most < 2**63:
+                offsets = self.values.astype(np.int64) - least
+                present = np.bincount(offsets) > 0
+                unique = (np.flatnonzero(present) + least).astype(self.values.dtype)
+                return unique.tolist(), offsets if present.all() else (np.cumsum(present) - 1)[offsets]
         if self.values.dtype.kind in "biufMm":
             unique = np.unique(self.values)
             codes = np.searchsorted(unique, self.values).astype(np.int64, copy=False)

@@ -123,7 +123,8 @@ class Naming:
         names, policy = one.names, self.options.missing
         numeric = all(key_number(name) is not None for name in names if name.lower() not in PLACEHOLDERS | _NEVER_NAMES)
         numeric = numeric and any(key_number(name) is not None for name in names)
-        sure = {name for name in names if name.lower() in _NEVER_NAMES or name.lower() in self.options.na}
+        never = _NEVER_NAMES.union(map(class_key, self.options.na))
+        sure = {name for name in names if name.lower() in never}
         doubtful = {name for name in names - sure if name.lower() in (PLACEHOLDERS if numeric else _MAYBE_NAMES)}
         kept = doubtful if policy == "class" else set()
         if not numeric and policy != "class":

@@ -154,6 +154,8 @@ class DelimitedReader(RecordReader):
     def _engine(self) -> "LargeCsv":
         from atmost.tables.large_csv import LargeCsv
 
+        # DuckDB skips the header, so any fault in it must be met here.
+        next(self.records(), None)
         return LargeCsv(self._origin, self._dialect)
 
     @cached_property

@@ -12,7 +12,7 @@ from atmost.errors import InputError
 from atmost.tables import limits
 from atmost.tables.cells import Cells, quoted, row_number
 from atmost.tables.features import outside_range
-from atmost.tables.frames import frame_cells, wrap_frame
+from atmost.tables.frames import frame_cells, numbered, wrap_frame
 from atmost.tables.memory import BATCH_ROWS, MANY_ROWS
 from atmost.tables.options import ReadOptions
 from atmost.tables.reader import Grid, GridTally, Reader, Tally, grid_tally_of, tally_of
@@ -35,9 +35,11 @@ class FrameReader(Reader):
         return iter(frame_cells(self._frame, columns))
 
     def batches(self, columns: Sequence[str]) -> Iterator[list[Cells]]:
-        frame = self._frame.select(nw.col(*dict.fromkeys(columns))).collect() if self.remote else self._frame
-        for start in range(0, len(frame), BATCH_ROWS):
-            yield frame_cells(frame[start : start + BATCH_ROWS], columns)
+        if self.remote:
+            yield frame_cells(self._frame, columns)
+            return
+        for start in range(0, len(self._frame), BATCH_ROWS):
+            yield frame_cells(self._frame[start : start + BATCH_ROWS], columns)
 
     def _in_engine(self, columns: Sequence[str]) -> bool:
         """Object columns may hold anything, so no engine is trusted to group them."""
@@ -47,9 +49,6 @@ class FrameReader(Reader):
         if not self.remote and self._frame.implementation.is_pandas_like():
             return self.large and all(self._frame.to_native()[name].dtype != object for name in columns)
         return self.remote or all(self._types[name] != nw.Object for name in columns)
-
-    def _keys(self, columns: Sequence[str]) -> dict[str, Any]:
-        return {f"k{at}": nw.col(name) for at, name in enumerate(columns)}
 
     def _collect(self, frame: Any, names: Sequence[str]) -> list[tuple[Any, ...]]:
         frame = frame.head(limits.MAX_COMBINATIONS + 1)
@@ -64,8 +63,8 @@ class FrameReader(Reader):
     def count(self, columns: Sequence[str], first: int | None = None) -> Tally:
         if not self._in_engine(columns):
             return super().count(columns, first)
-        keys = self._keys(columns)
-        frame = self._frame.select(**keys)
+        frame = numbered(self._frame, columns)
+        keys = frame.columns
         frame = frame if first is None else frame.head(first)
         return tally_of(self._collect(frame.group_by(*keys).agg(rows=nw.len()), [*keys, "rows"]), columns)
 
@@ -75,8 +74,9 @@ class FrameReader(Reader):
             return super().count_grid(columns, value, grid)
         if not numeric or not self._in_engine(columns):
             raise InputError(f"{quoted(value)} has the type {self._types[value]}; cast it to a number in the frame")
-        keys, x = self._keys(columns), nw.col("x")
-        frame = self._frame.select(**keys, x=nw.col(value).cast(nw.Float64))
+        frame, x = numbered(self._frame, [*columns, value]), nw.col("x")
+        *keys, last = frame.columns
+        frame = frame.select(*keys, x=nw.col(last).cast(nw.Float64))
         # Cell -1 gathers the missing values, since engines differ on grouping by NaN.
         cell = ((x.clip(grid.low, grid.high) - grid.low) * grid.scale).floor().clip(0, grid.steps)
         frame = frame.with_columns(cell=nw.when(x.is_null() | x.is_nan()).then(-1.0).otherwise(cell))
@@ -94,7 +94,7 @@ class FrameReader(Reader):
     def spread(self, column: str, first: int) -> tuple[int, int]:
         if not self._in_engine([column]):
             return super().spread(column, first)
-        counts = self._frame.select(k=nw.col(column)).head(first).drop_nulls().group_by("k").agg(rows=nw.len())
+        counts = numbered(self._frame, [column]).head(first).drop_nulls().group_by("k0").agg(rows=nw.len())
         totals = counts.select(rows=nw.col("rows").sum(), distinct=nw.col("rows").count())
         ((rows, distinct),) = self._collect(totals, ["rows", "distinct"])
         return int(rows or 0), int(distinct)

@@ -1,6 +1,6 @@
 """Columns out of pandas, polars and Arrow frames. Importing this imports narwhals."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import narwhals as nw
@@ -8,6 +8,7 @@ import numpy as np
 
 from atmost.errors import InputError
 from atmost.tables.cells import Cells, quoted
+from atmost.tables.columns import default_names
 
 
 def wrap_frame(native: Any) -> Any:
@@ -32,9 +33,25 @@ def wrap_frame(native: Any) -> Any:
 def frame_cells(frame: Any, names: Iterable[str]) -> list[Cells]:
     """These columns of a wrapped frame. A lazy one is computed, once, so that the rows stay aligned."""
     names = list(names)
-    if isinstance(frame, nw.LazyFrame):
-        frame = frame.select(nw.col(*dict.fromkeys(names))).collect()
-    return [_cells(name, frame.get_column(name)) for name in names]
+    if not isinstance(frame, nw.LazyFrame):
+        return [_cells(name, frame.get_column(name)) for name in names]
+    frame = numbered(frame, names).collect()
+    return [_cells(name, frame.get_column(f"k{at}")) for at, name in enumerate(names)]
+
+
+def numbered(frame: Any, names: Sequence[str]) -> Any:
+    """These columns, as k0, k1 and so on. Engines take names such as *, ^a$ and a.b for patterns and paths."""
+    engine, own = frame.implementation, list(frame.columns)
+    plain = dict(zip(own, default_names(len(own)), strict=True))
+    if engine.is_duckdb():
+        frame = nw.from_native(frame.to_native().project(", ".join(f"#{at + 1} AS x{at}" for at in range(len(own)))))
+    elif engine.is_spark_like():
+        frame = nw.from_native(frame.to_native().toDF(*plain.values()))
+    elif engine.is_polars():
+        frame = frame.rename(plain)
+    else:
+        plain = dict(zip(own, own, strict=True))
+    return frame.select(**{f"k{at}": nw.col(plain[name]) for at, name in enumerate(names)})
 
 
 def series_cells(name: str, native: Any) -> Cells:

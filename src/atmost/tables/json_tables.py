@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -37,7 +38,19 @@ def is_json_lines(lines: Sequence[str]) -> bool:
     return isinstance(first, dict) and (len(filled) > 1 or _rows_in(first) is None)
 
 
+def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(members := dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(f"has an object with the key {quoted(key)} twice; keep one")
+    return members
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_members)
+
+
 def _refusal(error: Exception, place: str) -> InputError:
+    if isinstance(error, InputError):
+        return InputError(f"{place} {error}")
     if isinstance(error, RecursionError):
         return InputError(f"{place} is nested more than {limits.MAX_JSON_DEPTH} levels deep, which is the limit")
     return InputError(f"{place} is not valid JSON: {getattr(error, 'msg', error)}. Is it cut short?")
@@ -65,8 +78,10 @@ def json_lines(lines: Iterable[str], name: str) -> Iterator[Numbered]:
             try:
                 row = decode(line)
             except msgspec.MsgspecError:
-                # Python writes NaN and Infinity, and joined files have byte-order marks inside.
-                row = json.loads(line.lstrip("\ufeff"))
+                row = None
+            # The slower parser sees repeated keys, and takes the NaN that Python writes. Joined files have marks inside.
+            if type(row) is not dict or line.count(":") > len(row):
+                row = _DECODER.decode(line.lstrip("\ufeff"))
             row = _flat(row) if type(row) is dict else None
         except (ValueError, RecursionError) as error:
             raise _refusal(error, f"line {number:,} of {name}") from None
@@ -88,17 +103,16 @@ def json_document(blocks: Iterable[bytes], name: str) -> list[Numbered]:
     text, values, at = data.decode().rstrip(), [], 0
     try:
         while at < len(text):
-            value, at = json.JSONDecoder().raw_decode(text, _SPACE.match(text, at).end())  # type: ignore[union-attr]
+            value, at = _DECODER.raw_decode(text, _SPACE.match(text, at).end())  # type: ignore[union-attr]
             values.append(value)
         rows = _rows_in(values[0]) if len(values) == 1 else None
         rows = values if rows is None else rows
-        if odd := next((number for number, row in enumerate(rows, 1) if type(row) is not dict), 0):
-            raise InputError(f'row {odd:,} of {name} is not a JSON object such as {{"label": 1, "prediction": 0}}')
-        return list(enumerate(map(_flat, rows), 1))
-    except InputError:
-        raise
+        if not (odd := next((number for number, row in enumerate(rows, 1) if type(row) is not dict), 0)):
+            return list(enumerate(map(_flat, rows), 1))
     except (ValueError, RecursionError) as error:
-        raise _refusal(error, f"line {getattr(error, 'lineno', 1):,} of {name}") from None
+        place = f"line {error.lineno:,} of {name}" if isinstance(error, json.JSONDecodeError) else name
+        raise _refusal(error, place) from None
+    raise InputError(f'row {odd:,} of {name} is not a JSON object such as {{"label": 1, "prediction": 0}}')
 
 
 def _rows_in(document: Any) -> list[Any] | None:

@@ -49,9 +49,10 @@ def plain_label(value: Any) -> Label:
 
 def label_array(classes: Sequence[Label]) -> NDArray[Any]:
     """The classes in their natural dtype, or as objects where they are of mixed types."""
-    kinds = set(map(type, classes))
-    if len(kinds) == 1 and not (kinds == {int} and max(abs(int(value)) for value in classes) >= 2**63):
-        return np.array(classes)
+    # NumPy would round integers past int64 and drop a text's last zero bytes.
+    if len(set(map(type, classes))) == 1 and (array := np.array(classes)).dtype != np.uint64:
+        same = all(type(new) is type(old) and new == old for new, old in zip(array.tolist(), classes, strict=True))
+        return array if same else np.array(classes, dtype=object)
     return np.array(classes, dtype=object)
 
 

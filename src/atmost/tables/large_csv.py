@@ -74,9 +74,11 @@ class LargeCsv:
         return None if columns and any(self._is_odd(row[: len(columns)]) for row in rows) else rows
 
     def _is_odd(self, values: Sequence[Any]) -> bool:
-        """A repeated header, or a quote that DuckDB and the plain reader may see differently."""
+        """A repeated header, or a quote or a line end that DuckDB and the plain reader may see differently."""
         texts = [cell_text(value) for value in values]
-        return any(text.startswith('"') for text in texts) or self._dialect.titles.issuperset(map(fold, texts))
+        return any(text[:1] == '"' or "\r" in text for text in texts) or self._dialect.titles.issuperset(
+            map(fold, texts)
+        )
 
     def _ask(self, question: Callable[[str], Answer], survey: Survey | None) -> Answer | None:
         """The answer about the table. A `survey` is filled in meanwhile, from all the bytes."""

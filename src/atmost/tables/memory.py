@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from atmost.tables.arrays import common_length
+from atmost.tables.arrays import common_length, named_columns
 from atmost.tables.cells import Cells, array_cells, row_number
 from atmost.tables.options import ReadOptions
 from atmost.tables.reader import Reader
@@ -18,7 +18,7 @@ class MemoryReader(Reader):
     name = "the data"
 
     def __init__(self, columns: Mapping[Any, Any], options: ReadOptions) -> None:
-        self._cells = {str(name): array_cells(str(name), values) for name, values in columns.items()}
+        self._cells = {name: array_cells(name, values) for name, values in named_columns(columns).items()}
         self.names, self.options = list(self._cells), options
         self._n_rows = common_length(list(self._cells.values()))
         self.large = self._n_rows > MANY_ROWS

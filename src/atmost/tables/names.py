@@ -4,6 +4,8 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
 from decimal import Decimal
 from functools import lru_cache
 
@@ -44,10 +46,22 @@ def cell_text(value: object) -> str:
         return ""
     if isinstance(value, np.datetime64 | np.timedelta64) and np.isnat(value):
         return ""
+    if isinstance(value, datetime | np.datetime64):
+        return _time_text(value)
     try:
         return str(value)
     except ValueError:
         raise InputError("a value has more digits than Python will print") from None
+
+
+def _time_text(value: datetime | np.datetime64) -> str:
+    """One spelling for every library's times: in UTC, with no zeros at the end, and just the date at midnight."""
+    if isinstance(value, datetime):
+        with suppress(OverflowError):
+            value = value if value.utcoffset() is None else value.astimezone(UTC).replace(tzinfo=None)
+    day, _, clock = str(value).replace("T", " ").partition(" ")
+    clock = clock.rstrip("0").rstrip(".") if "." in clock else clock + "00:00:00"[len(clock) :]
+    return day if clock == "00:00:00" else f"{day} {clock}"
 
 
 def class_key(value: object) -> str:

@@ -76,7 +76,7 @@ def _file_reader(origin: Origin, options: ReadOptions, wanted: Sequence[str]) ->
     if origin.start.startswith(b"PK\x03\x04"):
         from atmost.tables.workbook import SheetReader
 
-        return SheetReader(origin, options)
+        return SheetReader(origin, options, wanted)
     if options.sheet is not None:
         raise InputError(f"--sheet is for xlsx workbooks, and {origin.name} is not one")
     if origin.start.startswith(b"PAR1") and not origin.start[4:].decode("latin-1").isprintable():

@@ -1,7 +1,7 @@
 """The choices that settle an ambiguous table."""
 
 import codecs
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +14,13 @@ _CHOICES = {
     "missing": (None, "error", "drop", "class"),
     "quotes": (None, "none", "backslash"),
     "header": (None, True, False),
+}
+_SHAPES: dict[str, tuple[Any, str]] = {
+    "encoding": (str | None, "a name such as 'cp1252'"),
+    "delimiter": (str | None, "a character such as ';'"),
+    "map": (Mapping, "a dict such as {'yes': 1}"),
+    "types": (Mapping, "a dict such as {'zip': 'category'}"),
+    "na": (Iterable, "a list of words"),
 }
 _TYPES = ("number", "real", "integer", "time", "category")
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "bar": "|", "space": " "}
@@ -57,6 +64,9 @@ class ReadOptions:
     as_is: bool = False
 
     def __post_init__(self) -> None:
+        for name, (kinds, what) in _SHAPES.items():
+            if not isinstance(getattr(self, name), kinds):
+                raise InputError(f"{name} is {what}, not {getattr(self, name)!r}")
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
                 raise InputError(f"--{name} is one of {listed(map(repr, choices[1:]))}, not {getattr(self, name)!r}")

@@ -16,7 +16,10 @@ from atmost.tables.streams import Origin
 
 _NUMBERS = {"FLOAT", "DOUBLE", "TINYINT", "SMALLINT", "INTEGER", "BIGINT"}
 _NUMBERS |= {"UTINYINT", "USMALLINT", "UINTEGER", "UBIGINT", "BOOLEAN"}
-_TIMES = {"DATE", "TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS"}
+_IN_UTC = {
+    "TIMESTAMP WITH TIME ZONE": "make_timestamp(epoch_us({}))",
+    "TIMESTAMPTZ_NS": "make_timestamp_ns(epoch_ns({}))",
+}
 _BATCH_ROWS = 100_000
 
 
@@ -64,9 +67,13 @@ class ParquetReader(Reader):
         at, kind = self._columns[name]
         if kind.endswith("]") or kind.startswith(("STRUCT", "MAP", "UNION")):
             raise InputError(f"{quoted(name)} holds lists or other compound values; give one plain value a row")
-        column = f"make_timestamp(epoch_us(c{at}))" if kind == "TIMESTAMP WITH TIME ZONE" else f"c{at}"
-        is_time = kind in _TIMES or kind == "TIMESTAMP WITH TIME ZONE"
-        return column if kind in _NUMBERS or (is_time and not times_as_text) else f"{column}::VARCHAR"
+        column = _IN_UTC.get(kind, "{}").format(f"c{at}")
+        if kind in _NUMBERS or kind == "DATE":
+            return column
+        if kind.startswith("TIMESTAMP"):
+            # As text, because Python's times have no nanoseconds.
+            return f"regexp_replace({column}::VARCHAR, ' 00:00:00$', '')" if times_as_text else column
+        return f"{column}::VARCHAR"
 
     def batches(self, columns: Sequence[str]) -> Iterator[list[Cells]]:
         with self._file() as path, engine.connection(bounded=False) as database:

@@ -15,7 +15,15 @@ from atmost._support.text import listed
 from atmost.errors import InputError
 from atmost.tables.cells import IN_MEMORY, Cells, Context, quoted
 from atmost.tables.dates import ORDERS, read_moment
-from atmost.tables.names import MISSING_WORDS, PLACEHOLDERS, SPREADSHEET_ERRORS, category_name, cell_text, loose_name
+from atmost.tables.names import (
+    MISSING_WORDS,
+    PLACEHOLDERS,
+    SPREADSHEET_ERRORS,
+    category_name,
+    cell_text,
+    class_key,
+    loose_name,
+)
 from atmost.tables.numerals import Numeral, proven_marks, read_numeral
 from atmost.tables.table import Column
 
@@ -39,8 +47,9 @@ class Spellings:
         self.name, self.context = cells.name, context
         self.values, self.codes = cells.distinct()
         self.texts = [cell_text(value) for value in self.values]
-        absent = PLACEHOLDERS.union(context.options.na)
-        self.present = [index for index, text in enumerate(self.texts) if text.lower() not in absent]
+        if na := {class_key(word) for word in context.options.na}:
+            self.texts = ["" if class_key(text).lower() in na else text for text in self.texts]
+        self.present = [index for index, text in enumerate(self.texts) if text.lower() not in PLACEHOLDERS]
 
     def column(self, kind: str | None) -> Column:
         numerals = {index: self._numeral(index) for index in self.present}
@@ -73,8 +82,7 @@ class Spellings:
                 break
 
     def categories(self) -> Column:
-        absent = MISSING_WORDS.union(self.context.options.na)
-        names = [None if text.lower() in absent else category_name(text) for text in self.texts]
+        names = [None if text.lower() in MISSING_WORDS else category_name(text) for text in self.texts]
         categories = tuple(sorted({name for name in names if name is not None}))
         positions = {name: position for position, name in enumerate(categories)}
         column = self._spread("category", {i: positions[name] for i, name in enumerate(names) if name is not None})
@@ -84,7 +92,9 @@ class Spellings:
         value, text = self.values[index], self.texts[index]
         if text.lower() in _TRUTHS:
             return _TRUTHS[text.lower()]
-        if isinstance(value, float | np.floating | int | np.integer | Decimal):
+        if isinstance(value, float | np.floating | int | np.integer | Decimal) and not isinstance(
+            value, np.timedelta64
+        ):
             number = Decimal(text)
             return Numeral(number, number) if number.is_finite() else None
         return read_numeral(text)

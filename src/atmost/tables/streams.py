@@ -23,6 +23,7 @@ from atmost.errors import InputError
 from atmost.tables import limits
 
 BLOCK_BYTES = 2**19
+OPEN_FILES = Path("/proc/self/fd")
 _PACKERS = {
     b"\x1f\x8b": ("gzip", "gzip"),
     **{b"BZh%d1AY" % level: ("bzip2", "bz2") for level in range(1, 10)},
@@ -96,11 +97,11 @@ class Origin:
     def engine_path(self) -> Iterator[str]:
         """A name under which DuckDB reads just this file, and sees no pattern, address or partition in it."""
         with self.open() as file:
-            if Path("/proc/self/fd").is_dir():
+            if OPEN_FILES.is_dir():
                 # Asking for the number moves what is spooled in memory to the disk, so the flush comes after it.
                 number = (self._spool or file).fileno()
                 (self._spool or file).flush()
-                yield f"/proc/self/fd/{number}"
+                yield f"{OPEN_FILES}/{number}"
                 return
             with tempfile.TemporaryDirectory() as folder:
                 plain = Path(folder, "table")

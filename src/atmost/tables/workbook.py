@@ -1,8 +1,9 @@
 """Excel workbooks. openpyxl is the reader that keeps late text, NA and error cells as they are."""
 
+import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import chain, islice
 from typing import Any
@@ -24,24 +25,32 @@ from atmost.tables.streams import Origin
 
 _SAMPLE_ROWS = 1000
 _SHEET_ROWS = 2**20
+_TO_BE_COMPUTED = re.compile(rb'fullCalcOnLoad="(1|true)"')
+
+
+class _Formula(str):
+    """A formula whose value is not in the file."""
 
 
 class SheetReader(RecordReader):
     unit = "row"
 
-    def __init__(self, origin: Origin, options: ReadOptions) -> None:
+    def __init__(self, origin: Origin, options: ReadOptions, wanted: Sequence[str]) -> None:
         self.name, self.options = origin.name, options
         try:
             with origin.open() as file, warnings.catch_warnings():
                 warnings.filterwarnings("ignore", module="openpyxl")
-                self._check_archive(zipfile.ZipFile(file), origin.size)
-                with closing(openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)) as book:
+                self._check_archive(archive := zipfile.ZipFile(file), origin.size)
+                # A library that writes a formula leaves nothing or 0 for its value, and asks for it to be computed.
+                computed = not _TO_BE_COMPUTED.search(archive.read("xl/workbook.xml"))
+                book = openpyxl.load_workbook(file, read_only=True, data_only=computed, keep_links=False)
+                with closing(book):
                     self._rows = self._load(self._choose(book.worksheets))
         except InputError:
             raise
         except Exception as error:  # A damaged workbook makes openpyxl raise errors of every type.
             raise InputError(f"{self.name} is a damaged xlsx workbook ({quoted(error)}); save it again") from None
-        self._layout = find_layout(self._rows[:_SAMPLE_ROWS], self.name, options)
+        self._layout = find_layout(self._rows[:_SAMPLE_ROWS], self.name, options, wanted)
         self.positions, self.has_header = self._layout.positions, self._layout.header is not None
         self.names = list(self.positions)
 
@@ -82,8 +91,9 @@ class SheetReader(RecordReader):
 
     def _load(self, sheet: Any) -> list[Record]:
         rows, width, seen = list[Record](), 0, 0
-        for line, values in enumerate(sheet.values, 1):
-            fields, seen = list(values), seen + len(values)
+        for line, cells in enumerate(sheet.rows, 1):
+            fields = [_Formula(cell.value) if cell.data_type == "f" else cell.value for cell in cells]
+            seen += len(fields)
             while fields and not cell_text(fields[-1]):
                 fields.pop()
             if fields and line > (self.options.skip or 0):
@@ -98,6 +108,15 @@ class SheetReader(RecordReader):
 
     def records(self) -> Iterator[Record]:
         return data_rows(self._rows, self._layout, self.name, self.options)
+
+    def field_batches(self, columns: Sequence[str]) -> Iterator[list[Sequence[Any]]]:
+        for line, fields in self.records():
+            if unknown := [name for name in columns if type(fields[self.positions[name]]) is _Formula]:
+                raise InputError(
+                    f"row {line:,} of {self.name}: {quoted(unknown[0])} is a formula that was never computed."
+                    " Open the workbook in a spreadsheet program, and save it again"
+                )
+        return super().field_batches(columns)
 
     def decimal(self) -> str | None:
         return suggested_mark(

@@ -1,0 +1,67 @@
+"""Rows from a pipe, as they arrive."""
+
+import json
+import os
+
+import pytest
+
+from atmost.tables import ReadOptions, follow
+from tests.tables.samples import CLEAN, RECORDS, ROWS, refused
+
+PAIRS = [(row[1], row[2]) for row in ROWS]
+
+
+@pytest.mark.parametrize(
+    "text", [CLEAN, "A longer title\n\n" + CLEAN, "".join(json.dumps(row) + "\n" for row in RECORDS)]
+)
+def test_a_row_is_given_before_the_next_is_written(text):
+    lines = text.encode().splitlines(keepends=True)
+    start, *later = [b"".join(lines[:-5]), *lines[-5:]]
+    outlet, inlet = os.pipe()
+    os.write(inlet, start)
+    seen, seen_when_waiting = [], []
+
+    def write_more():
+        seen_when_waiting.append(len(seen))
+        os.write(inlet, later.pop(0)) if later else os.close(inlet)
+
+    with follow(f"/dev/fd/{outlet}", before_waiting=write_more) as feed:
+        for pair in feed.pairs("label", "prediction"):
+            seen.append(pair)
+            if len(seen) == len(ROWS):
+                break
+    os.close(outlet)
+    os.close(inlet)
+    assert seen == PAIRS and seen_when_waiting == [1, 2, 3, 4, 5]
+
+
+def test_the_callers_own_failure_is_not_blamed_on_the_input(saved):
+    with pytest.raises(BrokenPipeError), follow(saved(CLEAN)):
+        raise BrokenPipeError
+
+
+@pytest.mark.parametrize(
+    ("rows", "message", "given"),
+    [
+        ("yes,1\nno,0\n", ["share no class"], 0),
+        ("1,1\n0,0.4\n", ["line 3", "scores"], 1),
+        ("a,a\nb,\n", ["line 3", "--missing error"], 1),
+        ("a,a\nb,b\nb,B\n", ["line 4", "differ only in case"], 2),
+        ("a,a\nb\n", ["line 3", "too few"], 1),
+    ],
+)
+def test_a_row_is_checked_before_it_is_given(rows, message, given, saved):
+    seen = []
+    with refused(*message), follow(saved("label,prediction\n" + rows)) as feed:
+        seen.extend(feed.pairs("label", "prediction"))
+    assert len(seen) == given
+
+
+def test_marks_and_numbers(saved):
+    path = saved("id;ok;score\n1;yes;0,5\n2;0;\n3;;1\n")
+    with follow(path, ReadOptions(missing="error")) as feed:
+        assert list(feed.correct("ok")) == [True, False, False]
+    with follow(path, ReadOptions(missing="drop")) as feed:
+        assert list(feed.numbers("score", (0, 1))) == [0.5, 1]
+    with refused("line 2", "outside the range"), follow(path) as feed:
+        list(feed.numbers("score", (0, 0.1)))

@@ -1,0 +1,161 @@
+"""Every engine gives the certificate that the same rows give as a dict, and the rows stay in the engine."""
+
+import os
+import sys
+from unittest.mock import patch
+
+import duckdb
+import narwhals as nw
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import atmost as am
+from atmost.tables import ReadOptions, frame_reader
+from tests.tables.samples import notices, refused
+
+N_ROWS = 6000
+ODD_NAMES = ["a.b", "x `y` \"z\" 'w'; --", "^.*$", "*", "K0", "rows"]
+
+
+def make_table():
+    random = np.random.default_rng(0)
+    label = random.integers(0, 2, N_ROWS)
+    prediction = np.where(random.random(N_ROWS) < 0.9, label, 1 - label)
+    gap, nan = random.random((2, N_ROWS)) < 0.01
+    loss = random.choice([0, -0.0, 0.1, 0.3, 0.7, 1], N_ROWS)
+    return pa.table(
+        {
+            "id": np.arange(N_ROWS) // 2,
+            "label": label,
+            "prediction": prediction,
+            "as_boolean": prediction == 1,
+            "as_text": np.where(prediction == 1, "1.0", "0"),
+            "with_gaps": pa.array(np.where(nan, np.nan, prediction), mask=gap),
+            "fraction": np.where(nan, 0.6, prediction),
+            "long_label": label + 2**62,
+            "long_prediction": prediction + 2**62,
+            "segment": random.choice(["north", " north", "Zürich", "007", "7"], N_ROWS),
+            "segment_with_gaps": pa.array(random.choice(["a", ""], N_ROWS), mask=gap),
+            "day": pa.array(label.astype(np.int32), pa.date32()),
+            "moment": pa.array(label * 3_600_500_000, pa.timestamp("us", "UTC")),
+            "clinic": random.integers(0, 20, N_ROWS),
+            "loss": loss,
+            "loss_with_gaps": pa.array(np.where(nan, np.nan, loss), mask=gap),
+            **{name: random.permutation(label) for name in ODD_NAMES},
+        }
+    )
+
+
+TABLE = make_table()
+
+
+@pytest.fixture(scope="module")
+def dask_frame():
+    import dask.dataframe as dd
+    from distributed import Client, LocalCluster
+
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        with Client(cluster) as client:
+            assert os.getpid() not in client.run(os.getpid).values()
+            yield dd.from_pandas(TABLE.to_pandas(), npartitions=3).persist()
+
+
+@pytest.fixture(scope="module")
+def spark_frame():
+    from pyspark.sql import SparkSession
+
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.session.timeZone": "Asia/Tokyo",
+    }
+    with patch.dict(os.environ, PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1"):
+        with SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as spark:
+            yield spark.createDataFrame(TABLE).repartition(3).cache()
+
+
+LOCAL = {
+    "pandas": TABLE.to_pandas,
+    "pandas, counting by itself": TABLE.to_pandas,
+    "pandas on Arrow": lambda: TABLE.to_pandas(types_mapper=pd.ArrowDtype),
+    "Arrow": lambda: TABLE,
+    "polars": lambda: pl.from_arrow(TABLE),
+    "lazy polars": lambda: pl.from_arrow(TABLE).lazy(),
+    "DuckDB": lambda: duckdb.from_arrow(TABLE),
+}
+
+
+@pytest.fixture(params=[*LOCAL, "Parquet", "dask", pytest.param("spark", marks=pytest.mark.engines)])
+def frame(request, monkeypatch, tmp_path):
+    """Afterwards, checks that whatever a lazy frame handed over was a small table of counts."""
+    sizes, collect = [], nw.LazyFrame.collect
+
+    def watched(self, *arguments, **options):
+        sizes.append(len(result := collect(self, *arguments, **options)))
+        return result
+
+    monkeypatch.setattr(nw.LazyFrame, "collect", watched)
+    if request.param.startswith(("pandas,", "pandas on")):
+        monkeypatch.setattr(frame_reader, "MANY_ROWS", 0)
+    if request.param == "Parquet":
+        pq.write_table(TABLE, tmp_path / "table")
+        yield tmp_path / "table"
+    else:
+        yield LOCAL[request.param]() if request.param in LOCAL else request.getfixturevalue(f"{request.param}_frame")
+    assert bool(sizes) == (request.param in ("lazy polars", "DuckDB", "dask", "spark"))
+    assert max(sizes, default=0) <= 80
+
+
+def reading(missing):
+    return {"reading": ReadOptions(missing=missing)}
+
+
+CASES = {
+    "segments": {"by": "segment", "require": ["error<=20%", "recall>=80%"]},
+    "integers against booleans": {"prediction": "as_boolean"},
+    "integers against text": {"prediction": "as_text"},
+    "long integers": {"label": "long_label", "prediction": "long_prediction"},
+    "null and NaN": {"prediction": "with_gaps", "by": "segment_with_gaps", **reading("error")},
+    "dates as segments": {"by": "day"},
+    "times as segments": {"by": "moment"},
+    "groups": {"group": "clinic"},
+    "right or wrong": {"correct": "as_boolean"},
+    "values": {"value": "loss", "value_range": (0, 1), "by": "segment"},
+    "values with gaps": {"value": "loss_with_gaps", "value_range": (-1, 2), **reading("drop")},
+    "names like code": dict(zip(("label", "prediction", "by"), ODD_NAMES[:3], strict=True)),
+    "names like ours": dict(zip(("label", "prediction", "by"), ODD_NAMES[3:], strict=True)),
+}
+AS_DICT = TABLE.to_pydict()
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_certificate_is_identical(case, frame):
+    with notices() as said:
+        certificate = am.certify(frame, **CASES[case])
+    with notices() as expected:
+        assert certificate.to_json() == am.certify(AS_DICT, **CASES[case]).to_json()
+    assert said == expected
+
+
+def test_the_count_is_right_and_repeated_ids_are_noticed(frame):
+    with notices() as said:
+        evidence = am.certify(frame).claims[0].evidence
+    assert evidence == {"rows": N_ROWS, "errors": (TABLE["label"].to_numpy() != TABLE["prediction"].to_numpy()).sum()}
+    assert "6,000 rows have 3,000 distinct values" in said[0]
+
+
+def test_the_same_things_are_refused(frame):
+    with refused("'with_gaps' is missing", "--missing"):
+        am.certify(frame, prediction="with_gaps")
+    with refused("fractions ('0.6')"):
+        am.certify(frame, prediction="fraction")
+    with refused("missing", "--missing drop"):
+        am.certify(frame, value="loss_with_gaps", value_range=(0, 1))
+    with refused("outside the range 0 to 0.5"):
+        am.certify(frame, value="loss", value_range=(0, 0.5))

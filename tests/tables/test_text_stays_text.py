@@ -1,0 +1,103 @@
+"""Names and values are never run: not as SQL, a pattern, an escape code or a formula."""
+
+import csv
+import io
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from atmost.cli.reading import pairs
+from atmost.tables import ReadOptions, csv_chunks, open_source, streams
+from tests.tables.samples import CELLS, CLEAN, counts, refused
+
+NAMES = ["x'); DROP TABLE t; --", 'a"b', "*", "c0", "COLUMNS('.*')", "$1", "{x}", "a.b", "count(*)"]
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_column_names_and_classes(form, saved, engine_only):
+    table = {name: [name, f"other {at}", f"other {at}"] for at, name in enumerate(NAMES)}
+    if form == "csv":
+        csv.writer(text := io.StringIO()).writerows([NAMES, *list(zip(*table.values(), strict=True))[1:]])
+        path = saved(text.getvalue())
+    else:
+        pq.write_table(pa.table(table).slice(1), path := saved(""))
+    source = open_source(path, ReadOptions(header=True))
+    for at, name in enumerate(NAMES):
+        assert source.count([name]) == {(f"other {at}",): 2}
+
+
+@pytest.mark.parametrize("has_proc", [True, False])
+@pytest.mark.parametrize("name", ["run[1].csv", "run*.csv", "run?.csv", "it's.csv", "run.csv.gz", "~", "\udcff.csv"])
+def test_file_names(name, has_proc, saved, engine_only, monkeypatch, tmp_path):
+    if not has_proc:
+        monkeypatch.setattr(streams, "OPEN_FILES", tmp_path / "absent")
+    saved("label,prediction,segment\n1,1,a\n", "run1.csv")
+    saved(CLEAN, name)
+    monkeypatch.chdir(tmp_path)
+    assert counts(name).cells == CELLS
+
+
+def test_a_quote_as_the_separator(saved, engine_only):
+    assert counts(saved(CLEAN.replace(",", "'")), delimiter="'").cells == CELLS
+
+
+def test_messages_hold_no_escape_codes(saved, cli):
+    path = saved("label,prediction\n\x1b[2Ja,b\nb,b\n", "\x1b]0;title\x07[bold]")
+    for arguments in ([], ["--by", "\x1b[31m"], ["--as-is", "--claim", "recall[*]"]):
+        result = cli("certify", path, *arguments)
+        assert "\\x1b" in result.stderr + result.stdout and "\x1b" not in result.stderr + result.stdout
+
+
+def written(value):
+    (_, (cell, _)) = csv.reader(io.StringIO("".join(csv_chunks(["a", "b"], [[value, 1]]))))
+    return cell
+
+
+@pytest.mark.parametrize("formula", ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1+1", "＝1+1", '=HYPERLINK("a","b")'])
+def test_a_formula_is_written_as_text(formula):
+    assert written(formula) == f"'{formula}"
+
+
+@pytest.mark.parametrize("value", [-1, "-1.5e-3", "+1", "-", "<=50K", "a,b", "a;=1+1", 'say "no"', "Zürich"])
+def test_other_values_are_written_as_they_are(value):
+    assert written(value) == str(value)
+
+
+@given(st.text('=+-@;,"\t\r\n \x1b1a', max_size=6))
+def test_no_cell_starts_a_formula_whichever_the_list_separator(value):
+    text = "".join(csv_chunks([value], []))
+    assert text.count("\n") == 1 and text[:-1].isprintable()
+    for delimiter in ",;":
+        for cell in next(csv.reader([text], delimiter=delimiter)):
+            assert not cell.lstrip().startswith(("=", "@")) or len(cell.strip()) == 1
+
+
+def test_pairs_in_options_may_hold_equals_signs():
+    found = pairs(["<=50K=0", "1=>=50K", "a=b=c", "=none"], "--map", "yes=1")
+    assert found == {"<=50K": "0", "1": ">=50K", "a=b": "c", "": "none"}
+    with refused("yes=1"):
+        pairs(["yes"], "--map", "yes=1")
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"missing": "skip"},
+        {"encoding": "rot13"},
+        {"encoding": "no such"},
+        {"encoding": 8},
+        {"delimiter": "::"},
+        {"delimiter": 1},
+        {"skip": -1},
+        {"types": {"a": "text"}},
+        {"types": ["a"]},
+        {"map": "yes=1"},
+        {"na": None},
+    ],
+)
+def test_bad_options(option):
+    with refused(*(name.removesuffix("s") for name in option)):
+        ReadOptions(**option)
