@@ -58,10 +58,10 @@ def dask_frame():
     import dask.dataframe as dd
     from distributed import Client, LocalCluster
 
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
-        with Client(cluster) as client:
-            assert os.getpid() not in client.run(os.getpid).values()
-            yield dd.from_pandas(TABLE.to_pandas(), npartitions=3).persist()
+    settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**settings) as cluster, Client(cluster) as client:
+        assert os.getpid() not in client.run(os.getpid).values()
+        yield dd.from_pandas(TABLE.to_pandas(), npartitions=3).persist()
 
 
 @pytest.fixture(scope="module")
@@ -75,9 +75,11 @@ def spark_frame():
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.session.timeZone": "Asia/Tokyo",
     }
-    with patch.dict(os.environ, PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1"):
-        with SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as spark:
-            yield spark.createDataFrame(TABLE).repartition(3).cache()
+    with (
+        patch.dict(os.environ, PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1"),
+        SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as spark,
+    ):
+        yield spark.createDataFrame(TABLE).repartition(3).cache()
 
 
 LOCAL = {

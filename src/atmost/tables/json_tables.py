@@ -79,7 +79,7 @@ def json_lines(lines: Iterable[str], name: str) -> Iterator[Numbered]:
                 row = decode(line)
             except msgspec.MsgspecError:
                 row = None
-            # The slower parser sees repeated keys, and takes the NaN that Python writes. Joined files have marks inside.
+            # The slower parser sees repeated keys and takes Python's NaN. Joined files have marks inside.
             if type(row) is not dict or line.count(":") > len(row):
                 row = _DECODER.decode(line.lstrip("\ufeff"))
             row = _flat(row) if type(row) is dict else None
