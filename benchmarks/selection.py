@@ -3,7 +3,7 @@
     python benchmarks/selection.py
 
 The models' true errors run from 10% to 14%, and their mistakes are correlated, as real models' are. The two tools
-differ in what they give: errorbars tests all pairs by a normal approximation, and does not correct the winner's interval.
+differ in what they give: errorbars tests all pairs approximately, and does not correct the winner's interval.
 """
 
 import subprocess
@@ -21,7 +21,7 @@ from scipy.special import ndtr, ndtri
 
 import atmost as am
 
-PEER_SECONDS = 30
+PEER_SECONDS = 20
 
 
 def margins(models, rows):

@@ -219,7 +219,8 @@ def test_a_sample_without_a_score_gets_the_worst_one(selected):
 
 
 def test_a_log_in_disguise_is_not_read_as_a_table(refused):
-    write_harness(Path("a"), [harness_row(q, acc=1, acc_norm=1) for q in range(5)]).rename("log.txt")
+    rows = [harness_row(q, acc=1, acc_norm=1) | {"filtered_resps": ["a"]} for q in range(5)]
+    write_harness(Path("a"), rows).rename("log.txt")
     assert "harness" in refused("log.txt", "--correct", "acc,acc_norm")
 
 

@@ -53,8 +53,8 @@ def test_a_model_is_dropped_for_a_rival_that_is_not_the_best():
     assert result.comparisons[-1].rival == "steady"
 
 
-def test_rows_beyond_one_block_are_counted():
-    correct = np.ones((3, 40_000), bool)
+def test_the_first_and_the_last_rows_are_counted():
+    correct = np.ones((3, 1001), bool)
     correct[0, :20] = correct[1, -21:] = correct[2, -31:] = False
     assert am.select(correct=dict(zip("abc", correct, strict=True))).tied == ["a", "b"]
 

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from itertools import pairwise
 from typing import Annotated
 
 import msgspec
@@ -63,9 +64,15 @@ def binned(counts: NDArray[np.int64], least: Floats, greatest: Floats, low: floa
         by_rows = np.searchsorted(np.cumsum(counts), steps * counts.sum(), side="right")
         starts = np.union1d(by_rows, np.searchsorted(least, least[0] + steps * (least[-1] - least[0])))
     sizes, first, last = np.add.reduceat(counts, starts), least[starts], np.maximum.reduceat(greatest, starts)
-    # fsum is exact, so the evidence is the same on every machine.
-    totals = ([math.fsum(part.tolist()) for part in np.split(counts * ends, starts[1:])] for ends in (least, greatest))
-    mean_from, mean_to = (np.clip(total / sizes, first, last).tolist() for total in totals)
+
+    def means(ends: Floats) -> list[float]:
+        # fsum is exact, so the evidence is the same on every machine.
+        terms, cuts = (counts * ends).tolist(), [*starts.tolist(), len(counts)]
+        totals = [math.fsum(terms[start:stop]) for start, stop in pairwise(cuts)]
+        return list(np.clip(totals / sizes, first, last).tolist())
+
+    mean_from = means(least)
+    mean_to = mean_from if greatest is least else means(greatest)
     return Values(int(sizes.sum()), low, high, sizes.tolist(), first.tolist(), mean_from, mean_to, last.tolist())
 
 

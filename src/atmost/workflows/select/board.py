@@ -16,9 +16,6 @@ from atmost.workflows.select.contest import Gap, Pair, Score
 
 Range = tuple[float, float]
 
-# Single precision counts exactly up to 2^24.
-_BLOCK_ROWS = 2**14
-
 
 @dataclass(frozen=True, eq=False)
 class Board:
@@ -80,11 +77,9 @@ class Board:
 
     def _wrong_alone(self) -> NDArray[np.int64]:
         """At [j, i], the rows that model j gets wrong and model i gets right."""
-        both = np.zeros((len(self.names),) * 2, np.int64)
-        for start in range(0, self.rows, _BLOCK_ROWS):
-            block = self.cells[:, start : start + _BLOCK_ROWS].astype(np.float32)
-            both += (block @ block.T).astype(np.int64)
-        return both.diagonal()[:, None] - both
+        packed = np.packbits(self.cells, axis=1)
+        words = np.ascontiguousarray(np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8)))).view(np.uint64)
+        return np.array([np.bitwise_count(wrong & ~words).sum(axis=1, dtype=np.int64) for wrong in words])
 
 
 class _Counted(dict[Pair, Gap]):

@@ -36,8 +36,6 @@ def read_files(files: Sequence[PathLike], request: Request, reading: ReadOptions
     if logs:
         return _read_logs(files, names, request)
     sources = [open_source(file, reading, wanted=request.wanted) for file in files]
-    for source in sources:
-        refuse_log_as_table(source.name, source.names)
     if len(sources) == 1:
         return read_table(sources[0], request)
     return _read_joined(dict(zip(names, sources, strict=True)), request)
@@ -58,6 +56,7 @@ def check_count(models: Sequence[str], where: str, advice: str) -> None:
 
 def read_table(source: Source, request: Request) -> Board:
     """One column for each model."""
+    refuse_log_as_table(source.name, source.names)
     _check_for_tables(request)
     label = None if request.correct or request.value else source.find("label", request.label)
     row_id = request.id and source.column(request.id, "--id")
