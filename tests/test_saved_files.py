@@ -1,0 +1,89 @@
+"""Files that a release saved must open in every later one, and a damaged file must be refused cleanly."""
+
+import copy
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import atmost as am
+from atmost.certificate.methods import METHODS
+from atmost.classes.registry import CLASSES
+from atmost.workflows.saved import FORMATS, from_document
+from tests.paths import OWN_DATA
+
+SAMPLES = OWN_DATA / "formats"
+DOCUMENTS = {path.name: json.loads(path.read_text()) for path in sorted(SAMPLES.glob("*.json"))}
+
+
+def places(node, path=()):
+    """The path to every value in a document, with that value."""
+    yield path, node
+    if isinstance(node, dict | list):
+        for key, member in node.items() if isinstance(node, dict) else enumerate(node):
+            yield from places(member, (*path, key))
+
+
+def test_there_is_a_sample_of_every_format_method_and_class():
+    texts = {value for _, value in places(DOCUMENTS) if isinstance(value, str)}
+    assert {*(f"{name}/1" for name in FORMATS), *METHODS, *CLASSES} - texts == set()
+
+
+@pytest.mark.parametrize("name", DOCUMENTS)
+def test_a_released_file_opens_whole_and_verifies(name):
+    saved = am.load(SAMPLES / name)
+    assert saved.verify()
+    assert json.loads(saved.to_json()) == DOCUMENTS[name]
+
+
+@pytest.mark.parametrize("name", [name for name in DOCUMENTS if name.startswith("model")])
+def test_a_released_model_still_splits_hashes_and_predicts_as_it_did(cli, name):
+    table = SAMPLES / ("customers.csv" if "tree" in name else "bits.csv")
+    result = cli("verify", SAMPLES / name, "--data", table, "--search" if DOCUMENTS[name]["floor"] else "--json")
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+DELETE = object()
+ODD_VALUES = [
+    DELETE,
+    None,
+    True,
+    -1,
+    0,
+    1,
+    2,
+    10**9,
+    2**53,
+    2**70,
+    0.5,
+    1e308,
+    5e-324,
+    "",
+    "1/3",
+    "0",
+    "x",
+    [],
+    [[]],
+    {},
+]
+
+
+@settings(max_examples=600)
+@given(st.sampled_from(list(DOCUMENTS)), st.randoms(use_true_random=False), st.sampled_from(ODD_VALUES))
+def test_only_our_own_errors_escape_a_damaged_file(name, random, value):
+    document = copy.deepcopy(DOCUMENTS[name])
+    *path, last = random.choice([path for path, _ in places(document) if path])
+    node = document
+    for key in path:
+        node = node[key]
+    if value is DELETE:
+        del node[last]
+    else:
+        node[last] = copy.deepcopy(value)
+    try:
+        saved = from_document(document)
+        assert saved.verify()
+        assert str(saved)
+    except am.AtmostError as refusal:
+        assert str(refusal)
