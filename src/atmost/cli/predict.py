@@ -63,10 +63,9 @@ def _predictions(hypothesis: Any, files: list[str] | None, keep: list[str], read
 
 def _source_code(hypothesis: Any, language: str) -> str:
     from atmost.classes.trees import Tree
-    from atmost.report.export import to_python, to_sql
 
     if language not in ("sql", "python"):
         raise InputError(f"--export takes sql or python, not {language!r}")
     if not isinstance(hypothesis, Tree):
         raise InputError("--export works with trees only")
-    return (to_sql if language == "sql" else to_python)(hypothesis).rstrip("\n") + "\n"
+    return hypothesis.to_sql() + "\n" if language == "sql" else hypothesis.to_python()

@@ -125,6 +125,18 @@ class Tree(Hypothesis, frozen=True, kw_only=True, tag="tree"):
         """The most tests on a path."""
         return max(place.level for place in self._places())
 
+    def to_sql(self) -> str:
+        """A SQL `CASE` expression, in DuckDB's dialect, that gives each row's class."""
+        from atmost.classes.trees.export.sql import to_sql
+
+        return to_sql(self)
+
+    def to_python(self) -> str:
+        """The source of a function `predict(row)` that needs only the standard library. A row maps names to values."""
+        from atmost.classes.trees.export.python import to_python
+
+        return to_python(self)
+
     def __str__(self) -> str:
         kinds, lines = {column.name: column.kind for column in self.columns}, []
         for node, level, is_no in self._places():

@@ -1,0 +1,59 @@
+"""A tree as a Python function that needs the standard library only."""
+
+import inspect
+from collections.abc import Iterator
+
+from atmost.classes.cuts import cut_text
+from atmost.classes.trees.export import readers
+from atmost.classes.trees.export.branches import Branches, branches_of
+from atmost.classes.trees.tree import Split, Tree
+from atmost.tables import Kind
+from atmost.tables.names import MISSING_WORDS, PLACEHOLDERS
+
+_NUMBER = (readers._number, "PLACEHOLDERS", ("import math", "from decimal import Decimal"))
+_READERS = {
+    "real": _NUMBER,
+    "integer": _NUMBER,
+    "time": (
+        readers._time,
+        "PLACEHOLDERS",
+        ("import math", "import re", "from datetime import UTC, datetime, timedelta"),
+    ),
+    "category": (
+        readers._category,
+        "MISSING_WORDS",
+        ("import re", "import unicodedata", "from datetime import datetime", "from decimal import Decimal"),
+    ),
+}
+_WORDS = {"MISSING_WORDS": MISSING_WORDS, "PLACEHOLDERS": PLACEHOLDERS}
+
+
+def to_python(tree: Tree) -> str:
+    kinds = {column.name: column.kind for column in tree.columns}
+
+    def lines(branches: Branches, indent: str) -> Iterator[str]:
+        for split, answer, then in branches.cases:
+            test = _test(split, kinds[split.column])
+            yield f"{indent}if {test if answer else f'not ({test})'}:"
+            yield from lines(then, indent + "    ")
+        yield f"{indent}return {tree.labels[branches.otherwise]!r}"
+
+    used = dict.fromkeys(_READERS[kinds[node.column]] for node in tree.nodes if isinstance(node, Split))
+    imports = sorted({line for *_, needs in used for line in needs}, key=lambda line: (line.startswith("from"), line))
+    words = [f"{name} = {tuple(sorted(_WORDS[name]))!a}" for name in sorted({name for _, name, _ in used})]
+    heading = ["def predict(row):", '    """The class of one row, which maps column names to values."""']
+    parts = [imports, words, [*heading, *lines(branches_of(tree.nodes), "    ")]]
+    sources = [inspect.getsource(reader).rstrip() for reader, *_ in used]
+    return "\n\n\n".join([*("\n".join(part) for part in parts if part), *sources]) + "\n"
+
+
+def _test(split: Split, kind: Kind) -> str:
+    value, tests = f"{_READERS[kind][0].__name__}(row[{split.column!r}])", []
+    if split.at_most is not None:
+        cut = f"_time({cut_text(split.at_most, kind)!r})" if kind == "time" else repr(split.at_most)
+        tests.append(f"{value} <= {cut}")
+    elif split.equals is not None:
+        tests.append(f"{value} == {split.equals!r}")
+    if split.missing:
+        tests.append(f"{value} is None" if kind == "category" else f"math.isnan({value})")
+    return " or ".join(tests)
