@@ -5,6 +5,7 @@ import itertools
 import json
 import math
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -244,7 +245,7 @@ def test_peeking_breaks_a_plain_bound_and_not_ours():
 
 
 def test_the_exact_chance_of_peeking_matches_every_path():
-    allowed = peeking._allowed_errors(10, 0.5, 0.1)
+    allowed = peeking._allowed_errors(10, Fraction(1, 2), Fraction(1, 10))
     passes = [[k for k in range(n + 1) if am.bounds.binomial_upper(k, n, 0.1) <= 0.5] for n in range(1, 11)]
     assert allowed.tolist() == [max(counts, default=-1) for counts in passes]
     paths = np.array(list(itertools.product((0, 1), repeat=10)))
@@ -269,6 +270,7 @@ def test_the_exact_chance_of_peeking_matches_every_path():
         ("pac", {"trials": 0}, "trials must be"),
         ("pac", {"seed": -1}, "seed must be"),
         ("thresholds", {"epsilon": 0.4}, "from 0.01% to 25%"),
+        ("dnf", {"epsilon": 1e-9}, "needs samples of"),
         ("no-free-lunch", {"learner": am.DNF(), "n_features": 2, "points": 5}, "only 4 different rows"),
     ],
 )

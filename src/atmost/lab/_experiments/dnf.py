@@ -11,12 +11,13 @@ from atmost import bounds
 from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta, whole
 from atmost.classes.cnf import CNF
 from atmost.classes.dnf import DNF
+from atmost.errors import InputError
 from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Array, Points
 from atmost.lab._learners import Learner
 from atmost.lab._result import Chart, Result, Series
-from atmost.lab._runner import Random, Runner, trial_count
+from atmost.lab._runner import MOST_ROWS, Random, Runner, trial_count
 from atmost.lab._text import Column, Table, count, number
 
 _CLASSES: dict[str, DNF | CNF] = {"dnf": DNF(terms=2), "cnf": CNF(width=2)}
@@ -49,8 +50,9 @@ def run(
     def enough(key: str, variables: int) -> int:
         return bounds.finite_realizable_rows(error, failure, log_size=_CLASSES[key].log_size(variables))
 
-    whole(enough("cnf", _VARIABLES), "the rows that this epsilon needs", most=200_000)
     promised = {key: enough(key, _VARIABLES) for key in _CLASSES}
+    if promised["cnf"] > MOST_ROWS:
+        raise InputError(f"epsilon {epsilon} needs samples of {promised['cnf']:,} rows, over {MOST_ROWS:,}; raise it")
     sizes = sorted({*_SIZES, *promised.values()})
     data = Distribution(_two_terms, Points.bits(_VARIABLES))
     errors = np.array(runner.repeat("learning", partial(_true_errors, data), sizes, trials))

@@ -19,7 +19,7 @@ from atmost.lab._learners import Learner, best_error
 from atmost.lab._problems import feature_count, is_quick, points_text, shape, spread_points
 from atmost.lab._result import Chart, Result, Series
 from atmost.lab._runner import MOST_ROWS, Runner, trial_count
-from atmost.lab._text import Column, Table, ceiling, count, share
+from atmost.lab._text import Column, Table, count, share
 from atmost.workflows.plan import sample_complexity
 
 _USUAL_CLASS = Intervals()
@@ -68,7 +68,7 @@ def run(
         (
             Column("rows", "rows", count),
             Column("failures", "failures"),
-            Column("margin", "give or\ntake", ceiling),
+            Column("margin", "give or\ntake", "{:.1%}".format),
             Column("mean_error", "mean\nerror"),
             Column("quantile", f"{exact_percent(1 - failure)} of errors\nare at most"),
             Column("mark", "", str),
@@ -185,6 +185,8 @@ def _findings(
     condition = "whatever the noise" if best else "if some member is perfect"
     untried = "" if sufficient <= sizes[-1] else " The trials stop short of that; raise rows to reach it."
     findings.append(f"{sufficient:,} rows are proved to suffice on every distribution, {condition}.{untried}")
+    if any(row["rows"] == sufficient and 0 < row["failures"] - delta <= row["margin"] for row in table.rows):
+        findings[-1] += f" What was measured there is above {exact_percent(delta)} by less than its margin."
     if lower is not None:
         findings.append(f"Below {lower:,} rows, every learner fails on some distribution, though perhaps not this one.")
     return findings
