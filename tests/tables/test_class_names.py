@@ -40,7 +40,22 @@ def table(request, saved):
 
 
 def test_spellings_of_one_class():
-    ones = [1, 1.0, True, "1", "1.0", "+1", " 1 ", "TRUE", "1.000e+00", b"1", Decimal("1.00"), np.float32(1), np.True_]
+    ones = [
+        1,
+        1.0,
+        True,
+        "1",
+        "1.0",
+        "+1",
+        " 1 ",
+        "TRUE",
+        "1.000e+00",
+        "1E+00",
+        b"1",
+        Decimal("1.00"),
+        np.float32(1),
+        np.True_,
+    ]
     assert set(map(class_key, ones)) == {"1"}
     assert set(map(class_key, [0, -0.0, "-0", "false", "0.00"])) == {"0"}
     assert set(map(class_key, [None, np.nan, pd.NA, pd.NaT, "", "  ", np.datetime64("NaT")])) == {""}
@@ -84,14 +99,13 @@ def test_every_origin_finds_the_one_mistake(labels, predictions, table):
         (["a", "b", "a"], ["a", None, "a"], "--missing error", {"missing": "error"}, 1),
         (["a", "NA", "a"], ["a", "a", "a"], "--missing class", {"missing": "class"}, 1),
         ([1.0, 0.0, 1.0], [1.0, 0.0, float("nan")], "--missing drop", {"missing": "drop"}, 0),
-        (["7", "007", "8"], ["7", "7", "8"], None, {}, 1),
+        (["1.23457E+18", "7"], ["1.23457E+18", "7"], "a spreadsheet has rounded", {"as_is": True}, 0),
     ],
 )
 def test_a_doubt_is_refused_and_has_a_way_through(labels, predictions, message, option, errors, table):
     data = table(label=labels, prediction=predictions)
-    if message:
-        with refused(message):
-            counts(data)
+    with refused(message):
+        counts(data)
     assert counts(data, **option).errors == errors
 
 

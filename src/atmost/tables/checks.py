@@ -33,6 +33,7 @@ _NEVER_NAMES = MISSING_WORDS - {"na", "n/a", "n.a.", "null", "?"} | {error.lower
 _MAYBE_NAMES = MISSING_WORDS - _NEVER_NAMES | {"none"}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,[0-9]+")
+_SCIENTIFIC = re.compile(r"[1-9][.,]?([0-9]*)[eE]\+([0-9]{2})")
 _RIGHT_OR_WRONG = dict.fromkeys(("1", "yes", "y", "correct", "right", "pass"), "1")
 _RIGHT_OR_WRONG |= dict.fromkeys(("0", "no", "n", "incorrect", "wrong", "fail"), "0")
 _MANY_ROWS = 30
@@ -91,7 +92,7 @@ class Naming:
         renamed = {class_key(old): class_key(new) for old, new in self.options.map.items()}
         for text in one.rows:
             key = class_key(text)
-            if _DECIMAL_COMMA.fullmatch(key) and (self.options.decimal or self.decimal()) == ",":
+            if "," in key and _DECIMAL_COMMA.fullmatch(key) and (self.options.decimal or self.decimal()) == ",":
                 key = class_key(key.replace(",", "."))
             one.keys[text] = key if one.role in ("group", "id") else renamed.get(key, key)
 
@@ -99,16 +100,16 @@ class Naming:
         return self.locate(one.column, one.texts(names))
 
     def refuse_too_many(self, one: Field, predictions: Sequence[Field] = ()) -> None:
+        if one.role not in ("label", "prediction", "segment"):
+            return
         distinct, rows = len(one.names), sum(one.rows.values())
         if one.role == "segment":
             flag, limit, like_id = "--by", limits.MAX_SEGMENTS, rows >= _MANY_ROWS and distinct > 0.9 * rows
-        elif one.role in ("label", "prediction"):
+        else:
             # Answers to open questions are all different too, but then so are the predictions.
             few_predicted = bool(predictions) and all(2 * len(other.names) < distinct for other in predictions)
             flag, limit = f"--{one.role}", limits.MAX_CLASSES
             like_id = one.role == "label" and rows >= _MANY_ROWS and distinct > 0.9 * rows and few_predicted
-        else:
-            return
         if distinct > limit or (like_id and not self.options.as_is):
             what = "segments" if one.role == "segment" else "classes"
             raise InputError(
@@ -121,11 +122,13 @@ class Naming:
     def settle_missing(self, one: Field, real: Collection[str], *, counting: bool = True) -> None:
         """Apply --missing. `real` holds the words like NA that are known to be classes."""
         names, policy = one.names, self.options.missing
-        numeric = all(key_number(name) is not None for name in names if name.lower() not in PLACEHOLDERS | _NEVER_NAMES)
-        numeric = numeric and any(key_number(name) is not None for name in names)
         never = _NEVER_NAMES.union(map(class_key, self.options.na))
-        sure = {name for name in names if name.lower() in never}
-        doubtful = {name for name in names - sure if name.lower() in (PLACEHOLDERS if numeric else _MAYBE_NAMES)}
+        suspects = never | PLACEHOLDERS
+        if not (odd := {name for name in names if name.lower() in suspects}):
+            return
+        numeric = names != odd and all(key_number(name) is not None for name in names - odd)
+        sure = {name for name in odd if name.lower() in never}
+        doubtful = {name for name in odd - sure if numeric or name.lower() in _MAYBE_NAMES}
         kept = doubtful if policy == "class" else set()
         if not numeric and policy != "class":
             kept = doubtful if one.role == "segment" else {name for name in doubtful if name in real}
@@ -177,6 +180,11 @@ class Naming:
             raise InputError(
                 f"{self._at(one, {min(broken)})}: {quoted(one.column)} is {quoted(min(broken))}, with a line break or"
                 " a control character in it. Is a quote astray? Pass --as-is if the name is right"
+            )
+        if rounded := sorted(text for text, key in one.keys.items() if key and _is_rounded(text)):
+            raise InputError(
+                f"{self.locate(one.column, rounded)}: {quoted(one.column)} is {quoted(rounded[0])}, a long number that"
+                " a spreadsheet has rounded, so different ones may look alike. Save the column as text, or pass --as-is"
             )
         rows: Counter[str] = Counter()
         for source in filter(None, (one, truth)):
@@ -236,6 +244,11 @@ class Naming:
 
 def _shown(names: Iterable[str]) -> str:
     return listed(map(quoted, sorted(names, key=class_order)), 5)
+
+
+def _is_rounded(text: str) -> bool:
+    match = _SCIENTIFIC.fullmatch(text)
+    return match is not None and len(match[1]) < int(match[2]) > 10
 
 
 def _is_fraction(name: str) -> bool:

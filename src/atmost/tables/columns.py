@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 from atmost._support.notices import notice
 from atmost._support.text import listed
@@ -11,6 +12,7 @@ from atmost.tables.cells import quoted
 from atmost.tables.table import ColumnType
 
 
+@lru_cache(maxsize=2**12)
 def fold(name: str) -> str:
     """ "Y True", "y-true" and "y_true" all give "ytrue"."""
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold()) or name

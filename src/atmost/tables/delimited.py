@@ -3,22 +3,23 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import TYPE_CHECKING, Any
 
+from atmost._support.notices import progress
 from atmost.errors import InputError
 from atmost.tables import limits
 from atmost.tables.cells import Cells
 from atmost.tables.columns import ROLE_OF, fold
-from atmost.tables.layout import Record, data_rows, find_layout, is_quantity
+from atmost.tables.layout import Record, data_rows, data_width, even_rows, find_layout, is_quantity
 from atmost.tables.numerals import suggested_mark
 from atmost.tables.options import ReadOptions
 from atmost.tables.reader import Grid, GridTally, RecordReader, Tally, objects
-from atmost.tables.streams import Origin, too_long
+from atmost.tables.streams import Origin, count_bytes, too_long
 
 if TYPE_CHECKING:
     from atmost.tables.large_csv import LargeCsv
@@ -104,11 +105,24 @@ class Dialect:
 
     def rows(self, lines: Iterator[str]) -> Iterator[Record]:
         """The rows of data in the whole text."""
-        return data_rows(self._records(lines), self.layout, self.name, self.options)
-
-    def _records(self, lines: Iterator[str]) -> Iterator[Record]:
         above = self.layout.start - 1
-        reader, line = self._reader(islice(lines, above, None), self.delimiter, strict=True), above + 1
+        return data_rows(self._records(islice(lines, above, None), above), self.layout, self.name, self.options)
+
+    def refuse_odd_lines(self, blocks: Iterable[bytes]) -> None:
+        """Find a ragged row or a second header in a long text, parsing only the blocks that may have one.
+
+        This is a short cut to a message. It gives up at a quote, after which a block may start inside a value.
+        """
+        delimiter, separators, above = self.delimiter.encode(), data_width(self.layout) - 1, 0
+        title = max(self.layout.header or ["\0"], key=len).encode()
+        for block in takewhile(lambda block: b'"' not in block, blocks):
+            lines = count_bytes(block, b"\n")
+            if count_bytes(block, delimiter) != lines * separators or title in block:
+                deque(even_rows(self._records(lines_of([block]), above), self.layout, self.name), maxlen=0)
+            above += lines
+
+    def _records(self, lines: Iterator[str], above: int) -> Iterator[Record]:
+        reader, line = self._reader(lines, self.delimiter, strict=True), above + 1
         try:
             for fields in reader:
                 end = above + reader.line_num
@@ -172,8 +186,12 @@ class DelimitedReader(RecordReader):
             yield Cells(name, objects("\0".join(batch[at] for batch in packed).split("\0") if packed else []))
 
     def count(self, columns: Sequence[str], first: int | None = None) -> Tally:
-        quick = self._engine.count(columns) if self.large and first is None else None
-        return super().count(columns, first) if quick is None else quick
+        if self.large and first is None:
+            if (quick := self._engine.count(columns)) is not None:
+                return quick
+            self._dialect.refuse_odd_lines(self._origin.blocks(self.options.encoding))
+            progress(f"Reading {self.name} row by row")
+        return super().count(columns, first)
 
     def count_grid(self, columns: Sequence[str], value: str, grid: Grid) -> GridTally:
         plain = (self.options.decimal or self.decimal() or ".") == "." and not self.options.na

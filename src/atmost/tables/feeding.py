@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from threading import Event
 
-from atmost.tables.streams import BLOCK_BYTES, Origin, count_lines
+from atmost.tables.streams import BLOCK_BYTES, Origin, count_bytes
 
 _TAIL_BYTES = 2**16
 # Enough to fill DuckDB's next buffer while it parses the last one.
@@ -31,7 +31,7 @@ class Survey:
     def passing(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         self.line_feeds, self.quotes, self.zeros, self.tail = 0, False, False, b""
         for block in blocks:
-            self.line_feeds += count_lines(block)
+            self.line_feeds += count_bytes(block, b"\n")
             self.quotes, self.zeros = self.quotes or b'"' in block, self.zeros or 0 in block
             self.tail = (block if len(block) >= _TAIL_BYTES else self.tail + block)[-_TAIL_BYTES:]
             yield block

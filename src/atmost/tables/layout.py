@@ -160,7 +160,7 @@ def _is_header(row: Row, below: list[list[str]], roles: dict[str, str], name: st
 
 def data_rows(records: Iterable[Record], layout: Layout, name: str, options: ReadOptions) -> Iterator[Record]:
     """The rows below the header, each as wide as it. Blank rows are skipped, and other odd ones refused."""
-    rows = _even_rows(records, layout, name, options.skip_footer or 0)
+    rows = even_rows(records, layout, name, options.skip_footer or 0)
     row = None
     for row in rows:
         yield row
@@ -177,7 +177,7 @@ def _without_footer(records: Iterable[Record], count: int) -> Iterator[Record]:
             yield held.popleft()
 
 
-def _even_rows(records: Iterable[Record], layout: Layout, name: str, footer: int) -> Iterator[Record]:
+def even_rows(records: Iterable[Record], layout: Layout, name: str, footer: int = 0) -> Iterator[Record]:
     header, first_data = layout.header, layout.start + (layout.header is not None)
     width, probe = data_width(layout), max(layout.positions.values(), default=0)
     # Only a row with one of these in its last column can be blank or a second header.

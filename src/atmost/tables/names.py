@@ -16,7 +16,7 @@ from atmost.errors import InputError
 from atmost.tables.table import Label
 
 # The exponent form is the one that NumPy and spreadsheets write. "1E5" is as likely to be a code, and stays text.
-_NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]{0,399})(?:\.[0-9]{1,400})?|[0-9]\.[0-9]{1,400}[eE][+-][0-9]{2,3})")
+_NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]{0,399})(?:\.[0-9]{1,400})?|[0-9](?:\.[0-9]{1,400})?[eE][+-][0-9]{2,3})")
 _TRUTH = {"true": "1", "false": "0"}
 _INVISIBLE = "\ufeff\u200b\u200e\u200f"
 
@@ -75,6 +75,8 @@ def class_key(value: object) -> str:
 
 @lru_cache(maxsize=4096)
 def _text_key(text: str) -> str:
+    if text.isdigit():
+        return text
     if _NUMBER.fullmatch(text):
         number = Decimal(text)
         return str(int(number)) if number == number.to_integral_value() else text

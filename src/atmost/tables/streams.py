@@ -203,7 +203,7 @@ def _transcoded(chunks: Iterator[bytes], name: str, encoding: str | None) -> Ite
     try:
         while first:
             yield (block := decoder.decode(first).encode())
-            line += count_lines(block)
+            line += count_bytes(block, b"\n")
             first = next(chunks, b"")
         yield decoder.decode(b"", final=True).encode()
     except UnicodeError as error:
@@ -249,12 +249,12 @@ def text_blocks(file: IO[bytes], name: str, encoding: str | None, size: int = 0)
         if not block.isascii():
             block, chosen = _as_utf8(block, chosen, name, line)
         yield block.removeprefix(codecs.BOM_UTF8) if line == 1 else block
-        line += count_lines(block)
+        line += count_bytes(block, b"\n")
 
 
-def count_lines(block: bytes) -> int:
-    # NumPy is ten times as quick as bytes.count.
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10))
+def count_bytes(block: bytes, byte: bytes) -> int:
+    """As `block.count(byte)`, but ten times as quick."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(byte)))
 
 
 def too_long(line: int, name: str) -> InputError:
