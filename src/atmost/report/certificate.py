@@ -1,4 +1,4 @@
-"""Any certificate, for the terminal."""
+"""Any certificate, in words that the terminal and the page share."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from atmost.certificate.methods import Derivation
 from atmost.certificate.outlook import POWER, observed, outlook, wants_more_rows
 from atmost.report.text import assumptions_text, paragraph, text_table
 
-_STATUS = {"fail": "refuted", "undecided": "neither proved nor refuted", "pass": "proved"}
+STATUS = {"fail": "refuted", "undecided": "neither proved nor refuted", "pass": "proved"}
 _MOST_CLAIMS, _MOST_OUTCOMES = 120, 12
 
 
@@ -26,29 +26,36 @@ def claims_text(certificate: Certificate) -> str:
         subject = claims[0]._subject
         lines = [f"{subject[0].upper()}{subject[1:]} is {claims[0]._bounds}   ({confidence}; {claims[0]._basis})"]
     else:
-        rows = [(each._subject, each._bounds, _observed(each), each._basis) for each in claims[:_MOST_CLAIMS]]
+        rows = [(each._subject, each._bounds, observed_text(each), each._basis) for each in claims[:_MOST_CLAIMS]]
         table = text_table(["Quantity", "Bound", "Observed", "Evidence"], rows, left=4)
         lines = [f"With {confidence}, all of these hold together:", *(f"  {line}" for line in table.splitlines())]
         if len(claims) > _MOST_CLAIMS:
             lines.append(f"  and {len(claims) - _MOST_CLAIMS:,} more, which --json lists")
-    return "\n".join([*lines, *map(paragraph, _remarks(certificate))])
+    return "\n".join([*lines, *map(paragraph, remarks(certificate))])
 
 
 def verdict_text(certificate: Certificate) -> str:
     """The verdict, with each requirement that stands in the way of a pass. It is empty without a requirement."""
     if certificate.verdict is None:
         return ""
+    lines = [f"{certificate.verdict.upper()}   ({exact_percent(certificate.confidence)} confidence)"]
+    for outcomes in by_requirement(certificate):
+        lines += [f"  {tally(outcomes)}", *_open_cases(outcomes)]
+    return "\n".join([*lines, *map(paragraph, verdict_notes(certificate))])
+
+
+def by_requirement(certificate: Certificate) -> list[list[Outcome]]:
     by_text: dict[str, list[Outcome]] = {}
     for outcome in certificate.requirements:
         by_text.setdefault(outcome.text, []).append(outcome)
-    lines = [f"{certificate.verdict.upper()}   ({exact_percent(certificate.confidence)} confidence)"]
-    for text, outcomes in by_text.items():
-        lines += _requirement_lines(printable(text), outcomes)
+    return list(by_text.values())
+
+
+def verdict_notes(certificate: Certificate) -> Iterator[str]:
     if certificate.verdict != "pass" and sum(each.status == "pass" for each in certificate.requirements) > 1:
-        lines.append(paragraph("Without a pass, what is proved holds one at a time, not all together."))
+        yield "Without a pass, what is proved holds one at a time, not all together."
     if wants_more_rows(certificate):
-        lines.append(paragraph(outlook_text(certificate)))
-    return "\n".join(lines)
+        yield outlook_text(certificate)
 
 
 def outlook_text(certificate: Certificate) -> str:
@@ -78,17 +85,22 @@ def _named(outcome: Outcome) -> str:
     return printable(outcome.text) + (f" for {_where(outcome)}" if outcome.scope else "")
 
 
-def _requirement_lines(text: str, outcomes: list[Outcome]) -> Iterator[str]:
+def tally(outcomes: list[Outcome]) -> str:
+    """How one requirement fared, over all its classes and segments."""
+    text = printable(outcomes[0].text)
     if len(outcomes) == 1:
-        yield f"  {text} is {_STATUS[outcomes[0].status]}"
-        return
+        return f"{text} is {STATUS[outcomes[0].status]}"
     counts = Counter(outcome.status for outcome in outcomes)
     if counts["pass"] == len(outcomes):
-        yield f"  {text} is proved in all {len(outcomes):,} cases"
-        return
-    tally = ", ".join(f"{counts[status]:,} {_STATUS[status]}" for status in ("fail", "pass") if counts[status])
+        return f"{text} is proved in all {len(outcomes):,} cases"
+    decided = ", ".join(f"{counts[status]:,} {STATUS[status]}" for status in ("fail", "pass") if counts[status])
     undecided = f"{counts['undecided']:,} undecided" if counts["undecided"] else ""
-    yield f"  {text}, in {len(outcomes):,} cases: {', '.join(filter(None, [tally, undecided]))}"
+    return f"{text}, in {len(outcomes):,} cases: {', '.join(filter(None, [decided, undecided]))}"
+
+
+def _open_cases(outcomes: list[Outcome]) -> Iterator[str]:
+    if len(outcomes) == 1:
+        return
     open_cases = sorted((each for each in outcomes if each.status != "pass"), key=lambda each: each.status != "fail")
     for outcome in open_cases[:_MOST_OUTCOMES]:
         basis = Derivation(outcome.quantity, outcome.method, outcome.evidence).basis
@@ -98,12 +110,12 @@ def _requirement_lines(text: str, outcomes: list[Outcome]) -> Iterator[str]:
         yield f"    and {len(open_cases) - _MOST_OUTCOMES:,} more, which --json lists"
 
 
-def _observed(claim: Claim) -> str:
+def observed_text(claim: Claim | Outcome) -> str:
     value = observed(claim)
     return "-" if value is None else value_words(claim.quantity, value, "nearest")
 
 
-def _remarks(certificate: Certificate) -> Iterator[str]:
+def remarks(certificate: Certificate) -> Iterator[str]:
     for claim in certificate.claims:
         if claim.method == "finite-population" and claim.quantity == "error" and claim.side != "lower":
             most = round(exact(claim.upper) * claim.evidence["population"])

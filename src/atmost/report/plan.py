@@ -1,4 +1,4 @@
-"""Plans and sample complexities, for the terminal."""
+"""Plans and sample complexities, in words that the terminal and the page share."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from atmost.report.text import assumptions_text, paragraph, text_table
 from atmost.workflows.plan import Plan, ProvableError, SampleComplexity
 from atmost.workflows.plan.results import Figures
 
+PLAN_ASSUMPTIONS = (INDEPENDENT_ROWS, FIXED_MODEL)
 _THEOREMS = {
     "finite": "the textbook's bound for a finite class",
     "occam": "a finite class, by the binomial tail",
@@ -27,6 +28,10 @@ _CLOSURE = "The closure figures hold for that one learner, which this class uses
 
 
 def plan_text(plan: Plan) -> str:
+    return "\n".join([*map(paragraph, plan_lines(plan)), "", assumptions_text(PLAN_ASSUMPTIONS)])
+
+
+def plan_lines(plan: Plan) -> list[str]:
     lines = str(plan).split("\n")
     if plan.first_rows is not None and plan.first_errors_allowed is not None and plan.power is not None:
         lines[-1] += f" It is {exact_percent(plan.power)} or more at every larger size too."
@@ -39,7 +44,7 @@ def plan_text(plan: Plan) -> str:
         lines.append(f"Only {printable(plan.counted)} count: divide by their share of your data to get all the rows.")
     if "each class" in plan.counted and plan.chance is not None:
         lines.append("The chance is for one class. For all to pass together, ask for more power.")
-    return "\n".join([*map(paragraph, lines), "", assumptions_text([INDEPENDENT_ROWS, FIXED_MODEL])])
+    return lines
 
 
 def _cell(value: Any, *, is_lower: bool = False) -> str:
@@ -50,7 +55,7 @@ def _cell(value: Any, *, is_lower: bool = False) -> str:
     return f"{value:,}" if value < 10**16 else decimal_text(value, "down" if is_lower else "up")
 
 
-def _heading(answer: SampleComplexity | ProvableError) -> str:
+def class_heading(answer: SampleComplexity | ProvableError) -> str:
     low, high = _cell(answer.vc_lower, is_lower=True), _cell(answer.vc_upper)
     dimension = (
         high if answer.vc_lower == answer.vc_upper else f"{low} to {high}" if answer.vc_lower else f"at most {high}"
@@ -61,6 +66,12 @@ def _heading(answer: SampleComplexity | ProvableError) -> str:
 
 
 def complexity_text(answer: SampleComplexity | ProvableError) -> str:
+    notes = (paragraph(line, indent="  ") for line in complexity_notes(answer))
+    table = text_table(*complexity_table(answer), left=2)
+    return "\n".join([paragraph(class_heading(answer)), paragraph(str(answer)), "", table, "", *notes])
+
+
+def complexity_table(answer: SampleComplexity | ProvableError) -> tuple[list[str], list[list[str]]]:
     settings: list[Figures[Any]] = list(answer.settings.values())
     rows = [
         [name, words, *(_cell(figures.by_theorem.get(name)) for figures in settings)]
@@ -71,18 +82,13 @@ def complexity_text(answer: SampleComplexity | ProvableError) -> str:
         rows.append(
             ["lower bound", "below this, no learner succeeds", *(_cell(f.lower, is_lower=True) for f in settings)]
         )
-    notes = [*_SETTINGS, *([_CLOSURE] if "closure-exact" in answer.settings["realizable"].by_theorem else [])]
     heading = "rows that suffice, by" if isinstance(answer, SampleComplexity) else "ε guaranteed, by"
-    return "\n".join(
-        [
-            paragraph(_heading(answer)),
-            paragraph(str(answer)),
-            "",
-            text_table(["theorem", heading, *answer.settings], rows, left=2),
-            "",
-            *(paragraph(line, indent="  ") for line in notes),
-            paragraph(
-                "These are for two labels, independent rows and the worst distribution. Most data needs fewer rows."
-            ),
-        ]
-    )
+    return ["theorem", heading, *answer.settings], rows
+
+
+def complexity_notes(answer: SampleComplexity | ProvableError) -> list[str]:
+    return [
+        *_SETTINGS,
+        *([_CLOSURE] if "closure-exact" in answer.settings["realizable"].by_theorem else []),
+        "These are for two labels, independent rows and the worst distribution. Most data needs fewer rows.",
+    ]

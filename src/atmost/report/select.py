@@ -1,4 +1,4 @@
-"""A selection, for the terminal."""
+"""A selection, in words that the terminal and the page share."""
 
 from atmost._support.documents import convert
 from atmost._support.numbers import decimal_text, exact, exact_percent, percent
@@ -14,12 +14,12 @@ _MOST_SHOWN = 20
 
 
 def selection_text(result: Selection) -> str:
-    choice, pair = ("\n".join(map(paragraph, lines)) for lines in (_choice(result), _pair(result)))
-    parts = [verdict_text(result.certificate), choice, _table(result), pair, _remark(result)]
+    choice, pair = ("\n".join(map(paragraph, lines)) for lines in (choice_lines(result), pair_lines(result)))
+    parts = [verdict_text(result.certificate), choice, _table(result), pair, paragraph(remark(result))]
     return "\n\n".join(filter(None, [*parts, assumptions_text(result.certificate.assumptions)]))
 
 
-def _choice(result: Selection) -> list[str]:
+def choice_lines(result: Selection) -> list[str]:
     certificate, best, given = result.certificate, printable(result.best), len(result.models)
     claim = certificate.claims[0]
     among = f"{given:,} models" + (f" ({result.tried:,} tried)" if result.tried > given else "")
@@ -37,16 +37,16 @@ def _choice(result: Selection) -> list[str]:
     ]
 
 
+def standings(result: Selection) -> dict[str, str]:
+    dropped = {each.model: f"dropped for {each.rival}" for each in result.comparisons}
+    return dropped | dict.fromkeys(result.tied, "tied") | {result.best: "best"}
+
+
 def _table(result: Selection) -> str:
-    claims, tied = result.certificate.claims, set(result.tied)
-    rivals = {each.model: each.rival for each in result.comparisons}
-
-    def standing(name: str) -> str:
-        return "best" if name == result.best else "tied" if name in tied else f"dropped for {rivals[name]}"
-
+    claims, standing = result.certificate.claims, standings(result)
     own = ["mean"] if claims[0].quantity == "mean" else ["errors", "error"]
     headers = ["model", "standing", *own, "at most" if result.lower_is_better else "at least"]
-    rows = [[(name := claim.scope["model"]), standing(name), *_figures(claim)] for claim in claims[:_MOST_SHOWN]]
+    rows = [[(name := claim.scope["model"]), standing[name], *_figures(claim)] for claim in claims[:_MOST_SHOWN]]
     rest = len(claims) - _MOST_SHOWN
     return text_table(headers, rows, left=2) + (f"\nand {rest:,} more; --json lists them all" if rest > 0 else "")
 
@@ -61,7 +61,7 @@ def _figures(claim: Claim) -> list[str]:
     return [decimal_text(convert(claim.evidence, Values, "the evidence").mean, "nearest"), bound]
 
 
-def _pair(result: Selection) -> list[str]:
+def pair_lines(result: Selection) -> list[str]:
     lines = []
     if result.p_value is not None:
         only = result.comparisons[0]
@@ -81,10 +81,10 @@ def _pair(result: Selection) -> list[str]:
     return lines
 
 
-def _remark(result: Selection) -> str:
+def remark(result: Selection) -> str:
     for outcome in result.certificate.requirements:
         if outcome.status == "pass" and _is_beyond_limit(outcome, result):
-            return paragraph(
+            return (
                 f"A bound above misses the limit of {printable(outcome.text)}, although that is proved: a pass is one"
                 " statement, and has a test of its own."
             )

@@ -1,4 +1,4 @@
-"""A chosen cut, for the terminal."""
+"""A chosen cut, in words that the terminal and the page share."""
 
 from atmost._support.numbers import Rounding, decimal_text, exact_percent, percent
 from atmost._support.text import counted, listed
@@ -15,8 +15,11 @@ def about(rows: int) -> str:
 
 
 def threshold_text(result: Cut) -> str:
-    lines = _refusal(result) if result.threshold is None else _choice(result)
-    return "\n".join([*map(paragraph, lines), "", assumptions_text(result.certificate.assumptions)])
+    return "\n".join([*map(paragraph, threshold_lines(result)), "", assumptions_text(result.certificate.assumptions)])
+
+
+def threshold_lines(result: Cut) -> list[str]:
+    return _refusal(result) if result.threshold is None else _choice(result)
 
 
 def _choice(result: Cut) -> list[str]:

@@ -1,4 +1,4 @@
-"""A monitor's verdict, for the terminal."""
+"""A monitor's verdict, in words that the terminal and the page share."""
 
 from atmost._support.text import counted, listed
 from atmost.report.certificate import claims_text, verdict_text
@@ -11,11 +11,11 @@ from atmost.workflows.watch.run import rows_to_decide
 
 def watch_text(monitor: Monitor) -> str:
     certificate = monitor.certificate
-    parts = [verdict_text(certificate), paragraph(_progress(monitor)), claims_text(certificate)]
+    parts = [verdict_text(certificate), paragraph(progress_text(monitor)), claims_text(certificate)]
     return "\n\n".join([*parts, assumptions_text(certificate.assumptions)])
 
 
-def _progress(monitor: Monitor) -> str:
+def progress_text(monitor: Monitor) -> str:
     seeds = sorted({stretch.seed for stretch in Ledger.of(monitor).stretches if stretch.seed is not None})
     taken = f"{counted(monitor.rows, 'row')}, " + (f"shuffled with seed {listed(seeds)}" if seeds else "as they came")
     if monitor.verdict != "undecided":

@@ -1,0 +1,53 @@
+"""`atmost report`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from atmost._support.documents import write_text
+from atmost.cli import options
+from atmost.cli.output import check_output
+from atmost.errors import InputError, VerificationError
+
+_BY_SUFFIX = {"": "html", ".html": "html", ".htm": "html", ".md": "markdown", ".markdown": "markdown"}
+
+
+def command(
+    file: Annotated[Path, Argument(metavar="FILE", help="A certificate, model, selection, threshold or monitor.")],
+    output: options.Output = None,
+    page_format: Annotated[
+        str | None,
+        Option("--format", metavar="FORMAT", help="html or markdown. Default: as the name after -o says, or html."),
+    ] = None,
+) -> None:
+    """Turn a saved result into one page that anyone can read.
+
+    The file is verified first. It exits 0 whatever the verdict, and 1, with no page, if the file does not verify.
+
+    Example: atmost report model.json -o page.html
+    """
+    from atmost.report.page.html import page_html
+    from atmost.report.page.markdown import page_markdown
+    from atmost.report.page.results import page_of_file
+    from atmost.workflows.saved import load
+
+    check_output(output, [file])
+    chosen = page_format or _BY_SUFFIX.get(output.suffix.lower() if output else "")
+    if chosen is None:
+        raise InputError(
+            f"cannot tell what to write to {output}: end its name in .html or .md, or give --format."
+            " For a PDF, print the page from a browser"
+        )
+    if (render := {"html": page_html, "markdown": page_markdown}.get(chosen)) is None:
+        raise InputError(f"--format takes html or markdown, not {chosen!r}")
+    try:
+        text = render(page_of_file(load(file), file))
+    except VerificationError as error:
+        raise VerificationError(f"{file} does not verify, so no page was made:\n{error}") from None
+    if output is None:
+        # The page says that it is UTF-8, whatever the locale.
+        sys.stdout.buffer.write(text.encode())
+    else:
+        write_text(output, text)

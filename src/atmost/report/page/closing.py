@@ -1,0 +1,66 @@
+"""How every page of a certified result ends: what it assumes, how to read it, and how to check it."""
+
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+
+from atmost._support.numbers import exact_percent
+from atmost.certificate import Certificate
+from atmost.report.page.blocks import Bullets, Code, Section, Terms, sentences
+from atmost.workflows.learn import Model
+
+_QUANTITIES = {
+    "error": (
+        "True error",
+        "The share of wrong answers over all the data that the model will meet, not only these rows.",
+    ),
+    "precision": ("Precision", "Of the rows given a class, the share that truly have it."),
+    "recall": ("Recall", "Of the rows that truly have a class, the share that are given it."),
+    "fpr": ("False positive rate", "Of the rows that are truly negative, the share that are flagged."),
+    "fnr": ("False negative rate", "Of the rows that are truly positive, the share that are missed."),
+    "specificity": ("Specificity", "Of the rows that are truly negative, the share that are not flagged."),
+    "f1": ("F1", "One score for precision and recall together. It is high only if both are."),
+    "balanced_accuracy": ("Balanced accuracy", "The share of right answers, with every class given equal weight."),
+}
+_VERDICTS = {
+    "pass": "Every requirement is proved, at this confidence.",
+    "fail": "At least one requirement is proved not to be met, at this confidence.",
+    "undecided": "These rows do not settle it either way. That is not a pass.",
+}
+
+
+def assumptions_section(assumptions: Iterable[str]) -> Section:
+    warning = "The data cannot show that these are true. If one is false, there is no guarantee."
+    return Section("What this assumes", [sentences(warning), Bullets(list(assumptions))])
+
+
+def terms_section(result: object, certificate: Certificate) -> Section:
+    is_batch = any(claim.method == "finite-population" for claim in certificate.claims)
+    quantities = dict.fromkeys(claim.quantity for claim in certificate.claims)
+    terms = dict(_QUANTITIES[name] for name in quantities if name in _QUANTITIES)
+    if is_batch and "True error" in terms:
+        terms["True error"] = "The share of wrong answers in the whole batch that these rows were drawn from."
+    terms[f"{exact_percent(certificate.confidence)} confidence"] = (
+        "The rows are a sample, and a sample can be unlucky. The method gives a false statement for at most"
+        f" {exact_percent(certificate.delta)} of samples."
+    )
+    if isinstance(result, Model):
+        terms["Ceiling"] = "This model's error is no higher."
+        if result.floor is not None:
+            terms["Floor"] = "No model of this kind, on these columns, has a lower error, however it is trained."
+    if certificate.verdict is not None:
+        terms[certificate.verdict.capitalize()] = _VERDICTS[certificate.verdict]
+    return Section("How to read this", [Terms(terms)])
+
+
+def checking_section(result: object, certificate: Certificate, file: Path) -> Section:
+    command = f"atmost verify {shlex.quote(('./' if file.name.startswith('-') else '') + file.name)}"
+    commands = [command, f"{command} --data DATA" + " --search" * (isinstance(result, Model) and bool(result.floor))]
+    guide = (
+        f"Every bound here was recomputed from the counts in {file.name} when this page was made. The counts themselves"
+        " were taken on trust. Anyone with that file can recompute the bounds with the first command, and anyone with"
+        " the data can count again with the second."
+    )
+    facts = {"Issued by atmost": "version", "Data fingerprint (SHA-256)": "data_sha256"}
+    known = {name: str(value) for name, key in facts.items() if (value := certificate.provenance.get(key))}
+    return Section("How to check this", [sentences(guide), Code("\n".join(commands)), Terms(known)])

@@ -1,0 +1,51 @@
+"""A tree as a drawing or, when that would be too deep to read, as numbered steps."""
+
+from atmost._support.text import counted
+from atmost.classes.trees.tree import Leaf, Split, Tree
+from atmost.report.page.blocks import Block, Drawing, Node, Table, sentences
+
+_DEEPEST_DRAWN = 6
+
+
+def tree_blocks(tree: Tree) -> list[Block]:
+    guide = "Start at the top and follow the answers. A missing value answers no, unless the question says otherwise."
+    caption = sentences(f"{guide if tree.depth else 'It asks no question.'} The counts are of the training rows.")
+    return [Drawing(_root(tree), str(tree)) if tree.depth <= _DEEPEST_DRAWN else _steps(tree), caption]
+
+
+def _questions(tree: Tree) -> dict[int, str]:
+    kinds = {column.name: column.kind for column in tree.columns}
+    return {at: f"{node.text(kinds[node.column])}?" for at, node in enumerate(tree.nodes) if isinstance(node, Split)}
+
+
+def _counts(leaf: Leaf) -> str:
+    return f"{counted(leaf.rows, 'row')}, {leaf.errors:,}\xa0wrong"
+
+
+def _root(tree: Tree) -> Node:
+    questions = _questions(tree)
+    finished: list[tuple[Node, int]] = []
+    for at, node in reversed(list(enumerate(tree.nodes))):
+        if isinstance(node, Leaf):
+            finished.append((Node(str(tree.labels[node.label]), _counts(node), 1), node.rows))
+        else:
+            (yes, yes_rows), (no, no_rows) = finished.pop(), finished.pop()
+            rows = yes_rows + no_rows
+            finished.append((Node(questions[at], counted(rows, "row"), yes.leaves + no.leaves, (yes, no)), rows))
+    return finished[0][0]
+
+
+def _steps(tree: Tree) -> Table:
+    questions = _questions(tree)
+    steps = {at: [f"{number}", question] for number, (at, question) in enumerate(questions.items(), start=1)}
+    unanswered: list[list[str]] = []
+    for at, node in enumerate(tree.nodes):
+        if unanswered:
+            unanswered.pop().append(
+                f"Predict {tree.labels[node.label]} ({_counts(node)})"
+                if isinstance(node, Leaf)
+                else f"Go to {steps[at][0]}"
+            )
+        if at in steps:
+            unanswered += [steps[at], steps[at]]
+    return Table(["Step", "Question", "If yes", "If no"], list(steps.values()), left=4)
