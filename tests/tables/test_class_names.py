@@ -99,6 +99,13 @@ def test_every_origin_finds_the_one_mistake(labels, predictions, table):
         (["a", "b", "a"], ["a", None, "a"], "--missing error", {"missing": "error"}, 1),
         (["a", "NA", "a"], ["a", "a", "a"], "--missing class", {"missing": "class"}, 1),
         ([1.0, 0.0, 1.0], [1.0, 0.0, float("nan")], "--missing drop", {"missing": "drop"}, 0),
+        (["007", "12", "12"], ["7", "12", "7"], "--map '7=007'", {"map": {7: "007"}}, 1),
+        (["'1", "0"], ["1", "0"], "never predicted", {"as_is": True}, 1),
+        ([0, 1] * 10, list(range(20)), "scores and not classes", {"as_is": True}, 18),
+        ([3, 1, 0, 1, 1], [4, 1, 1, 1, 1], "row of totals", {"as_is": True}, 2),
+        ([1, 0, 0, 1, 4], [1, 1, 0, 1, 4], "row of totals", {"skip_footer": 0}, 1),
+        (["a", "y_true", "b"], ["a", "prediction", "a"], "repeats the header", {"as_is": True}, 2),
+        (["1", "0", "#WERT!"], ["1", "0", "#WERT!"], "spreadsheet error", {"missing": "error"}, 1),
         (["1.23457E+18", "7"], ["1.23457E+18", "7"], "a spreadsheet has rounded", {"as_is": True}, 0),
     ],
 )
@@ -120,9 +127,20 @@ def test_each_rule_for_missing_values(table):
 
 
 def test_a_placeholder_on_both_sides_among_numbers_is_not_a_right_answer(table):
-    for word in ("NA", "-", "None", "nan"):
+    for word in ("NA", "-", "None", "nan", "inf"):
         with refused(f"'{word}'"):
             counts(table(label=["1", "0", word], prediction=["1", "0", word]))
+
+
+@pytest.mark.parametrize("classes", [[1, 2, 3], [0, 1, 1, 2], [0, 1, 2, 3], [1, 2, 3, 6], [1, 1, 1, 2, 2, 3]])
+def test_a_rare_class_is_not_a_total(classes):
+    assert rows_and_errors({"label": classes, "prediction": classes}) == (len(classes), 0)
+
+
+def test_a_word_among_numbered_classes_is_pointed_out(table):
+    with notices() as said:
+        counts(table(label=["int", "1", "0"], prediction=["int", "1", "1"]))
+    assert said == ["'label' holds numbers, but also 'int': read as classes"]
 
 
 def test_na_names_another_missing_word(table):

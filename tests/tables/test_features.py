@@ -217,3 +217,10 @@ def test_frames_are_matched_by_name_and_arrays_by_position():
 def test_what_cannot_be_held_exactly_is_refused(X, message):
     with refused(message):
         as_table(X)
+
+
+def test_a_row_or_a_column_with_no_values_is_pointed_out(saved):
+    with notices() as said:
+        open_source(saved("a,b,c,label\n-,-,,1\n1,2,,0\n3,,,1\n")).read(features=["a", "b", "c"])
+    assert said[0] == "there is no value at all in 'c'"
+    assert said[1].startswith("line 2 of") and "no value in any feature (1 row in all)" in said[1]

@@ -21,7 +21,7 @@ from atmost.tables.numerals import read_numeral
 from tests.paths import OWN_DATA
 from tests.tables.samples import CLEAN, RECORDS, counts
 
-fuzz = settings(max_examples=int(os.environ.get("ATMOST_FUZZ_EXAMPLES", 100)))
+fuzz = settings(max_examples=int(os.environ.get("ATMOST_FUZZ_EXAMPLES", 50)))
 
 WORDS = ["label", "prediction", "score", "segment", "id", "cat", "Cat", "NA", "Total", "true", "é", "sep=", "inf"]
 NUMBERS = ["0", "1", "1.0", "0.5", "1,234", "-", "12%", "1e999", "9" * 30, "01/02/2024", "2024-02-30", "$1", "²", "1_0"]

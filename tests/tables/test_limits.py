@@ -43,9 +43,9 @@ EXPECTED = {
     "gzip bomb": ["unpacks to more than 1 GB"],
     "workbook bomb": ["unpacks to", "limits for a workbook"],
     "zeros without end": ["zero byte"],
-    "id as label in CSV": ["looks like an id", "limit is 50,000 classes"],
-    "id as segment in CSV": ["looks like an id", "limit is 10,000 segments", "--group"],
-    "id as label in Parquet": ["looks like an id", "limit is 50,000 classes"],
+    "id as label in CSV": ["in 100,000 rows", "limit is 50,000 classes"],
+    "id as segment in CSV": ["in 100,000 rows", "limit is 10,000 segments", "--group"],
+    "id as label in Parquet": ["in 100,000 rows", "limit is 50,000 classes"],
 }
 
 
@@ -73,7 +73,7 @@ def outcomes(tmp_path_factory):
     }
     for name, content in contents.items():
         (folder / name).write_bytes(content)
-    ids = duckdb.sql("SELECT hash(i) AS id, i % 2 AS label, i % 3 % 2 AS prediction FROM range(2500000) t(i)")
+    ids = duckdb.sql("SELECT hash(i) AS id, i % 2 AS label, i % 3 % 2 AS prediction FROM range(700000) t(i)")
     ids.write_csv(str(folder / "ids.csv"))
     ids.write_parquet(str(folder / "ids.parquet"))
     commands = {name: [name] for name in contents} | {

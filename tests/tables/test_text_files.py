@@ -48,6 +48,9 @@ FORMS = {
     "title": "Results of run 7\n\n" + CLEAN,
     "padded title": "Results,,,,\nMade on,2024-05-01,,,\n,,,,\n" + CLEAN,
     "comments": "# model: small, seed: 3\n# date: today\n" + CLEAN,
+    "as NumPy writes it": "# " + text_of(row[1:] for row in TABLE),
+    "underlined header": with_line(2, "---,-----,=====,:---:,---\n" + LINES[1].strip()),
+    "Markdown": text_of((["", *row, ""] for row in [HEADER, [":---"] * 5, *ROWS]), " | "),
     "upper-case header": CLEAN.replace(LINES[0], LINES[0].upper()),
     "other usual names": CLEAN.replace("label,prediction", " Y True ,y-pred"),
     "row index": text_of([["", *HEADER], *([at, *row] for at, row in enumerate(ROWS))]),
@@ -221,3 +224,11 @@ def test_what_is_no_file(tmp_path):
 def test_a_last_row_may_be_called_total(saved):
     path = saved("name,label,prediction\nsum,1,1\nmean,0,1\nTotal,1,1\n")
     assert rows_and_errors(path, skip_footer=0) == (3, 1)
+
+
+def test_numbers_as_names_are_not_taken_for_data(saved):
+    rows = "0.5,1.5,setosa\n2.5,3.5,virginica\n" * 10
+    assert open_source(saved("0,1,label\n" + rows)).names == ("0", "1", "label")
+    assert open_source(saved("2019,2020,species\n" + rows), wanted=["species"]).has_header
+    with refused("--header or --no-header"):
+        open_source(saved("0,1,species\n" + rows))

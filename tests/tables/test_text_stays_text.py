@@ -2,6 +2,7 @@
 
 import csv
 import io
+import shlex
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -10,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from atmost.cli.reading import pairs
+from atmost.errors import InputError
 from atmost.tables import ReadOptions, csv_chunks, open_source, streams
 from tests.tables.samples import CELLS, CLEAN, counts, refused
 
@@ -49,6 +51,13 @@ def test_messages_hold_no_escape_codes(saved, cli):
     for arguments in ([], ["--by", "\x1b[31m"], ["--as-is", "--claim", "recall[*]"]):
         result = cli("certify", path, *arguments)
         assert "\\x1b" in result.stderr + result.stdout and "\x1b" not in result.stderr + result.stdout
+
+
+def test_advice_can_be_pasted_into_a_shell():
+    with pytest.raises(InputError) as refusal:
+        counts({"label": ["it's $(a)"] * 2, "prediction": ["it's $(a)", "It's $(a)"]})
+    advice = str(refusal.value).partition("Pass ")[2].partition(" if they")[0]
+    assert shlex.split(advice) == ["--map", "It's $(a)=it's $(a)"]
 
 
 def written(value):

@@ -38,9 +38,9 @@ class Cells(NamedTuple):
             least, most = int(self.values.min()), int(self.values.max())
             if most - least < len(self.values) and most < 2**63:
                 offsets = self.values.astype(np.int64) - least
-                present = np.bincount(offsets) > 0
-                unique = (np.flatnonzero(present) + least).astype(self.values.dtype)
-                return unique.tolist(), offsets if present.all() else (np.cumsum(present) - 1)[offsets]
+                used = np.bincount(offsets) > 0
+                unique = (np.flatnonzero(used) + least).astype(self.values.dtype)
+                return unique.tolist(), offsets if used.all() else (np.cumsum(used) - 1)[offsets]
         if self.values.dtype.kind in "biufMm":
             unique = np.unique(self.values)
             codes = np.searchsorted(unique, self.values).astype(np.int64, copy=False)
@@ -79,6 +79,11 @@ def quoted(value: object) -> str:
     """A user's value, short and harmless, for a message."""
     text = str(value)
     return f"'{printable(text if len(text) <= 60 else text[:57] + '...')}'"
+
+
+def to_type(value: object) -> str:
+    """As `quoted`, for advice that may be pasted into a shell."""
+    return "'" + quoted(value)[1:-1].replace("'", "'\\''") + "'"
 
 
 def array_cells(name: str, values: Any) -> Cells:

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from atmost._support.notices import notice
 from atmost._support.text import counted, listed
 from atmost.errors import InputError
-from atmost.tables import limits
-from atmost.tables.cells import quoted
+from atmost.tables import limits, strays
+from atmost.tables.cells import quoted, to_type
 from atmost.tables.names import (
     MISSING_WORDS,
     PLACEHOLDERS,
@@ -52,6 +52,14 @@ class Field:
     def names(self) -> set[str]:
         return {key for key in self.keys.values() if key is not None} - {MISSING, NO_PREDICTION}
 
+    @property
+    def rows_by_name(self) -> Counter[str]:
+        rows: Counter[str] = Counter()
+        for text, key in self.keys.items():
+            if key is not None and key not in (MISSING, NO_PREDICTION):
+                rows[key] += self.rows[text]
+        return rows
+
     def texts(self, names: Collection[str]) -> list[str]:
         return [text for text, key in self.keys.items() if key in names]
 
@@ -85,6 +93,7 @@ class Naming:
             if truth is not None and not self.options.as_is:
                 self.refuse_scores(one, truth)
                 self.refuse_other_coding(truth, one)
+                self._refuse_strays(truth, one)
         if truth is not None:
             self._tell(truth, predictions)
 
@@ -123,7 +132,7 @@ class Naming:
         """Apply --missing. `real` holds the words like NA that are known to be classes."""
         names, policy = one.names, self.options.missing
         never = _NEVER_NAMES.union(map(class_key, self.options.na))
-        suspects = never | PLACEHOLDERS
+        suspects = never | PLACEHOLDERS | {"inf", "-inf"}
         if not (odd := {name for name in names if name.lower() in suspects}):
             return
         numeric = names != odd and all(key_number(name) is not None for name in names - odd)
@@ -186,10 +195,7 @@ class Naming:
                 f"{self.locate(one.column, rounded)}: {quoted(one.column)} is {quoted(rounded[0])}, a long number that"
                 " a spreadsheet has rounded, so different ones may look alike. Save the column as text, or pass --as-is"
             )
-        rows: Counter[str] = Counter()
-        for source in filter(None, (one, truth)):
-            for text, key in source.keys.items():
-                rows[key or ""] += source.rows[text]
+        rows = one.rows_by_name + (truth.rows_by_name if truth else Counter())
         seen: dict[str, str] = {}
         # The commonest spelling comes first, so that the message points to the odd one.
         for name in sorted(one.names | (truth.names if truth else set()), key=lambda name: (-rows[name], name)):
@@ -197,14 +203,18 @@ class Naming:
                 raise InputError(
                     f"{self._at(one if name in one.names or truth is None else truth, {name})}: the"
                     f" {'segments' if one.role == 'segment' else 'classes'} {quoted(usual)} and {quoted(name)} differ"
-                    f" only in case, spacing, width or a final period. Pass --map {quoted(f'{name}={usual}')} if they"
+                    f" only in case, spacing, width or a final period. Pass --map {to_type(f'{name}={usual}')} if they"
                     " are one, or --as-is if they are two"
                 )
 
     def refuse_scores(self, one: Field, truth: Field) -> None:
-        if scores := {name for name in one.names - truth.names if _is_fraction(name)}:
+        unknown = one.names - truth.names
+        scores, what = set(filter(_is_fraction, unknown)), "fractions"
+        if not scores and truth.names == {"0", "1"} and len(numbers := set(filter(str.isdigit, unknown))) >= 10:
+            scores, what = numbers, "many other numbers"
+        if scores:
             raise InputError(
-                f"{self._at(one, scores)}: {quoted(one.column)} holds fractions ({_shown(scores)}), so"
+                f"{self._at(one, scores)}: {quoted(one.column)} holds {what} ({_shown(scores)}), so"
                 " these are scores and not classes. Name the predicted class with --prediction, or find a cut with"
                 " `atmost threshold`; --as-is takes them as classes"
             )
@@ -229,6 +239,27 @@ class Naming:
             f" with --map OLD=NEW for each name, as in --map yes=1 --map no=0, or pass --as-is if they do differ"
         )
 
+    def _refuse_strays(self, truth: Field, one: Field) -> None:
+        titles = [strays.heading(each.names, each.column, each.role) for each in (truth, one)]
+        if titles[0] and titles[1] and titles[0] != titles[1]:
+            raise InputError(
+                f"{self._at(truth, {titles[0]})} repeats the header, as if tables had been concatenated. Delete that"
+                f" row, or pass --as-is if {quoted(titles[0])} is a class"
+            )
+        first, second = (strays.total(each.rows_by_name) for each in (truth, one))
+        if first and second and (first[1] or second[1]) and self.options.skip_footer != 0:
+            raise InputError(
+                f"{self._at(truth, {first[0]})} looks like a row of totals: its label {first[0]} and its prediction"
+                f" {second[0]} sum up the other rows. Delete it, or pass --skip-footer 1 if it is the last row of a"
+                " file; --as-is keeps it"
+            )
+        if pair := strays.twins(truth.names, one.names):
+            raise InputError(
+                f"{self._at(one, {pair[1]})}: the prediction {quoted(pair[1])} is never a label, and the label"
+                f" {quoted(pair[0])} is never predicted. Pass --map {to_type(f'{pair[1]}={pair[0]}')} if they are one"
+                " class, or --as-is if they are two"
+            )
+
     def _many(self, one: Field) -> bool:
         return sum(one.rows.values()) >= _MANY_ROWS
 
@@ -236,6 +267,8 @@ class Naming:
         texts = {text.lower() for one in (truth, *predictions) for text, key in one.keys.items() if key in ("0", "1")}
         if texts & {"true", "false"} and any(text[-1:].isdigit() for text in texts):
             notice("true and false are matched with 1 and 0")
+        if words := strays.words_among_numbers(truth.rows_by_name):
+            notice(f"{quoted(truth.column)} holds numbers, but also {_shown(words)}: read as classes")
         labels = truth.names
         unknown = set().union(*(one.names for one in predictions)) - labels - {"0", "1", "-1"}
         if unknown and len(labels) <= _MANY_ROWS:

@@ -14,8 +14,8 @@ from atmost.tables.table import ColumnType
 
 @lru_cache(maxsize=2**12)
 def fold(name: str) -> str:
-    """ "Y True", "y-true" and "y_true" all give "ytrue"."""
-    return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
+    """ "Y True", "y-true" and "# y_true" all give "ytrue"."""
+    return re.sub(r"^#|[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
 
 
 def default_names(count: int) -> list[str]:

@@ -28,10 +28,10 @@ class LargeCsv:
         self._origin, self._dialect, self._layout = origin, dialect, dialect.layout
         self._width = data_width(dialect.layout)
         self._columns = [f"c{at}" for at in range(self._width)]
-        even = self._layout.start == 1 and self._width == self._layout.width
+        even = self._layout.start == 1 and not self._layout.rule and self._width == self._layout.width
         self._in_place = even and not dialect.options.encoding and is_plain_text(origin)
-        header = self._layout.header
-        self._lines_above = self._layout.start - 1 if header is None else self._layout.start + dialect.header_breaks
+        header_lines = 0 if self._layout.header is None else 1 + dialect.header_breaks
+        self._lines_above = self._layout.rule or self._layout.start - 1 + header_lines
 
     def count(self, columns: Sequence[str]) -> Tally | None:
         rows = self._grouped(lambda table: engine.count_query(self._keys(columns), table), columns, -1)

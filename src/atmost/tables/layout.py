@@ -1,5 +1,6 @@
 """Where the table is among the first rows of a file or a sheet, and which rows further down are not data."""
 
+import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,15 +23,20 @@ Record = tuple[int, list[Any]]
 Row = tuple[int, list[str]]
 
 _MOST_TITLE_ROWS = 50
+_RULE = re.compile(r":?[-=]{3,}:?")
 _SUMMARY_WORDS = {"total", "totals", "grandtotal", "subtotal", "sum", "mean", "average", "avg", "overall", "all"}
 _SUMMARY_WORDS |= {"summe", "gesamt", "gesamtergebnis", "totale", "totaal", "totalt", "suma", "合計", "合计", "итого"}
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`start` is the line of the header, or of the first row if there is none. `sample` holds the first rows."""
+    """`start` is the line of the header, or of the first row if there is none. `sample` holds the first rows.
+
+    `rule` is the line of the dashes that underline the header, as in Markdown, or else 0.
+    """
 
     start: int
+    rule: int
     header: list[str] | None
     width: int
     positions: dict[str, int]
@@ -46,9 +52,12 @@ def find_layout(records: Iterable[Record], name: str, options: ReadOptions, want
     roles = ROLE_OF | {fold(word): word for word in wanted}
     at = 0 if options.skip is not None or options.header is False else _first_table_row(rows, roles)
     (start, first), below = rows[at], [fields for _, fields in rows[at + 1 :]]
+    rule = 0
+    if below and options.header is not False and _is_rule(below[0]) and not _is_rule(first):
+        rule, below = rows[at + 1][0], below[1:]
     if len(first) > limits.MAX_COLUMNS:
         raise InputError(f"{name} has {len(first):,} columns, and the limit is {limits.MAX_COLUMNS:,}")
-    named = options.header if options.header is not None else _is_header(rows[at], below, roles, name)
+    named = options.header if options.header is not None else bool(rule) or _is_header(rows[at], below, roles, name)
     if at and not named:
         raise InputError(
             f"line {rows[0][0]} of {name} has fewer fields than the rows below, and no header follows it."
@@ -59,7 +68,11 @@ def find_layout(records: Iterable[Record], name: str, options: ReadOptions, want
     if not named and options.header is None:
         notice(f"{name} has no header row, so its columns are named x0, x1 and so on; --header says otherwise")
     sample = below if named else [first, *below]
-    return Layout(start, first if named else None, len(first), _positions(first, named, sample, name), sample)
+    return Layout(start, rule, first if named else None, len(first), _positions(first, named, sample, name), sample)
+
+
+def _is_rule(fields: list[str]) -> bool:
+    return all(map(_RULE.fullmatch, fields[1:-1])) and all(map(_RULE.fullmatch, filter(None, fields)))
 
 
 def _positions(first: list[str], named: bool, sample: list[list[str]], name: str) -> dict[str, int]:
@@ -145,12 +158,22 @@ def _is_header(row: Row, below: list[list[str]], roles: dict[str, str], name: st
     known = _roles_in(fields, roles)
     if known > 1 or (known and (unlike or not alike)):
         return True
+    words = {
+        cell: [row[at] for row in below if at < len(row)]
+        for at, cell in enumerate(fields)
+        if cell.lower() not in PLACEHOLDERS and not is_quantity(cell)
+    }
+    # Names such as 0, 1 or 2019 look like data. The words beside them then show: they are none of their column's few.
+    strange = all(cell not in column for cell, column in words.items())
+    if known and strange:
+        return True
+    strange = strange and any(0 < 5 * len(set(column)) <= len(column) for column in words.values())
     numbered = [cell for cell in fields if cell] == [str(at) for at in range(max(3, sum(map(bool, fields))))]
     if not alike and not numbered:
         return bool(below) or not any(map(is_quantity, fields))
     if unlike > alike:
         return True
-    if unlike or numbered:
+    if unlike or numbered or strange:
         raise InputError(
             f"line {line} of {name} may hold column names or data: {quoted(', '.join(fields))}."
             " Pass --header or --no-header"
@@ -178,7 +201,7 @@ def _without_footer(records: Iterable[Record], count: int) -> Iterator[Record]:
 
 
 def even_rows(records: Iterable[Record], layout: Layout, name: str, footer: int = 0) -> Iterator[Record]:
-    header, first_data = layout.header, layout.start + (layout.header is not None)
+    header, first_data = layout.header, max(layout.start, layout.rule) + (layout.header is not None)
     width, probe = data_width(layout), max(layout.positions.values(), default=0)
     # Only a row with one of these in its last column can be blank or a second header.
     alarms = {"", None, *(form for t in header or () for form in (t, t.lower(), t.upper(), t.title(), f"{t} "))}

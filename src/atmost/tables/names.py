@@ -24,6 +24,8 @@ MISSING_WORDS = frozenset({"", "?", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", 
 # These mean "missing" among numbers, but may well be a category among words.
 PLACEHOLDERS = MISSING_WORDS | {"none", "nil", "missing", "-", "--", "---", "–", "—", "."}
 SPREADSHEET_ERRORS = frozenset({"#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"})
+# As Google Sheets, LibreOffice and Excel in German, French and Spanish write them.
+SPREADSHEET_ERRORS |= {"#ERROR!", "Err:502", "#WERT!", "#NV", "#BEZUG!", "#VALEUR!", "#¡VALOR!", "#¡DIV/0!", "#N/D"}
 
 
 def cell_text(value: object) -> str:

@@ -11,17 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmost._support.notices import notice
-from atmost._support.text import listed
+from atmost._support.text import counted, listed
 from atmost.errors import InputError
 from atmost.tables import limits
-from atmost.tables.cells import Cells, Context, quoted
+from atmost.tables.cells import Cells, Context, quoted, to_type
 from atmost.tables.checks import Field, Naming
 from atmost.tables.columns import Names, looks_like_id, match_name, match_trained
 from atmost.tables.features import finite_numbers, typed_column
 from atmost.tables.labels import labels_from, plain_label
 from atmost.tables.names import cell_text, class_key, key_label
 from atmost.tables.reader import Grid, GridTally, Reader, Tally, add_to_grid, check_combinations, joined, objects
-from atmost.tables.table import ColumnType, Labels, Table
+from atmost.tables.table import Column, ColumnType, Labels, Table
 
 # A column whose first values nearly all differ is looked at further.
 _GLANCE_ROWS, _PROBE_ROWS = 2000, 100_000
@@ -204,7 +204,7 @@ class Source(Names):
                 scope = f"the first {rows:,} rows" if rows >= limits.ID_CHECK_ROWS else f"{rows:,} rows"
                 notice(
                     f"{quoted(column)} repeats: {scope} have {distinct:,} distinct values. Rows that share one may not"
-                    f" be independent, and the result assumes that they are; if so, pass --group {quoted(column)}"
+                    f" be independent, and the result assumes that they are; if so, pass --group {to_type(column)}"
                 )
                 return column
         return None
@@ -246,6 +246,7 @@ class Source(Names):
         stream = self._cells([name for name, _, _ in types] + [*numbers, *copied] + [name for _, name in named], sizes)
         context = Context(self.options, lambda row: self._place(row, sizes), self._decimal)
         table = tuple(typed_column(next(stream)._replace(name=name), kind, context) for _, name, kind in types)
+        _tell_gaps(table, context)
         values = {name: finite_numbers(next(stream), context) for name in numbers}
         texts = {name: _Coded("id", name, next(stream)) for name in copied}
         coded = [_Coded(role, name, next(stream)) for role, name in named]
@@ -295,6 +296,18 @@ class Source(Names):
     def _place(self, row: int, sizes: Sequence[int]) -> str:
         at = int(np.searchsorted(np.cumsum(sizes), row, side="right"))
         return self._parts[at].place(row - sum(sizes[:at]))
+
+
+def _tell_gaps(columns: Sequence[Column], context: Context) -> None:
+    """A column or a row with no value at all is seldom meant."""
+    gaps = {column.name: column.missing for column in columns if column.missing is not None}
+    if empty := [name for name, missing in gaps.items() if len(missing) > 1 and missing.all()]:
+        notice(f"there is no value at all in {listed(map(quoted, empty))}")
+    if len(gaps) == len(columns) > 1 and (bare := np.logical_and.reduce(list(gaps.values()))).any():
+        notice(
+            f"{context.place(int(bare.argmax()))} has no value in any feature ({counted(int(bare.sum()), 'row')} in"
+            " all). If it is not data, such as a row of units, delete it"
+        )
 
 
 class _Coded:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from atmost._support.notices import notice
 from atmost._support.text import listed
 from atmost.errors import InputError
-from atmost.tables.cells import IN_MEMORY, Cells, Context, quoted
+from atmost.tables.cells import IN_MEMORY, Cells, Context, quoted, to_type
 from atmost.tables.dates import ORDERS, read_moment
 from atmost.tables.names import (
     MISSING_WORDS,
@@ -116,7 +116,7 @@ class Spellings:
         if strays := [index for index in self.present if index not in read]:
             place, text = self._first(strays)
             found = f"the spreadsheet error {text}" if text in SPREADSHEET_ERRORS else quoted(text)
-            as_missing = "put None there" if self.context is IN_MEMORY else f"pass --na {quoted(text)}"
+            as_missing = "put None there" if self.context is IN_MEMORY else f"pass --na {to_type(text)}"
             raise InputError(
                 f"{place}: {quoted(self.name)} {'must hold' if kind else 'holds'} {what}, but here it has {found}."
                 f" Correct it, or {as_missing} if it means 'missing'" + ("" if kind else f". {self._as_categories()}")
@@ -125,7 +125,7 @@ class Spellings:
     def _as_categories(self) -> str:
         if self.context is IN_MEMORY:
             return "If the column holds categories, give it a categorical dtype in a frame"
-        return f"If the column holds categories, pass --type {quoted(self.name + '=category')}"
+        return f"If the column holds categories, pass --type {to_type(self.name + '=category')}"
 
     def _numbers(self, numerals: dict[int, Numeral]) -> Column:
         self._check_units(numerals)
@@ -204,7 +204,7 @@ class Spellings:
             place, text = self._first(outside)
             raise InputError(
                 f"{place}: {quoted(self.name)} has {quoted(text)}, but dates run from 1678 to 2261."
-                f" Pass --na {quoted(text)} if it means 'missing'"
+                f" Pass --na {to_type(text)} if it means 'missing'"
             )
         return self._spread("time", values)
 

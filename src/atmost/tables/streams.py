@@ -223,7 +223,7 @@ def _whole_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
             held.clear()
         held += chunk[end:]
         # A whole JSON document may be on one line.
-        is_document = held[:64].lstrip(codecs.BOM_UTF8 + b" \t")[:1] in (b"[", b"{")
+        is_document = held[:64].lstrip(codecs.BOM_UTF8 + b" \t").startswith((b"[", b"{"))
         if len(held) > (limits.MAX_JSON_ARRAY_BYTES if is_document else limits.MAX_LINE_BYTES):
             yield bytes(held[: limits.MAX_LINE_BYTES])
             return
