@@ -24,6 +24,7 @@ EXPERIMENTS = {
     "examples": ("_experiments.examples", "The classic worked answers, computed"),
     "selection": ("_experiments.selection", "Picking the best of K breaks a plain bound; select holds"),
     "peeking": ("_experiments.peeking", "Looking after every row breaks a plain bound; watch holds"),
+    "audit": ("_audit.run", "How often each method and workflow is false, on data that is hard for it"),
 }
 
 

@@ -1,0 +1,83 @@
+"""Checks of `select` and `threshold`: claims about what was chosen on the very same rows."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+
+from atmost.certificate import Claim, Outcome
+from atmost.lab._audit.checks import HAIR, Falsehoods, Simulated, falsehoods, has_false_claim, has_wrong_verdict
+from atmost.lab._inputs import Array
+from atmost.lab._runner import Random
+from atmost.workflows.select import Selection, select
+from atmost.workflows.threshold import threshold
+
+ERROR = 0.3 + HAIR
+
+
+def equal_models(count: int, random: Random) -> dict[str, Array]:
+    """Where each model is right. They err independently, and equally often."""
+    return {str(name): random.random(300) >= ERROR for name in range(count)}
+
+
+def _of_selection(result: Selection, truth: float) -> Falsehoods:
+    """Of equal models, the last counts as the best. That it is kept is claimed together with the bounds."""
+    lost = result.models[-1] not in result.tied
+    return {
+        "claims": lost or has_false_claim(result.certificate, truth),
+        "verdict": has_wrong_verdict(result.certificate, truth),
+    }
+
+
+def _best_of_many(delta: Fraction, random: Random) -> Falsehoods:
+    return _of_selection(select(correct=equal_models(10, random), require="error<=30%", delta=delta), ERROR)
+
+
+def _difference(delta: Fraction, random: Random) -> Falsehoods:
+    result = select(correct=equal_models(2, random), require="error[0]-error[1]<=0", delta=delta)
+    return {"claims": has_false_claim(result.difference, HAIR), "verdict": has_wrong_verdict(result.certificate, HAIR)}
+
+
+def _best_mean(delta: Fraction, random: Random) -> Falsehoods:
+    values = {name: right.astype(float) for name, right in equal_models(3, random).items()}
+    return _of_selection(select(value=values, value_range=(0, 1), require="mean>=0.7", delta=delta), 1 - ERROR)
+
+
+def _cut(negative: Array, rows: int, require: Sequence[str], delta: Fraction, random: Random) -> Falsehoods:
+    """The scores 0, 1, 2, ... are equally likely, and `negative` is the chance of the label 0 at each."""
+    scores = random.integers(len(negative), size=rows)
+    y = (random.random(rows) >= negative[scores]).astype(int)
+    cut = threshold(y, scores, require=require, delta=delta)
+    if cut.threshold is None:
+        return {"claims": False}
+    flagged = cut.predict(np.arange(len(negative))).astype(bool)
+
+    def truth(about: Claim | Outcome) -> float:
+        hits, false_alarms = (1 - negative[flagged]).sum(), negative[flagged].sum()
+        part, whole = {
+            "precision": (hits, flagged.sum()),
+            "recall": (hits, (1 - negative).sum()),
+            "fpr": (false_alarms, negative.sum()),
+        }[about.quantity]
+        return float(part / whole)
+
+    return {"claims": any(falsehoods(cut.certificate, truth).values())}
+
+
+_USELESS = np.full(1000, ERROR)
+# From the top down, the precision rises to just under its target ten times.
+_WAVES = np.tile([0, 2 * ERROR], 10)
+_RISING = np.linspace(1, 0, 1000) ** 2
+_PRECISION = ["precision>=70%"]
+
+CHECKS = (
+    Simulated("select", "10 equal models, just too poor", _best_of_many),
+    Simulated("select", "a difference just above 0", _difference),
+    Simulated("select, values", "3 equal models, just too poor", _best_mean),
+    Simulated("threshold", "fpr, 5 tied scores", partial(_cut, np.full(5, 0.5), 400, ["fpr<=19.9999%"])),
+    Simulated("threshold", "recall, few ties", partial(_cut, _RISING, 400, ["recall>=80%"])),
+    Simulated("threshold", "a bet; all cuts just too poor", partial(_cut, _USELESS, 130, _PRECISION)),
+    Simulated("threshold", "a ladder; all cuts just too poor", partial(_cut, _USELESS, 600, _PRECISION)),
+    Simulated("threshold", "2 limits; precision in waves", partial(_cut, _WAVES, 600, [*_PRECISION, "fpr<=90%"])),
+)

@@ -1,0 +1,169 @@
+"""Checks of `certify` and `watch`: claims and verdicts on one fixed model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from atmost.certificate import Claim, Outcome
+from atmost.lab._audit.checks import HAIR, Check, Exact, Falsehoods, Simulated, falsehoods, has_false_claim
+from atmost.lab._audit.enumeration import worst_chances
+from atmost.lab._inputs import Array
+from atmost.lab._runner import Random
+from atmost.workflows.certify import certify
+from atmost.workflows.watch import Monitor
+
+_MET, _MISSED = 0.3 - HAIR, 0.3 + HAIR
+_LONG_TAIL = np.array([0.4, 0.3, 0.2, 0.09, 0.007, 0.003])
+
+
+@dataclass(frozen=True)
+class Population:
+    """`chances[segment, label, prediction]` is the chance of each kind of row."""
+
+    chances: Array
+
+    def sample(self, rows: int, random: Random) -> tuple[Array, ...]:
+        kinds = random.choice(self.chances.size, rows, p=self.chances.ravel())
+        return np.unravel_index(kinds, self.chances.shape)
+
+    def truth(self, about: Claim | Outcome) -> float:
+        cells = self.chances[int(about.scope["segment"])] if "segment" in about.scope else self.chances.sum(axis=0)
+        name = int(about.scope.get("class", 1))
+        right, labelled, predicted = cells[name, name], cells[name].sum(), cells[:, name].sum()
+        part, whole = {
+            "error": (cells.sum() - cells.trace(), cells.sum()),
+            "recall": (right, labelled),
+            "precision": (right, predicted),
+            "fpr": (predicted - right, cells.sum() - labelled),
+            "f1": (2 * right, labelled + predicted),
+        }[about.quantity]
+        return float(part / whole)
+
+
+def _confused(labels: Any, errors: Any) -> Array:
+    """Each label is mistaken for the next one, with its own chance."""
+    same, wrong = np.eye(len(labels)), np.reshape(errors, (-1, 1))
+    return np.asarray(np.reshape(labels, (-1, 1)) * (same * (1 - wrong) + np.roll(same, 1, axis=1) * wrong))
+
+
+def _one_segment(labels: Any, errors: Any) -> Population:
+    return Population(_confused(labels, errors)[None])
+
+
+def _segments(shares: Any, errors: Any) -> Population:
+    return Population(
+        np.array([_confused([share / 2] * 2, error) for share, error in zip(shares, errors, strict=True)])
+    )
+
+
+def _strays() -> Population:
+    """The mistakes are rows of rare classes, so a sample with fewer mistakes shows fewer classes."""
+    chances = np.zeros((1, 6, 6))
+    chances[0, [0, 1], [0, 1]] = 0.44
+    chances[0, [2, 3, 4, 5], [0, 1, 0, 1]] = 0.03
+    return Population(chances)
+
+
+def from_counts(verdict: str, delta: Fraction) -> Mapping[str, float]:
+    """The verdict as a bound: a pass says that the error is at most the limit, and a fail that it is above."""
+    limit = _MET if verdict == "pass" else _MISSED
+
+    def bound(side: str, wrong: int, right: int) -> float:
+        given = certify(errors=wrong, rows=wrong + right, require=f"error<={limit:.9f}", delta=delta).verdict
+        return limit if given == verdict else float(side == "upper")
+
+    chances = worst_chances(
+        bound, lambda wrong, _: wrong, kinds=2, rows=150, sides=["upper" if verdict == "pass" else "lower"]
+    )
+    return {verdict: max(chances.values())}
+
+
+def _gate(data: Population, rows: int, options: Mapping[str, Any], delta: Fraction, random: Random) -> Falsehoods:
+    segments, labels, predictions = data.sample(rows, random)
+    by = segments if len(data.chances) > 1 else None
+    return falsehoods(certify(labels, predictions, by=by, delta=delta, **options), data.truth)
+
+
+def _skewed(rows: int, random: Random) -> tuple[Array, float]:
+    """Small values that all differ, and a rare 1; and their true mean."""
+    return np.where(random.random(rows) < 0.04, 1.0, 0.002 * random.random(rows)), 0.04 + 0.96 * 0.001
+
+
+def _values(delta: Fraction, random: Random) -> Falsehoods:
+    values, mean = _skewed(80, random)
+    return falsehoods(certify(value=values, value_range=(0, 1), require=f"mean<={mean - HAIR:.9f}", delta=delta), mean)
+
+
+def _values_in_groups(delta: Fraction, random: Random) -> Falsehoods:
+    """The groups with a low value are the large ones, so a mean over rows would be far too low."""
+    values, mean = _skewed(80, random)
+    group = np.arange(80).repeat(np.where(values < 1, 4, 1))
+    return falsehoods(certify(value=values[group], group=group, value_range=(0, 1), delta=delta), mean)
+
+
+def _batch(delta: Fraction, random: Random) -> Falsehoods:
+    errors = random.hypergeometric(61, 139, 150)
+    return falsehoods(certify(errors=errors, rows=150, population=200, require="error<=30%", delta=delta), 61 / 200)
+
+
+def in_groups(delta: Fraction, random: Random, *, declared: bool) -> Falsehoods:
+    """A group's rows are all right or all wrong, whatever its size, so rows and groups have the same error."""
+    group = np.arange(30).repeat(random.choice([1, 60], 30, p=[0.6, 0.4]))
+    correct = (random.random(30) >= _MISSED)[group]
+    options = {"group": group, "max_group_size": 60, "claim": ["error", "group_error"]} if declared else {}
+    return falsehoods(certify(correct=correct, two_sided=True, delta=delta, **options), _MISSED)
+
+
+def _watch_one(delta: Fraction, random: Random) -> Falsehoods:
+    monitor = Monitor("error<=30%", expect="22%", delta=delta)
+    monitor.update(correct=random.random(600) >= _MISSED)
+    return {"claims": has_false_claim(monitor.certificate, _MISSED), "verdict": monitor.verdict == "pass"}
+
+
+def _watch_several(delta: Fraction, random: Random) -> Falsehoods:
+    monitor = Monitor(["recall>=70%", "fpr<=30%"], delta=delta)
+    return {"verdict": monitor.update(*_one_segment([0.5, 0.5], _MET).sample(600, random)[1:]) == "fail"}
+
+
+def _watch_mean(delta: Fraction, random: Random) -> Falsehoods:
+    values, mean = _skewed(600, random)
+    monitor = Monitor(f"mean<={mean - HAIR:.9f}", value_range=(0, 1), delta=delta)
+    return {"verdict": monitor.update(value=values) == "pass"}
+
+
+_RATES = {"require": ["error<=30%", "recall>=70%", "fpr<=30%"]}
+_RECALLS, _ERRORS = {"require": "recall[*]>=70%"}, {"require": "error<=30%"}
+_FPRS, _F1S = {"claim": "fpr[*]"}, {"claim": ["f1[*]", "precision[*]"]}
+
+CHECKS: tuple[Check, ...] = (
+    Exact("certify", "a limit just missed", partial(from_counts, "pass")),
+    Exact("certify", "a limit just met", partial(from_counts, "fail")),
+    Simulated("certify", "3 limits, all just met", partial(_gate, _one_segment([0.5, 0.5], _MET), 400, _RATES)),
+    Simulated(
+        "certify", "3 limits, one just missed", partial(_gate, _one_segment([0.5, 0.5], [0, _MISSED]), 400, _RATES)
+    ),
+    Simulated(
+        "certify, *", "rare classes, all just met", partial(_gate, _one_segment(_LONG_TAIL, _MET), 400, _RECALLS)
+    ),
+    Simulated("certify, *", "fpr; mistakes add classes", partial(_gate, _strays(), 42, _FPRS)),
+    Simulated("certify, *", "F1, precision; rare classes", partial(_gate, _one_segment(_LONG_TAIL, _MET), 400, _F1S)),
+    Simulated(
+        "certify, by", "rare segments, all just met", partial(_gate, _segments(_LONG_TAIL, [_MET] * 6), 400, _ERRORS)
+    ),
+    Simulated(
+        "certify, * and by",
+        "one cell just missed",
+        partial(_gate, _segments([0.7, 0.3], [0, [0, _MISSED]]), 600, _RECALLS),
+    ),
+    Simulated("certify, values", "rare extremes, in bins", _values),
+    Simulated("certify, population", "one item too many is wrong", _batch),
+    Simulated("certify, groups", "values; the low groups are large", _values_in_groups),
+    Simulated("certify, groups", "1 or 60 copies of a row", partial(in_groups, declared=True)),
+    Simulated("watch", "600 looks, a limit just missed", _watch_one),
+    Simulated("watch", "600 looks, 2 limits just met", _watch_several),
+    Simulated("watch, values", "600 looks, rare extremes", _watch_mean),
+)

@@ -1,0 +1,128 @@
+"""Checks of `learn`: ceilings, floors, and floors from searches that were cut short."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from operator import itemgetter
+
+import numpy as np
+
+from atmost.certificate import Claim, Outcome
+from atmost.classes.base import Budget
+from atmost.classes.constants import Constant, Constants
+from atmost.classes.finite import Finite
+from atmost.classes.intervals import Intervals
+from atmost.classes.trees import Trees
+from atmost.lab._audit.checks import HAIR, Falsehoods, Simulated, has_false_claim, has_wrong_verdict
+from atmost.lab._distribution import Distribution
+from atmost.lab._inputs import Array, Inside, Points, Uniform
+from atmost.lab._runner import Random
+from atmost.tables import Labels, Table
+from atmost.workflows.learn import Model, learn
+
+_ERROR = 0.3
+_SLOW_ROWS = 3200
+
+
+def _parity(X: Array) -> Array:
+    return np.asarray(X[:, 0] ^ X[:, 1])
+
+
+# A tree of depth 2 is the Bayes rule, but no single column tells anything, so a greedy search seldom finds it.
+_PARITY = Distribution(_parity, Points.bits(10), noise=0.2)
+_INTERVAL = Distribution(Inside((0.1, 0.9)), Uniform())
+
+
+def _bounds(model: Model, error: float, best: float) -> Falsehoods:
+    return {"ceiling": has_false_claim(model.certificate, error), "floor": has_false_claim(model.floor, best)}
+
+
+def on_parity(hypothesis_class: object, time_limit: float | None, delta: Fraction, random: Random) -> Falsehoods:
+    model = learn(*_PARITY.sample(400, random), hypothesis_class, delta=delta, time_limit=time_limit, threads=1)
+    return _bounds(model, _PARITY.true_error(model), _PARITY.bayes_error)
+
+
+def _many_labels(delta: Fraction, random: Random) -> Falsehoods:
+    """Here a stratified split, or a learner that glimpses the held-out labels, gives a false ceiling."""
+    y = random.integers(20, size=1000)
+    return _bounds(learn(np.zeros((len(y), 1)), y, Constants(), method="holdout", delta=delta), 0.95, 0.95)
+
+
+def _guesses(count: int, random: Random) -> tuple[Array, Array, list[object]]:
+    """Labels, columns that each get them wrong independently, and the rules that repeat one column."""
+    y = random.integers(2, size=400)
+    X = y[:, None] ^ (random.random((len(y), count)) < _ERROR + HAIR)
+    return X, y, [itemgetter((slice(None), column)) for column in range(count)]
+
+
+def _candidates(delta: Fraction, random: Random) -> Falsehoods:
+    X, y, rules = _guesses(4, random)
+    model = learn(X, y, [Finite([rule]) for rule in rules], method="holdout", epsilon=_ERROR, delta=delta)
+    error = _ERROR + HAIR
+    return {**_bounds(model, error, error), "verdict": has_wrong_verdict(model.certificate, error)}
+
+
+def _costs(delta: Fraction, random: Random) -> Falsehoods:
+    X, y, _ = _guesses(1, random)
+    model = learn(X, y, Trees(depth=1), costs={1: 2}, delta=delta, threads=1)
+    said = model.predict([[0], [1]])
+
+    def truth(about: Claim | Outcome) -> float:
+        labels = [int(about.scope["class"])] if about.scope else [0, 1]
+        return float(np.mean([(1 - _ERROR) * (said[c] != c) + _ERROR * (said[1 - c] != c) for c in labels]))
+
+    return {"ceiling": has_false_claim(model.certificate, truth)}
+
+
+def _groups(delta: Fraction, random: Random) -> Falsehoods:
+    sizes, labels = random.choice([1, 20], 100), random.random(100) < _ERROR
+    group = np.arange(100).repeat(sizes)
+    model = learn(np.zeros((len(group), 1)), labels[group].astype(int), Constants(), group=group, delta=delta)
+    return _bounds(model, 1 - _ERROR if model.predict([[0]])[0] else _ERROR, _ERROR)
+
+
+def all_rows_finite(delta: Fraction, random: Random) -> Falsehoods:
+    X, y, rules = _guesses(8, random)
+    return _bounds(learn(X, y, Finite(rules), method="all-rows", delta=delta), _ERROR, _ERROR)
+
+
+def _all_rows_interval(delta: Fraction, random: Random) -> Falsehoods:
+    model = learn(*_INTERVAL.sample(12, random), Intervals(), method="all-rows", delta=delta, threads=1)
+    return {"ceiling": has_false_claim(model.certificate, _INTERVAL.true_error(model))}
+
+
+def _all_rows_tree(delta: Fraction, random: Random) -> Falsehoods:
+    X, y = random.random((60, 4)), random.integers(2, size=60)
+    return _bounds(learn(X, y, Trees(depth=2), method="all-rows", delta=delta, threads=1), 0.5, 0.5)
+
+
+@dataclass(frozen=True)
+class _NeverQuiteDone(Constants):
+    """The clock at its most harmful: the search of all rows stops one error short, and each subsample finishes."""
+
+    def _may_be_slow(self, rows: int, n_features: int) -> bool:
+        return True
+
+    def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[Constant, int]:
+        hypothesis, least = super()._search(table, labels, budget)
+        return hypothesis, least - (len(labels) == _SLOW_ROWS)
+
+
+def _subsamples(delta: Fraction, random: Random) -> Falsehoods:
+    y = (random.random(_SLOW_ROWS) < _ERROR).astype(int)
+    model = learn(np.zeros((len(y), 1)), y, _NeverQuiteDone(), method="all-rows", delta=delta, time_limit=None)
+    return {"floor": has_false_claim(model.floor, _ERROR)}
+
+
+CHECKS = (
+    Simulated("learn, hold-out", "trees on noisy parity", partial(on_parity, Trees(depth=2), None)),
+    Simulated("learn, hold-out", "20 equally likely labels", _many_labels),
+    Simulated("learn, hold-out", "4 equal candidates, just too poor", _candidates),
+    Simulated("learn, costs", "a ceiling for each class too", _costs),
+    Simulated("learn, groups", "1 or 20 copies of a row", _groups),
+    Simulated("learn, all rows", "8 members that err independently", all_rows_finite),
+    Simulated("learn, all rows", "an interval from 12 rows", _all_rows_interval),
+    Simulated("learn, all rows", "trees on coin flips", _all_rows_tree),
+    Simulated("learn, timed out", "no time for trees on parity", partial(on_parity, Trees(depth=3), 0)),
+    Simulated("learn, timed out", "the highest of 6 sample sizes", _subsamples),
+)
