@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from atmost._support.numbers import decimal_text, exact, exact_percent
 from atmost._support.text import counted, printable
-from atmost.certificate import Certificate, Claim, Outcome, parse_requirement
+from atmost.certificate import Certificate, Claim, Outcome, Verdict, parse_requirement
 from atmost.certificate.claim import value_words
 from atmost.certificate.methods import Derivation
 from atmost.certificate.outlook import POWER, observed, outlook, wants_more_rows
 from atmost.report.text import assumptions_text, paragraph, text_table
 
-STATUS = {"fail": "refuted", "undecided": "neither proved nor refuted", "pass": "proved"}
+STATUS: dict[Verdict, str] = {"fail": "refuted", "pass": "proved", "undecided": "undecided"}
 _MOST_CLAIMS, _MOST_OUTCOMES = 120, 12
 
 
@@ -89,13 +89,13 @@ def tally(outcomes: list[Outcome]) -> str:
     """How one requirement fared, over all its classes and segments."""
     text = printable(outcomes[0].text)
     if len(outcomes) == 1:
-        return f"{text} is {STATUS[outcomes[0].status]}"
+        status = outcomes[0].status
+        return f"{text} is {'neither proved nor refuted' if status == 'undecided' else STATUS[status]}"
     counts = Counter(outcome.status for outcome in outcomes)
     if counts["pass"] == len(outcomes):
         return f"{text} is proved in all {len(outcomes):,} cases"
-    decided = ", ".join(f"{counts[status]:,} {STATUS[status]}" for status in ("fail", "pass") if counts[status])
-    undecided = f"{counts['undecided']:,} undecided" if counts["undecided"] else ""
-    return f"{text}, in {len(outcomes):,} cases: {', '.join(filter(None, [decided, undecided]))}"
+    shares = ", ".join(f"{counts[status]:,} {word}" for status, word in STATUS.items() if counts[status])
+    return f"{text}, in {len(outcomes):,} cases: {shares}"
 
 
 def _open_cases(outcomes: list[Outcome]) -> Iterator[str]:
@@ -104,8 +104,7 @@ def _open_cases(outcomes: list[Outcome]) -> Iterator[str]:
     open_cases = sorted((each for each in outcomes if each.status != "pass"), key=lambda each: each.status != "fail")
     for outcome in open_cases[:_MOST_OUTCOMES]:
         basis = Derivation(outcome.quantity, outcome.method, outcome.evidence).basis
-        status = "refuted" if outcome.status == "fail" else "undecided"
-        yield f"    {_where(outcome) or 'overall'}: {status} ({basis})"
+        yield f"    {_where(outcome) or 'overall'}: {STATUS[outcome.status]} ({basis})"
     if len(open_cases) > _MOST_OUTCOMES:
         yield f"    and {len(open_cases) - _MOST_OUTCOMES:,} more, which --json lists"
 

@@ -46,9 +46,9 @@ class Table:
 
 @dataclass(frozen=True)
 class Axis:
-    """A model's ceiling and floor on one scale of error."""
+    """A model's ceiling and floor on one scale of error. `between` says what lies between them."""
 
-    title: str
+    between: str
     ticks: Sequence[Mark]
     ceiling: Mark
     floor: Mark | None
@@ -57,11 +57,12 @@ class Axis:
 
 
 class Check(NamedTuple):
-    """A requirement beside the bound that it is about."""
+    """A requirement beside the bound that it is about. `refuted` is the part of the axis that its test ruled out."""
 
     limit: Mark
     status: Verdict
     outcome: str
+    refuted: tuple[float, float] | None
 
 
 class Bound(NamedTuple):

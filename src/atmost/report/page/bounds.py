@@ -65,11 +65,15 @@ def _bound(case: _Case, scale: Scale, standings: Mapping[str, str]) -> Bound:
         span=(scale.place(about.lower), scale.place(about.upper)) if isinstance(about, Claim) else None,
         observed=None if seen is None else scale.mark(seen, observed_text(about)),
         evidence=Derivation(about.quantity, about.method, about.evidence).basis,
-        checks=[
-            Check(scale.mark(parse_requirement(each.text).limit, limit_words(each)), each.status, STATUS[each.status])
-            for each in case.outcomes
-        ],
+        checks=[_check(outcome, scale) for outcome in case.outcomes],
     )
+
+
+def _check(outcome: Outcome, scale: Scale) -> Check:
+    requirement = parse_requirement(outcome.text)
+    limit = scale.mark(requirement.limit, limit_words(outcome))
+    required = (0.0, limit.place) if requirement.side == "upper" else (limit.place, 100.0)
+    return Check(limit, outcome.status, STATUS[outcome.status], required if outcome.status == "fail" else None)
 
 
 def limit_words(outcome: Outcome, *, opposite: bool = False) -> str:

@@ -9,7 +9,8 @@ from atmost.report.page import blocks
 from atmost.report.page.blocks import SIGNS, Block, Page
 
 _MARKUP = re.compile(
-    r"""[\\`*\[\]|~$&{]
+    r"""[\\`*|~$&{]
+    | ^\[ | \[(?=[\[^]) | \](?=[(\[:])  # a link, a footnote or a check box
     | <(?![= ])                     # a tag, but not a comparison
     | (?<![^\W_])_ | _(?![^\W_])    # inside a word, an underscore is plain
     | ^(?:[-+](?![0-9])|[=>\#]) | \#$ | ^[0-9]+[.)](?![0-9])  # a list, a quotation or a heading
@@ -29,8 +30,12 @@ def page_markdown(page: Page) -> str:
 
 
 def _text(text: str) -> str:
-    """Character references, since renderers differ on what a backslash escapes."""
-    return _MARKUP.sub(lambda match: f"{match[0][:-1]}&#{ord(match[0][-1])};", printable(text).strip())
+    return _MARKUP.sub(lambda match: match[0][:-1] + _escaped(match[0][-1]), printable(text).strip())
+
+
+def _escaped(char: str) -> str:
+    """Renderers agree on a backslash before a few characters only."""
+    return f"\\{char}" if char in "*_" else f"&#{ord(char)};"
 
 
 def _block(block: Block) -> str:

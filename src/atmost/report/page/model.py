@@ -8,7 +8,7 @@ from atmost.classes.trees import Tree
 from atmost.report.certificate import by_requirement, tally
 from atmost.report.learn import Finding, candidate_table, data_lines, findings
 from atmost.report.page.blocks import Axis, Bullets, Code, Page, Section, Sentences, Table, sentences
-from atmost.report.page.bounds import bound_charts, capitalised
+from atmost.report.page.bounds import bound_charts
 from atmost.report.page.scale import Scale
 from atmost.report.page.tree import tree_blocks
 from atmost.workflows.learn import Model
@@ -37,9 +37,10 @@ def _axis(model: Model) -> Axis:
     guessing = Fraction(baseline.errors, baseline.rows)
     floors = [] if model.floor is None else [model.floor.lower]
     limits = [parse_requirement(outcome.text).limit for outcome in model.certificate.requirements]
+    confidence = 1 - model.certificate.delta - (model.floor.delta if model.floor else 0)
     scale = Scale(ceiling.quantity, [0, ceiling.upper, guessing, *floors, *limits], steps=6)
     return Axis(
-        title=capitalised(ceiling._subject),
+        between=f"{ceiling._subject} lies here ({exact_percent(confidence)} confidence)",
         ticks=scale.ticks,
         ceiling=scale.mark(ceiling.upper, percent(ceiling.upper, "up")),
         floor=next((scale.mark(floor, percent(floor, "down")) for floor in floors), None),

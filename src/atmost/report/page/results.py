@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from atmost._support.numbers import exact_percent
+from atmost.capacity import Growth, Rademacher, VCDimension
 from atmost.certificate import Certificate
 from atmost.certificate.claim import subject_words
 from atmost.errors import VerificationError
@@ -40,6 +41,8 @@ def page_in_notebook(result: object) -> Page | None:
     if isinstance(result, SampleComplexity | ProvableError):
         blocks = Table(*plan.complexity_table(result), left=2), Bullets(plan.complexity_notes(result))
         return Page("Plan", Finding(str(result)), [], [Section("", [sentences(plan.class_heading(result)), *blocks])])
+    if isinstance(result, Growth | Rademacher | VCDimension):
+        return Page("Capacity", Finding(str(result)))
     if not isinstance(result, Certified):
         return None
     try:
@@ -61,19 +64,19 @@ def _certified_page(result: Certified) -> Page:
 
 def _certificate_page(certificate: Certificate) -> Page:
     first, confidence = certificate.claims[0], f"{exact_percent(certificate.confidence)} confidence"
-    if certificate.verdict is None:
-        headline = Finding(f"{capitalised(first._subject)} is {first._bounds}", f"{confidence}; {first._basis}")
-    else:
-        headline = Finding(_verdict_sentence(certificate), confidence)
     together = f"With {confidence}, all of these bounds hold together." if len(certificate.claims) > 1 else ""
     charts = bound_charts(certificate.claims, certificate.requirements)
     section = Section("The evidence", [sentences(together), *charts, sentences(*remarks(certificate))])
-    lead = _tallies(certificate) if len(certificate.requirements) > 1 else []
-    return Page("Certificate", headline, [*lead, *verdict_notes(certificate)], [section], certificate.verdict)
+    if certificate.verdict is not None:
+        return _verdict_page("Certificate", certificate, [section])
+    headline = Finding(f"{capitalised(first._subject)} is {first._bounds}", f"{confidence}; {first._basis}")
+    return Page("Certificate", headline, [], [section])
 
 
-def _tallies(certificate: Certificate) -> list[str]:
-    return [f"{tally(outcomes)}." for outcomes in by_requirement(certificate)]
+def _verdict_page(kind: str, certificate: Certificate, sections: list[Section]) -> Page:
+    headline = Finding(_verdict_sentence(certificate), f"{exact_percent(certificate.confidence)} confidence")
+    tallies = [f"{tally(each)}." for each in by_requirement(certificate)] if len(certificate.requirements) > 1 else []
+    return Page(kind, headline, [*tallies, *verdict_notes(certificate)], sections, certificate.verdict)
 
 
 def _verdict_sentence(certificate: Certificate) -> str:
@@ -100,10 +103,9 @@ def _selection_page(result: Selection) -> Page:
     sections = [Section("The models", [*charts, sentences(select.remark(result))])]
     if pair := select.pair_lines(result):
         sections.append(Section("Side by side", [sentences(*pair)]))
-    if certificate.verdict is not None:
-        verdict = sentences(f"{_verdict_sentence(certificate)}.", *_tallies(certificate), *verdict_notes(certificate))
-        sections.insert(0, Section("The verdict", [verdict]))
-    return Page("Selection", Finding(first), rest, sections, certificate.verdict)
+    if certificate.verdict is None:
+        return Page("Selection", Finding(first), rest, sections)
+    return _verdict_page("Selection", certificate, [Section("The choice", [sentences(f"{first}.", *rest)]), *sections])
 
 
 def _threshold_page(result: Cut) -> Page:
