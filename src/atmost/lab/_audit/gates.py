@@ -88,6 +88,12 @@ def _gate(data: Population, rows: int, options: Mapping[str, Any], delta: Fracti
     return falsehoods(certify(labels, predictions, by=by, delta=delta, **options), data.truth)
 
 
+def _balanced(delta: Fraction, random: Random) -> Falsehoods:
+    """The common class is never wrong, so the plain accuracy is far above the balanced one."""
+    _, labels, predictions = _one_segment([0.85, 0.15], [0, _MISSED]).sample(400, random)
+    return falsehoods(certify(labels, predictions, claim="balanced_accuracy", delta=delta), 1 - _MISSED / 2)
+
+
 def _skewed(rows: int, random: Random) -> tuple[Array, float]:
     """Small values that all differ, and a rare 1; and their true mean."""
     return np.where(random.random(rows) < 0.04, 1.0, 0.002 * random.random(rows)), 0.04 + 0.96 * 0.001
@@ -114,8 +120,8 @@ def in_groups(delta: Fraction, random: Random, *, declared: bool) -> Falsehoods:
     """A group's rows are all right or all wrong, whatever its size, so rows and groups have the same error."""
     group = np.arange(30).repeat(random.choice([1, 60], 30, p=[0.6, 0.4]))
     correct = (random.random(30) >= _MISSED)[group]
-    options = {"group": group, "max_group_size": 60, "claim": ["error", "group_error"]} if declared else {}
-    return falsehoods(certify(correct=correct, two_sided=True, delta=delta, **options), _MISSED)
+    options: dict[str, Any] = {"group": group, "max_group_size": 60, "claim": ["error", "group_error"]}
+    return falsehoods(certify(correct=correct, two_sided=True, delta=delta, **options if declared else {}), _MISSED)
 
 
 def _watch_one(delta: Fraction, random: Random) -> Falsehoods:
@@ -159,6 +165,7 @@ CHECKS: tuple[Check, ...] = (
         "one cell just missed",
         partial(_gate, _segments([0.7, 0.3], [0, [0, _MISSED]]), 600, _RECALLS),
     ),
+    Simulated("certify, balanced", "only the small class is wrong", _balanced),
     Simulated("certify, values", "rare extremes, in bins", _values),
     Simulated("certify, population", "one item too many is wrong", _batch),
     Simulated("certify, groups", "values; the low groups are large", _values_in_groups),

@@ -111,7 +111,7 @@ def _of_values(quantity: str, method: str, delta: Fraction, *, in_one_bin: bool)
 
 def _of_groups(delta: Fraction, *, capped: bool) -> Chances:
     def bound(side: Side, *counts: int) -> float:
-        seen = np.nonzero(counts)
+        seen = np.array(counts) > 0
         facts = (each[seen].tolist() for each in (np.array(counts), _GROUP_SIZES, _GROUP_ERRORS))
         groups = Groups(int(_GROUP_SIZES @ counts), sum(counts), *facts)
         if not capped:
