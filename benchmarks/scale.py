@@ -24,6 +24,7 @@ FORMATS = ("csv", "parquet", "gzip", "cp1252", "quoted", "utf-16")
 FEW_ROWS = 1000
 WRITE = """
 import duckdb, sys
+duckdb.execute("SET enable_progress_bar = false")
 duckdb.execute(f'''COPY (
     SELECT i AS id, 'class' || hash(i) % 10 AS label,
         'class' || CASE WHEN hash(3 * i + 1) % 14 = 0 THEN hash(7 * i + 2) % 10 ELSE hash(i) % 10 END AS prediction,
@@ -33,6 +34,7 @@ duckdb.execute(f'''COPY (
 """
 BARE = """
 import duckdb, json, sys
+duckdb.execute("SET enable_progress_bar = false")
 query = f"SELECT segment, count(*), count(*) FILTER (label <> prediction) FROM {sys.argv[1]} GROUP BY ALL"
 print(json.dumps({segment: counts for segment, *counts in duckdb.execute(query).fetchall()}))
 """

@@ -93,7 +93,9 @@ LOCAL = {
 }
 
 
-@pytest.fixture(params=[*LOCAL, "Parquet", "dask", pytest.param("spark", marks=pytest.mark.engines)])
+@pytest.fixture(
+    params=[*LOCAL, "Parquet", *(pytest.param(name, marks=pytest.mark.engines) for name in ("dask", "spark"))]
+)
 def frame(request, monkeypatch, tmp_path):
     """Afterwards, checks that whatever a lazy frame handed over was a small table of counts."""
     sizes, collect = [], nw.LazyFrame.collect
@@ -143,6 +145,12 @@ def test_the_certificate_is_identical(case, frame):
     with notices() as expected:
         assert certificate.to_json() == am.certify(AS_DICT, **CASES[case]).to_json()
     assert said == expected
+
+
+@pytest.mark.parametrize("frame", ["dask"], indirect=True)
+@pytest.mark.parametrize("case", ["null and NaN", "values with gaps"])
+def test_the_hardest_cases_on_a_dask_cluster_in_every_run(case, frame):
+    test_the_certificate_is_identical(case, frame)
 
 
 def test_the_count_is_right_and_repeated_ids_are_noticed(frame):
