@@ -25,4 +25,6 @@ def awkward_tree(depth):
     """It has awkward names everywhere, and needs all of its depth."""
     values = np.arange(3000) % (2**depth if depth < 5 else depth + 1)
     columns = {f"{NAMES[at % 5]} {at}": (values >> at) % 2 if depth < 5 else values == at for at in range(depth)}
-    return am.learn(columns, [NAMES[value % 5] for value in values], am.Trees(depth=depth))
+    return am.learn(
+        columns, [NAMES[value % 5] for value in values], [am.Trees(depth=1), am.Trees(depth=depth)], epsilon=0.05
+    )

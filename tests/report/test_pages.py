@@ -27,7 +27,8 @@ MARKDOWN_TAGS = {"h2", "h3", "p", "strong", "ul", "li", "pre", "code", "table", 
 MISPLACED = """() => {
     const right = document.documentElement.clientWidth, box = each => each.getBoundingClientRect();
     const outside = [...document.querySelectorAll('.atmost *')].filter(e => box(e).left < 0 || box(e).right > right);
-    const spilling = [...document.querySelectorAll('.am-node, td, .am-flag')].filter(e => e.scrollWidth > e.clientWidth + 1);
+    const spilling = [...document.querySelectorAll('.am-node, td, .am-flag')]
+        .filter(e => e.scrollWidth > e.clientWidth + 1);
     const touching = [...document.querySelectorAll('.am-ticks span + span')]
         .filter(e => box(e).left < box(e.previousElementSibling).right);
     const scrolling = document.documentElement.scrollWidth > right ? [document.body] : [];
@@ -86,7 +87,7 @@ def test_every_kind_of_page_fits(tab):
     names = ["model-tree", "model-tree-costs", "model-halfspace", "certificate", "certificate-values"]
     for name in [*names, "selection", "monitor", "threshold-fpr"]:
         check_layout(tab, page_html(page_of(am.load(OWN_DATA / "formats" / f"{name}.json"))), name)
-    check_layout(tab, am.sample_complexity(am.Intervals(), epsilon=0.05)._repr_html_(), "sample complexity")
+    check_layout(tab, am.plan(require="error<=2%", expect=0.01)._repr_html_(), "plan")
 
 
 def test_awkward_names_fit_and_stay_text(tab, awkward):

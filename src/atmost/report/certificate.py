@@ -69,7 +69,7 @@ def outlook_text(certificate: Certificate) -> str:
     rows = int(exact(decimal_text(ahead.rows, "up", 2)))
     rows = min(rows, ahead.outcome.evidence.get("population", rows))
     can_be_watched = ahead.outcome.method == "binomial" and not ahead.outcome.scope
-    stream = " To add rows until there is a verdict, use `atmost watch`." if can_be_watched else ""
+    stream = " To add rows until there is a verdict, use atmost watch." if can_be_watched else ""
     aim = "prove" if ahead.status == "pass" else "refute"
     return (
         f"If the truth is as observed, a fresh test needs about {counted(rows, 'row')} for a good chance"
@@ -124,7 +124,7 @@ def remarks(certificate: Certificate) -> Iterator[str]:
         same = claimed.get((outcome.quantity, *outcome.scope.items()))
         if outcome.status == "pass" and same is not None and misses(same, outcome):
             yield (
-                f"A bound above misses the limit of {_named(outcome)}, although that is proved. The bounds share the"
+                f"A bound here misses the limit of {_named(outcome)}, although that is proved. The bounds share the"
                 " chance of being wrong, so that they hold together; a pass is one statement, and need not share it."
             )
             return

@@ -85,7 +85,7 @@ def remark(result: Selection) -> str:
     for outcome in result.certificate.requirements:
         if outcome.status == "pass" and _is_beyond_limit(outcome, result):
             return (
-                f"A bound above misses the limit of {printable(outcome.text)}, although that is proved: a pass is one"
+                f"A bound here misses the limit of {printable(outcome.text)}, although that is proved: a pass is one"
                 " statement, and has a test of its own."
             )
     return ""

@@ -13,4 +13,4 @@ from atmost.report.page.results import page_in_notebook
 def notebook_html(result: object) -> str | None:
     """None leaves the display to the notebook."""
     page = page_in_notebook(result)
-    return page and fragment_html(page)
+    return None if page is None else fragment_html(page)

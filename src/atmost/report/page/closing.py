@@ -41,7 +41,7 @@ def terms_section(result: object, certificate: Certificate) -> Section:
     if is_batch and "True error" in terms:
         terms["True error"] = "The share of wrong answers in the whole batch that these rows were drawn from."
     terms[f"{exact_percent(certificate.confidence)} confidence"] = (
-        "The rows are a sample, and a sample can be unlucky. The method gives a false statement for at most"
+        "The rows are a sample, and a sample can be unlucky. A statement made this way is false for at most"
         f" {exact_percent(certificate.delta)} of samples."
     )
     if isinstance(result, Model):
@@ -61,6 +61,6 @@ def checking_section(result: object, certificate: Certificate, file: Path) -> Se
         " were taken on trust. Anyone with that file can recompute the bounds with the first command, and anyone with"
         " the data can count again with the second."
     )
-    facts = {"Issued by atmost": "version", "Data fingerprint (SHA-256)": "data_sha256"}
+    facts = {"Issued by atmost": "version", "Data fingerprint": "data_sha256"}
     known = {name: str(value) for name, key in facts.items() if (value := certificate.provenance.get(key))}
     return Section("How to check this", [sentences(guide), Code("\n".join(commands)), Terms(known)])

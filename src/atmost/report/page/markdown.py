@@ -14,7 +14,7 @@ _MARKUP = re.compile(
     | <(?![= ])                     # a tag, but not a comparison
     | (?<![^\W_])_ | _(?![^\W_])    # inside a word, an underscore is plain
     | ^(?:[-+](?![0-9])|[=>\#]) | \#$ | ^[0-9]+[.)](?![0-9])  # a list, a quotation or a heading
-    | :(?=//) | (?<=www)\.          # a bare link
+    | :(?=//) | (?<=www)\. | @        # a bare link
     """,
     re.VERBOSE | re.IGNORECASE,
 )

@@ -28,7 +28,11 @@ def model_page(model: Model) -> Page:
     task, *columns = data_lines(model)
     sections.append(Section("The data", [sentences(task), Bullets([line.strip() for line in columns])]))
     return Page(
-        "Model", ceiling, [f"{tally(each)}." for each in by_requirement(certificate)], sections, certificate.verdict
+        "Model",
+        ceiling,
+        [f"The requirement {tally(each)}." for each in by_requirement(certificate)],
+        sections,
+        certificate.verdict,
     )
 
 

@@ -1,5 +1,6 @@
 """The page of each kind of result. Nothing is shown as certified until it has been verified."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -66,7 +67,7 @@ def _certificate_page(certificate: Certificate) -> Page:
     first, confidence = certificate.claims[0], f"{exact_percent(certificate.confidence)} confidence"
     together = f"With {confidence}, all of these bounds hold together." if len(certificate.claims) > 1 else ""
     charts = bound_charts(certificate.claims, certificate.requirements)
-    section = Section("The evidence", [sentences(together), *charts, sentences(*remarks(certificate))])
+    section = Section("The evidence", [sentences(together, *remarks(certificate)), *charts])
     if certificate.verdict is not None:
         return _verdict_page("Certificate", certificate, [section])
     headline = Finding(f"{capitalised(first._subject)} is {first._bounds}", f"{confidence}; {first._basis}")
@@ -100,7 +101,7 @@ def _monitor_page(monitor: Monitor) -> Page:
 def _selection_page(result: Selection) -> Page:
     certificate, (first, *rest) = result.certificate, select.choice_lines(result)
     charts = bound_charts(certificate.claims, certificate.requirements, select.standings(result))
-    sections = [Section("The models", [*charts, sentences(select.remark(result))])]
+    sections = [Section("The models", [sentences(select.remark(result)), *charts])]
     if pair := select.pair_lines(result):
         sections.append(Section("Side by side", [sentences(*pair)]))
     if certificate.verdict is None:
@@ -114,7 +115,7 @@ def _threshold_page(result: Cut) -> Page:
     return Page("Threshold", Finding(first), rest, [Section("The evidence", charts)] if charts else [], result.verdict)
 
 
-_PAGES: dict[type, Any] = {
+_PAGES: dict[type, Callable[[Any], Page]] = {
     Model: model_page,
     Certificate: _certificate_page,
     Monitor: _monitor_page,
