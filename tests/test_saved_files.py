@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 import atmost as am
 from atmost.certificate.methods import METHODS
 from atmost.classes.registry import CLASSES
+from atmost.errors import VerificationError
 from atmost.workflows.saved import FORMATS, from_document
 from tests.paths import OWN_DATA
 
@@ -42,6 +44,38 @@ def test_a_released_model_still_splits_hashes_and_predicts_as_it_did(cli, name):
     table = SAMPLES / ("customers.csv" if "tree" in name else "bits.csv")
     result = cli("verify", SAMPLES / name, "--data", table, "--search" if DOCUMENTS[name]["floor"] else "--json")
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_deleting_a_failed_requirement_does_not_make_a_pass():
+    document = json.loads(am.certify(errors=50, rows=1000, require=["error<=10%", "error<=1%"]).to_json())
+    document.update(requirements=document["requirements"][:1], verdict="pass")
+    with pytest.raises(VerificationError, match="not those that were issued"):
+        from_document(document).verify()
+
+
+@pytest.mark.parametrize("name", DOCUMENTS)
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda certificate: certificate["assumptions"].pop(),
+        lambda certificate: certificate["claims"][-1]["scope"].update(segment="another"),
+        lambda certificate: certificate["provenance"].update(data_sha256="another"),
+        lambda certificate: certificate["provenance"].pop("statement_sha256"),
+    ],
+)
+def test_an_edit_that_no_count_contradicts_is_still_caught(name, edit):
+    for part in ("certificate", "floor", "difference"):
+        document = copy.deepcopy(DOCUMENTS[name])
+        if certificate := document.get(part, "claims" in document and document):
+            edit(certificate)
+            with pytest.raises(VerificationError):
+                from_document(document).verify()
+
+
+@pytest.mark.parametrize("name", DOCUMENTS)
+def test_a_file_verifies_after_a_tool_sorts_its_keys_and_respells_its_numbers(name):
+    text = json.dumps(DOCUMENTS[name], sort_keys=True)
+    assert from_document(json.loads(re.sub(r"(\d)\.0(?=[,\]}])", r"\1", text))).verify()
 
 
 DELETE = object()

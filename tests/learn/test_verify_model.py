@@ -5,6 +5,7 @@ import pytest
 
 import atmost as am
 from atmost.workflows.learn.model import seal
+from tests.forging import reseal
 from tests.learn.samples import customers, write_csv
 
 
@@ -32,8 +33,13 @@ def rederive(document, part, delta=None, **evidence):
     claim.update(lower=new.lower, upper=new.upper)
     chosen = next(each for each in document["candidates"] if each["chosen"])
     chosen.update({"floor": new.lower} if part == "floor" else {"ceiling": new.upper})
-    for each in ("certificate", "floor"):
-        document[each]["provenance"]["model_sha256"] = seal(document)
+    renew_seals(document)
+
+
+def renew_seals(document):
+    for part in filter(None, (document["certificate"], document["floor"])):
+        part["provenance"]["model_sha256"] = seal(document)
+        reseal(part)
 
 
 def test_an_honest_model_passes_every_check(cli, table, document):
@@ -68,6 +74,31 @@ def test_an_edit_is_caught_from_the_file_alone(cli, table, document, name):
     result = verify(cli, table, document)
     assert result.returncode == 1
     assert message in result.stdout
+
+
+RESEALED_EDITS = {
+    "quantity": (lambda d: d["certificate"]["claims"][0].update(quantity="fpr"), "must be about error"),
+    "floor's quantity": (lambda d: d["floor"]["claims"][0].update(quantity="best_group_error"), "about best_error"),
+    "no floor": (lambda d: d.update(floor=None), "the floor is missing"),
+    "other ceiling": (lambda d: d["candidates"][0].update(ceiling=0.01), "no claim gives its ceiling"),
+    "other floor": (lambda d: d["floor"]["claims"].pop(), "no claim gives its floor"),
+    "smaller class": (lambda d: d["candidates"][0]["class"].update(depth=0), "but its class is the depth-0 tree"),
+    "larger class": (lambda d: d["class"].update(depth=6), "not the chosen candidate's"),
+}
+
+
+@pytest.mark.parametrize("name", RESEALED_EDITS)
+def test_a_contradiction_is_caught_even_with_new_seals(cli, table, document, name):
+    edit, message = RESEALED_EDITS[name]
+    edit(document)
+    renew_seals(document)
+    result = verify(cli, table, document)
+    assert (result.returncode, message in result.stdout) == (1, True)
+
+
+def test_a_file_still_verifies_when_a_later_release_thinks_its_search_slow(cli, table, document, monkeypatch):
+    monkeypatch.setattr(am.Trees, "_may_be_slow", lambda *_: True)
+    assert verify(cli, table, document).returncode == 0
 
 
 def test_forged_counts_are_caught_by_the_data(cli, table, document):

@@ -9,6 +9,7 @@ import pytest
 import atmost as am
 from atmost.errors import AtmostError, InputError, VerificationError
 from atmost.workflows.select import Selection
+from tests.forging import reseal
 
 ROWS = np.arange(300)
 CORRECT = {"weak": ROWS >= 60, "good": ROWS >= 20, "near": (ROWS >= 17) & (ROWS < 295)}
@@ -61,7 +62,9 @@ def test_a_plain_bound_on_the_winner_is_refused_although_its_certificate_is_soun
         "error", "binomial", {"rows": 300, "errors": 20}, am.select(correct=CORRECT).certificate.delta / 2
     )
     document = changed(saved(correct=CORRECT), ["certificate", "claims", 0, "upper"], plain.upper)
-    selection = Selection._from_document(changed(document, ["certificate", "claims", 0, "delta"], "1/40"))
+    document = changed(document, ["certificate", "claims", 0, "delta"], "1/40")
+    reseal(document["certificate"])
+    selection = Selection._from_document(document)
     assert selection.certificate.verify()
     with pytest.raises(VerificationError, match="claim 1 has delta 1/40"):
         selection.verify()

@@ -6,6 +6,7 @@ import pytest
 import atmost as am
 from atmost._support.shuffle import permutation
 from atmost.errors import InputError, VerificationError
+from tests.forging import reseal
 from tests.paths import outside_data
 
 
@@ -203,7 +204,9 @@ def test_the_command_equals_the_library_and_the_data_catches_a_moved_cut(require
     assert cli("verify", saved, "--data", data).returncode == 0
     other = write(tmp_path / "b.csv", truth=labels, s=scores + 0.5)
     assert cli("verify", saved, "--data", other).returncode == 1
-    saved.write_text(saved.read_text().replace(repr(cut), repr(cut - 1e-9)))
+    moved = json.loads(saved.read_text().replace(repr(cut), repr(cut - 1e-9)))
+    reseal(moved["certificate"])
+    saved.write_text(json.dumps(moved))
     assert cli("verify", saved).returncode == 0
     assert cli("verify", saved, "--data", data).returncode == 1
 

@@ -9,6 +9,7 @@ from atmost._support.documents import Document, Saveable, check_format, convert,
 from atmost._support.numbers import exact_percent, to_float
 from atmost._support.version import __version__
 from atmost.certificate.claim import Claim
+from atmost.certificate.seal import SEAL, statement_digest
 from atmost.certificate.verdict import Outcome, Test, Verdict, judge
 from atmost.errors import InputError, VerificationError
 
@@ -31,7 +32,7 @@ class Certificate(Saveable):
         claims: The bounds. The first is the overall one where there is one, and otherwise the first required.
         requirements: Each requirement's text, counts and status.
         assumptions: What must be true for the claims to hold, and cannot be checked from the data.
-        provenance: The version of atmost, a hash of the data, and how it was read.
+        provenance: The version of atmost, a hash of the data, how it was read, and a hash that shows edits.
     """
 
     confidence: float
@@ -65,7 +66,7 @@ class Certificate(Saveable):
         return None if ahead is None else ahead.rows
 
     def verify(self) -> bool:
-        """Recompute every number from the recorded counts.
+        """Recompute every number from the recorded counts, and check that nothing else was edited.
 
         Returns:
             True.
@@ -74,6 +75,7 @@ class Certificate(Saveable):
             VerificationError: Something does not follow from the counts. The message names it.
         """
         refuse_mismatches(list(self._mismatches()))
+        refuse_edited(self)
         return True
 
     @classmethod
@@ -137,6 +139,7 @@ def issue(
         raise AssertionError("the claims spend more than the certificate's delta")
     verdict, outcomes = judge(tests, delta)
     recorded = to_document({"version": __version__, **provenance})
+    recorded[SEAL] = statement_digest(delta, claims, outcomes, assumptions, recorded)
     return Certificate(
         to_float(1 - delta, "down"), delta, verdict, tuple(claims), outcomes, tuple(assumptions), recorded
     )
@@ -145,6 +148,16 @@ def issue(
 def refuse_mismatches(mismatches: Sequence[str]) -> None:
     if mismatches:
         raise VerificationError("\n".join(mismatches))
+
+
+def refuse_edited(*certificates: Certificate | None) -> None:
+    """The last check, since it cannot say what was changed."""
+    for each in filter(None, certificates):
+        due = statement_digest(each.delta, each.claims, each.requirements, each.assumptions, each.provenance)
+        if each.provenance.get(SEAL) != due:
+            raise VerificationError(
+                f"the claims, requirements, assumptions or provenance are not those that were issued: {SEAL} differs"
+            )
 
 
 def _about(record: Claim | Outcome) -> tuple[object, ...]:

@@ -6,9 +6,8 @@ from typing import Any
 from atmost.certificate import Certificate, Claim
 from atmost.certificate.methods.capacity import METHODS as ALL_ROWS_METHODS
 from atmost.classes.base import BuiltinClass, Hypothesis
-from atmost.classes.registry import class_from_document
+from atmost.classes.registry import class_from_document, class_to_document
 from atmost.classes.trees import Tree
-from atmost.workflows.learn.floor import schedule
 from atmost.workflows.learn.model import Model, seal
 
 
@@ -18,6 +17,9 @@ def model_mismatches(model: Model) -> Iterator[str]:
     if model.floor is not None:
         yield from (f"floor, {mismatch}" for mismatch in model.floor._mismatches())
         yield from _floor_mismatches(model, model.floor)
+    elif model._chosen.floor is not None:
+        yield "the floor is missing"
+    yield from _candidate_mismatches(model)
     fit = model._record.fit
     if not fit.errors_lower <= fit.errors <= fit.rows or fit.optimal != (fit.errors == fit.errors_lower):
         yield "fit: errors, errors_lower and optimal contradict each other"
@@ -33,8 +35,36 @@ def model_mismatches(model: Model) -> Iterator[str]:
             yield "the hypothesis, class, columns, split or fit is not the one that the certificates were issued for"
 
 
+def _candidate_mismatches(model: Model) -> Iterator[str]:
+    """The report shows each candidate's name and bounds, so they must be those of its class and its claims."""
+    if model._chosen.fit != model._record.fit:
+        yield "fit: it is not the chosen candidate's"
+    if isinstance(model.hypothesis_class, BuiltinClass) and model._chosen._class is None:
+        yield "the chosen candidate has no class"
+    ceilings = {(claim.quantity, claim.upper, *claim.scope.items()) for claim in model.certificate.claims}
+    floors = {(claim.lower, claim.scope.get("candidate")) for claim in (model.floor.claims if model.floor else ())}
+    for number, candidate in enumerate(model.candidates, start=1):
+        if candidate._class is not None:
+            named = class_from_document(candidate._class)
+            if candidate.name not in (named._noun(), f"{named._noun()} (candidate {number})"):
+                yield f"candidate {number} is named {candidate.name!r}, but its class is the {named._noun()}"
+            if candidate.chosen and class_to_document(named) != class_to_document(model.hypothesis_class):
+                yield "the class is not the chosen candidate's"
+        scope = () if candidate.chosen else (("candidate", candidate.name),)
+        if (_quantity(model), candidate.ceiling, *scope) not in ceilings:
+            yield f"candidate {number}: no claim gives its ceiling of {candidate.ceiling}"
+        if model.floor and candidate.floor is not None and (candidate.floor, candidate.name) not in floors:
+            yield f"candidate {number}: no claim gives its floor of {candidate.floor}"
+
+
+def _quantity(model: Model) -> str:
+    return "error" if model._record.split.groups is None else "group_error"
+
+
 def _ceiling_mismatches(model: Model, claim: Claim) -> Iterator[str]:
     record, place = model._record, f"ceiling, claim 1 ({claim.quantity})"
+    if (claim.quantity, claim.scope) != (_quantity(model), {}):
+        yield f"{place}: it must be about {_quantity(model)}, on all rows"
     if claim.delta * len(record.candidates) > model.certificate.delta:
         yield f"{place}: delta must be split over all {len(record.candidates)} candidates"
     if claim.upper != model._chosen.ceiling:
@@ -51,14 +81,15 @@ def _capacity_mismatches(model: Model, claim: Claim) -> Iterator[str]:
     from atmost.workflows.learn import all_rows
 
     record = model._record
-    if not isinstance(model.hypothesis, Hypothesis) or not model.hypothesis_class._contains(model.hypothesis):
+    hypothesis_class, hypothesis, n_features = model.hypothesis_class, model.hypothesis, max(1, len(record.columns))
+    if not (isinstance(hypothesis_class, BuiltinClass) and isinstance(hypothesis, Hypothesis)):
         return
-    if claim.method not in all_rows.theorems(model.hypothesis_class, len(record.columns)):
+    if not hypothesis_class._contains(hypothesis):
+        return
+    if claim.method not in all_rows.theorems(hypothesis_class, n_features):
         yield f"the method {claim.method} does not hold for this class"
         return
-    due = all_rows.evidence_of_fit(
-        claim.method, model.hypothesis_class, model.fit, record.fit.rows, len(record.columns)
-    )
+    due = all_rows.evidence_of_fit(claim.method, hypothesis_class, model.fit, record.fit.rows, n_features)
     for name, value in due.items():
         recorded: Any = claim.evidence.get(name)
         # A later release may prove a class smaller, so a higher charge than today's is no mismatch.
@@ -78,10 +109,13 @@ def _floor_mismatches(model: Model, floor: Certificate) -> Iterator[str]:
             yield f"{place}: no candidate has the floor {claim.lower}"
             continue
         rows, on_training_rows = claim.evidence.get("rows"), record.split.groups is None
-        hypothesis_class = candidate._class and class_from_document(candidate._class)
-        shares = schedule(hypothesis_class, record.split.groups or record.fit.rows, len(record.columns))
-        if not isinstance(rows, int) or claim.delta * len(candidates) > floor.delta * shares.get(rows, 0):
-            yield f"{place}: a search of {rows} rows was not given a share of delta as large as {claim.delta}"
+        if claim.quantity != f"best_{_quantity(model)}":
+            yield f"{place}: it must be about best_{_quantity(model)}"
+        # Which searches count as slow changes between releases, so today's schedule of shares is no test of a file.
+        if claim.delta * len(candidates) > floor.delta:
+            yield f"{place}: its class was not given a share of delta as large as {claim.delta}"
+        if not isinstance(rows, int) or rows > (record.split.groups or record.fit.rows):
+            yield f"{place}: there were not {rows} rows to search"
         fit = record.fit if candidate.chosen else candidate.fit
         if on_training_rows and rows == fit.rows and claim.evidence.get("errors") != fit.errors_lower:
             yield f"{place}: its evidence differs from the proved minimum in the fit, {fit.errors_lower}"

@@ -60,13 +60,18 @@ class Examples:
         return Fit(fit.hypothesis, errors, int(fit.errors_lower))
 
     def wrong(self, hypothesis: Predictor) -> NDArray[np.bool_]:
-        if isinstance(hypothesis, Hypothesis):
+        if isinstance(hypothesis, Hypothesis) and self._has_columns_of(hypothesis):
             return wrong_rows(hypothesis, self.columns, self.labels)
         try:
             predicted = as_labels(hypothesis.predict(self._plain))
         except InputError as error:
             raise InputError(f"{hypothesis} did not predict one label for each row: {error}") from None
         return mistakes(self.labels, predicted)
+
+    def _has_columns_of(self, hypothesis: Hypothesis) -> bool:
+        """A user's class may return a hypothesis of ours that it fitted to an array, whose columns have no names."""
+        names = [column.name for column in hypothesis.columns]
+        return self.table is not None and names == [column.name for column in self.table.columns]
 
     @property
     def _plain(self) -> Any:

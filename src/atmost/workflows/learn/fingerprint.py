@@ -16,6 +16,7 @@ Words = NDArray[np.uint64]
 
 SKETCH_SIZE = 128
 _FALSE_ALARM = 1e-6
+_FEWEST_DISTINCT = 12
 _MISSING = np.uint64(0xFFF8_0000_0000_0001)
 
 
@@ -23,11 +24,13 @@ class Fingerprint(msgspec.Struct, frozen=True):
     """
     Attributes:
         sha256: Of all values, in the rows' order.
+        unordered: Of the rows in any order. None if so few differ that a fresh sample might well be the same.
         sketch: The smallest distinct row hashes, 16 hex digits each. They are a random sample of the rows.
         repeats: At most this share of fresh rows should equal one of these rows by chance.
     """
 
     sha256: str
+    unordered: str | None
     sketch: str
     repeats: float
 
@@ -46,16 +49,20 @@ class RowHashes:
             hashes = _mixed(hashes ^ _mixed(words))
         self.sha256, self.rows = digest.hexdigest(), len(table)
         self.distinct, self._counts = np.unique(hashes, return_counts=True)
+        # Where most rows repeat, shared rows prove nothing, but the same number of each kind does.
+        tally = np.concatenate([self.distinct.astype("<u8"), self._counts.astype("<u8")])
+        self._unordered = hashlib.sha256(tally.data).hexdigest() if len(self.distinct) >= _FEWEST_DISTINCT else None
 
     def fingerprint(self, size: int | None = SKETCH_SIZE) -> Fingerprint:
         # The share of rows that occur more than once estimates the chance that the next row is one already seen.
         repeats = 1 - int((self._counts == 1).sum()) / self.rows + 2 / math.sqrt(self.rows)
-        return Fingerprint(self.sha256, self.distinct[:size].astype(">u8").tobytes().hex(), min(1.0, round(repeats, 4)))
+        sketch = self.distinct[:size].astype(">u8").tobytes().hex()
+        return Fingerprint(self.sha256, self._unordered, sketch, min(1.0, round(repeats, 4)))
 
     def refuse_if_seen(self, seen: Fingerprint, what: str) -> None:
         """Refuse these rows if they are the ones seen, or share more with them than chance explains."""
         advice = "A certificate needs fresh rows, which played no part in making the model"
-        if self.sha256 == seen.sha256:
+        if self.sha256 == seen.sha256 or (self._unordered and self._unordered == seen.unordered):
             raise InputError(f"{what} are the rows that the model was trained on. {advice}")
         sketch = np.frombuffer(bytes.fromhex(seen.sketch), ">u8").astype(np.uint64)
         comparable = self.distinct[self.distinct <= sketch.max()]

@@ -1,6 +1,5 @@
 """What `learn` returns, and its file format."""
 
-import hashlib
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -8,12 +7,13 @@ import msgspec
 
 from atmost._support.documents import Document, Saveable, check_format, convert, to_document
 from atmost.certificate import Certificate
-from atmost.certificate.certificate import refuse_mismatches
+from atmost.certificate.certificate import refuse_edited, refuse_mismatches
 from atmost.certificate.methods.base import Count
+from atmost.certificate.seal import digest
 from atmost.classes.base import BuiltinClass, Fit, Hypothesis, Predictor
 from atmost.classes.registry import class_from_document, class_to_document, hypothesis_from_document
 from atmost.errors import InputError
-from atmost.tables import ColumnType, Label, Labels, Table, as_table
+from atmost.tables import ColumnType, Label, Labels, Table, as_table, table_array
 from atmost.workflows.learn.fingerprint import Fingerprint, RowHashes
 
 if TYPE_CHECKING:
@@ -121,6 +121,7 @@ class Model(Saveable):
     floor: Certificate | None
     _record: Record = field(repr=False)
     _as_loaded: Document | None = field(default=None, repr=False)
+    _takes_array: bool = field(default=False, repr=False)
 
     @property
     def fit(self) -> TrainingFit:
@@ -139,7 +140,12 @@ class Model(Saveable):
         return self._record.rows_needed
 
     def predict(self, X: Any) -> Any:
-        """Each row's class. Frames are matched by column name, and arrays by position."""
+        """Each row's class. Frames are matched by column name, and arrays by position.
+
+        Your own code gets `X` as `learn` gave it: unchanged or, if `learn` picked out columns, an array of those.
+        """
+        if self._takes_array or (isinstance(X, Table) and not isinstance(self.hypothesis, Hypothesis)):
+            X = table_array(as_table(X, like=self._record.columns))
         return self.hypothesis.predict(X)
 
     def explain(self) -> "list[Comparison]":
@@ -160,6 +166,7 @@ class Model(Saveable):
         from atmost.workflows.learn.consistency import model_mismatches
 
         refuse_mismatches(list(model_mismatches(self)))
+        refuse_edited(self.certificate, self.floor)
         return True
 
     def __str__(self) -> str:
@@ -218,14 +225,4 @@ def facts_document(hypothesis: Predictor, hypothesis_class: Any, record: Record)
 
 def seal(document: Document) -> str:
     """A hash that ties certificates to the rest of their model file. It shows slips and edits; it is no signature."""
-    facts = {key: value for key, value in document.items() if key not in ("certificate", "floor")}
-    return hashlib.sha256(msgspec.json.encode(_plain_numbers(facts), order="sorted")).hexdigest()
-
-
-def _plain_numbers(value: Any) -> Any:
-    """Tools that pass JSON along may write 2.0 as 2."""
-    if isinstance(value, dict):
-        return {key: _plain_numbers(member) for key, member in value.items()}
-    if isinstance(value, list):
-        return [_plain_numbers(member) for member in value]
-    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
+    return digest({key: value for key, value in document.items() if key not in ("certificate", "floor")})

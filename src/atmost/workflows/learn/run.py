@@ -105,7 +105,7 @@ def learn(
     split = choose_split(classes, data, method, holdout, seed, has_costs=costs is not None)
     plan = Plan(classes, split, level, read_costs(costs, classes, data.examples.labels))
     origin = _inspect(data)
-    trials = _run_trials(plan, Samples.of(data, split), budget)
+    trials = _run_trials(plan, data, budget)
     return _assemble(plan, data, origin, trials, _choose(trials, plan, slack), target, reading)
 
 
@@ -125,12 +125,14 @@ def _inspect(data: Data) -> Origin:
     return msgspec.structs.replace(origin, test=test_hashes.fingerprint())
 
 
-def _run_trials(plan: Plan, samples: Samples, budget: Budget) -> list[Trial]:
+def _run_trials(plan: Plan, data: Data, budget: Budget) -> list[Trial]:
     before_compiling = time.monotonic()
     for each in plan.classes.values():
         if isinstance(each, BuiltinClass):
-            each._prepare(samples.training.columns, samples.training.labels)
+            # All the rows, so that a refusal names the user's own row, whichever side of the split it is on.
+            each._prepare(data.examples.columns, data.examples.labels)
     budget = replace(budget, deadline=budget.deadline + time.monotonic() - before_compiling)
+    samples = Samples.of(data, plan.split)
     trials: list[Trial] = []
     for name in plan.classes:
         progress(done=len(trials) / len(plan.classes) if len(plan.classes) > 1 else None)
@@ -202,7 +204,8 @@ def _assemble(
     if chosen.floor is not None:
         floors = [trial.floor for trial in (chosen, *others) if trial.floor is not None]
         floor = issue(floors, plan.delta, assumptions=assumptions, provenance=provenance)
-    return Model(chosen.fit.hypothesis, hypothesis_class, certificate, floor, record)
+    takes_array = examples.given is None and not isinstance(hypothesis_class, BuiltinClass)
+    return Model(chosen.fit.hypothesis, hypothesis_class, certificate, floor, record, _takes_array=takes_array)
 
 
 def _candidate(trial: Trial, plan: Plan, chosen: bool) -> Candidate:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from atmost._support.documents import Document, Saveable, check_format, convert, to_document
 from atmost._support.text import listed, printable
 from atmost.certificate import Certificate, Claim, Outcome, Verdict, parse_requirement
-from atmost.certificate.certificate import refuse_mismatches
+from atmost.certificate.certificate import refuse_edited, refuse_mismatches
 from atmost.certificate.methods.counts import Mistakes
 from atmost.certificate.methods.paired import Disagreements
 from atmost.certificate.methods.values import Values
@@ -62,6 +62,7 @@ class Selection(Saveable):
             VerificationError: Something does not follow from the counts. The message names it.
         """
         refuse_mismatches(list(self._mismatches()))
+        refuse_edited(self.certificate, self.difference)
         return True
 
     def _mismatches(self) -> Iterator[str]:

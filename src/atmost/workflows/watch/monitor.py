@@ -1,6 +1,5 @@
 """A gate that may be looked at after every row."""
 
-import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
@@ -9,13 +8,14 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.documents import Document, Saveable, check_format, convert, json_text
+from atmost._support.documents import Document, Saveable, check_format, convert
 from atmost._support.notices import notice
 from atmost._support.numbers import Number, proportion, resolve_delta
 from atmost._support.text import counted
 from atmost.certificate import FIXED_MODEL, INDEPENDENT_ROWS, Certificate, Claim, Verdict, issue, parse_requirements
 from atmost.certificate.certificate import refuse_mismatches
 from atmost.certificate.methods.base import Count
+from atmost.certificate.seal import digest
 from atmost.errors import InputError
 from atmost.tables import class_key
 from atmost.workflows.watch.batches import Batch, batch_of
@@ -180,8 +180,8 @@ class Monitor(Saveable):
         )
 
     def _facts(self) -> Document:
-        digest = hashlib.sha256(json_text([each.evidence for each in self._trackers]).encode()).hexdigest()
-        return {"data_sha256": digest, "rows": self._rows, "positive": self._positive}
+        counts = digest([each.evidence for each in self._trackers])
+        return {"data_sha256": counts, "rows": self._rows, "positive": self._positive}
 
     def _unseen_classes(self) -> list[str]:
         named = {tracker.named_class(self._positive) for tracker in self._trackers}
