@@ -101,7 +101,9 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         theirs = [get_tags(each) for each in self._candidates if hasattr(each, "__sklearn_tags__")]
         ours = [getattr(each, "_name", None) for each in self._candidates if _is_class(each)]
-        takes_anything = all(name in ("tree", "constant") for name in ours)
+        # A class that a user wrote has no name, and decides for itself what it takes.
+        takes_anything = all(name in ("tree", "constant", None) for name in ours)
+        tags.classifier_tags.poor_score = set(ours) == {"constant"} and not theirs
         tags.input_tags.allow_nan = takes_anything and all(each.input_tags.allow_nan for each in theirs)
         tags.input_tags.sparse = not ours and all(each.input_tags.sparse for each in theirs)
         tags.classifier_tags.multi_class = takes_anything and all(

@@ -1,7 +1,8 @@
 """From what the user passed to `learn` to labelled rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -105,12 +106,16 @@ def _table_if_any(X: Any) -> Table | None:
 
 
 def _chosen_columns(names: Names, request: Request, reserved: Sequence[str | None]) -> list[str]:
-    def resolve(given: Sequence[str], flag: str) -> list[str]:
-        texts = [given] if isinstance(given, str) else map(str, given)
+    def name_of(given: object) -> str:
+        """A numbered column of a frame or an array is called x0, x1 and so on."""
+        return f"x{given}" if isinstance(given, Integral) and str(given) not in names.names else str(given)
+
+    def resolve(given: Any, flag: str) -> list[str]:
+        texts = map(name_of, given if isinstance(given, Iterable) and not isinstance(given, str) else [given])
         parts = (part for text in texts for part in ([text] if text in names.names else text.split(",")))
         return [names.column(part.strip(), flag) for part in parts]
 
-    dropped = resolve(request.drop or (), "--drop")
+    dropped = [] if request.drop is None else resolve(request.drop, "--drop")
     wanted = [name for name in names.names if name not in reserved]
     if request.features is not None:
         wanted = list(dict.fromkeys(resolve(request.features, "--features")))
@@ -121,10 +126,19 @@ def _chosen_columns(names: Names, request: Request, reserved: Sequence[str | Non
     return chosen
 
 
+def _are_same(first: Any, second: Any) -> bool:
+    """For images, sparse matrices and the like, which form no table and so have no fingerprint."""
+    if hasattr(first, "tocsr") and hasattr(second, "tocsr"):
+        return bool(first.shape == second.shape and not (first != second).nnz)
+    return first is second or np.array_equal(first, second)
+
+
 def _read_test(test: Any, label: str | None, training: Examples, request: Request) -> Examples:
     like = None if training.table is None else training.table.types
     as_trained = Request(like=like, reading=request.reading, positive=request.positive)
     if isinstance(test, tuple | list) and len(test) == 2 and not is_files(test):
+        if like is None and _are_same(test[0], training.given):
+            raise InputError("the test rows are the rows that the model is trained on. A certificate needs fresh rows")
         table = None if like is None else as_table(test[0], like)
         examples = Examples(table, None if training.given is None else test[0], as_labels(test[1], request.positive))
     elif label is None:
