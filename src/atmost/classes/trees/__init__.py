@@ -1,12 +1,14 @@
 """Decision trees, with an exact search. Only searching imports Numba.
 
-tree                   the result: nodes, prediction, printing and JSON
-search                 the steps of one search, from a table to a tree
-chains                 the table as distinct weighted rows, and every test as a prefix of a list of rows
-greedy, shapes         trees that are found quickly, and trees as the kernels write them
-root, exact, spans     branch and bound: threads at the root, recursion below it, and the pruning rules
-sweeps, pairs          the last two levels, on vector lanes: for many-valued and for few-valued columns
-state, structs, lanes  memory, and the types that kernels use
+tree, export        the result: nodes, prediction, printing and JSON; and the same as SQL or Python
+search              the steps of one search, from a table to a tree
+chains, distinct    the table as distinct weighted rows, and every test as a prefix of a list of rows
+shapes, centring    trees as the kernels write them; and the choice among tied cuts
+greedy, local       good trees without a proof: at once, and by local search
+root, exact, spans  branch and bound: threads at the root, recursion below it, and the pruning rules
+sweeps, pairs       the last two levels, on vector lanes: for many-valued and for few-valued columns
+state               the search's memory
+lanes, views, structs, linking  the types that kernels use, and how they are compiled
 """
 
 import math
@@ -120,9 +122,9 @@ class Trees(BuiltinClass):
         return np.repeat(np.arange(self.vc_bounds(1)[0], dtype=float)[:, None], n_features, axis=1)
 
     def _prepare(self, table: Table, labels: Labels) -> None:
-        from atmost.classes.trees.search import compile_kernels
+        from atmost.classes.trees.search import link_kernels
 
-        compile_kernels()
+        link_kernels()
 
     def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[Tree, int]:
         from atmost.classes.trees.search import best_tree
@@ -131,7 +133,7 @@ class Trees(BuiltinClass):
         return found.tree, found.lower
 
     def _least_cost(self, table: Table, labels: Labels, costs: Sequence[int], budget: Budget) -> tuple[Tree, bool]:
-        """The cheapest tree found, and whether it is proved cheapest. A mistake on a row of class c costs `costs[c]`."""
+        """The cheapest tree found, and whether it is proved cheapest. A mistake on class c costs `costs[c]`."""
         from atmost.classes.trees.search import best_tree
 
         self._prepare(table, labels)

@@ -1,13 +1,11 @@
 """The exact search below the root: deepen a node stage by stage, and solve both sides of each cut that survives."""
 
-import numpy as np
-
-from atmost.classes.compiled import stop_requested
-from atmost.classes.trees.pairs import evaluate_by_pairs, solve_by_pairs
+from atmost.classes.trees.linking import entry_point, routine
+from atmost.classes.trees.pairs import WHOLE, count_pairs, score_pairs
 from atmost.classes.trees.spans import absorb, offer_every_chain, plan
 from atmost.classes.trees.state import INSIDE, LEAF, NARROW_WEIGHT, OUTSIDE, STUMP, UNBOUNDED, Job, Node, Worker
-from atmost.classes.trees.structs import entry_point, routine
-from atmost.classes.trees.sweeps import sweep
+from atmost.classes.trees.sweeps import list_runs, sweep
+from atmost.classes.trees.views import is_set
 
 
 @entry_point
@@ -57,9 +55,10 @@ def next_stage(worker: Worker, node: Node) -> bool:
 
     Going stage by stage costs little, since each is far cheaper than the next. It gives the next stage a tree to beat
     and bounds at the ends of every chain, and it means that a deeper tree must be strictly better to be kept.
+    If it is stopped it says False, and can be called again.
     """
     known, proved, job = node.known, node.proved, node.job
-    while not stop_requested(worker.stop):
+    while True:
         node.lower = UNBOUNDED
         for chain in range(len(known)):
             if node.stage == node.depth:
@@ -67,79 +66,50 @@ def next_stage(worker: Worker, node: Node) -> bool:
             node.lower = min(node.lower, known[chain])
             node.previous[chain] = proved[chain]
         if node.stage == node.depth or node.lower >= min(node.best, node.cap):
-            break
-        node.stage = min(2, node.depth) if len(worker.tests) and node.stage == 0 else node.stage + 1
+            return False
+        stage = min(2, node.depth) if len(worker.tests) and node.stage == 0 else node.stage + 1
         # One leaf fewer for each stage to come is just enough to cover every subtree of the next stage's root.
-        node.stage_leaves = min(node.leaves - (node.depth - node.stage), 1 << node.stage)
-        if len(worker.tests) and node.stage <= 2:
-            solve_by_pairs(worker, node, node.stage_leaves)
+        node.stage_leaves = min(node.leaves - (node.depth - stage), 1 << stage)
+        if len(worker.tests) and stage <= 2:
+            count_pairs(worker, node, job, WHOLE)
+            score_pairs(worker, node, job, WHOLE, node.stage_leaves)
+            if is_set(worker.stop):
+                return False
+            node.best, node.tree_size = job.costs[INSIDE, 0], job.tree_sizes[INSIDE]
+            for place in range(node.tree_size):
+                node.tree[place] = job.trees[INSIDE, place]
             for chain in range(len(known)):
                 proved[chain] = node.best
-        elif node.stage == 1:
+        elif stage == 1:
+            list_runs(worker, node)
             job.n_lanes = 0  # So every row is outside.
             for chain in range(len(known)):
-                job.needed[chain] = True
+                job.needed[chain] = 1
             sweep(worker, node, job)
+            if is_set(worker.stop):
+                return False
             for chain in range(len(known)):
                 proved[chain] = job.stump_costs[2 * chain + OUTSIDE, 0]
-            if job.costs[OUTSIDE, 0] < node.best:
-                node.best, node.tree[0] = job.costs[OUTSIDE, 0], STUMP
+                if proved[chain] < node.best:
+                    node.best, node.tree[0] = proved[chain], STUMP - chain
         else:
-            shallower = node.best
-            if node.stage == node.depth:
-                node.best = min(node.best, node.cap)
+            node.stage, shallower = stage, node.best
+            if stage == node.depth and node.cap < node.best:
+                node.best, node.tree_size = node.cap, 0
             offer_every_chain(worker, node, job, shallower)
             return True
-    return False
-
-
-@entry_point
-def evaluate(worker: Worker, node: Node, job: Job, child: Node) -> bool:
-    """Find the costs of the job's cuts. It only reads the node. False means that it was stopped, and found nothing."""
-    if node.stage == 2:
-        sweep(worker, node, job)
-        return not stop_requested(worker.stop)
-    if node.stage == 3 and len(worker.tests):
-        evaluate_by_pairs(worker, node, job)
-        return not stop_requested(worker.stop)
-    start = node.starts[job.chains[0]]
-    heavier = INSIDE if 2 * node.cut_weights[start + 2 * job.chains[0] + job.cuts[0]] > node.weight else OUTSIDE
-    for turn in range(2):
-        side = heavier ^ turn
-        # Past this cost the cut cannot win. Going on by `slack` buys a bound that rules out its neighbours too.
-        cap = min(UNBOUNDED, job.best - job.costs[1 - side, 0] + turn * job.slack)
-        if job.costs[side, 0] >= cap:
-            continue
-        keep_side(worker, node, job, side)
-        narrow(worker, node, child)
-        for chain in range(len(child.known)):
-            child.known[chain] = job.known[side, chain]
-        leaves = job.inside_leaves[0] if side == INSIDE else node.stage_leaves - job.inside_leaves[0]
-        begin(worker, child, node.stage - 1, leaves, cap)
-        while next_stage(worker, child):
-            while plan(child, child.job) and evaluate(worker, child, child.job, child.child):
-                absorb(child, child.job)
-        job.costs[side, 0], job.tree_sizes[side] = child.lower, child.tree_size
-        for chain in range(len(child.known)):
-            job.known[side, chain] = child.known[chain]
-        for place in range(child.tree_size):
-            job.trees[side, place] = child.tree[place]
-    return not stop_requested(worker.stop)
-
-
-@entry_point
-def solve(worker: Worker, node: Node) -> bool:
-    """Answer a node's question in this thread, unless stopped."""
-    while next_stage(worker, node):
-        while plan(node, node.job) and evaluate(worker, node, node.job, node.child):
-            absorb(node, node.job)
-    return not stop_requested(worker.stop)
+        node.stage = stage
 
 
 @routine
-def keep_side(worker: Worker, node: Node, job: Job, side: int) -> None:
+def _leaves_for(node: Node, job: Job, side: int) -> int:
+    return job.inside_leaves[0] if side == INSIDE else node.stage_leaves - job.inside_leaves[0]
+
+
+@routine
+def _keep_side(worker: Worker, node: Node, job: Job, side: int) -> None:
     kept, start = worker.kept, node.starts[job.chains[0]]
-    for row in node.rows[: node.class_starts[-1]]:
+    for row in node.rows[: node.n_rows]:
         kept[row] = side == OUTSIDE
     for entry in node.entries[start : start + job.sizes[0]]:
         kept[entry >> 1] = side == INSIDE
@@ -149,14 +119,14 @@ def keep_side(worker: Worker, node: Node, job: Job, side: int) -> None:
 def narrow(worker: Worker, node: Node, child: Node) -> None:
     """Give the child the node's rows that are marked in `worker.kept`."""
     kept, rows, entries = worker.kept, child.rows, child.entries
-    size = np.uint64(0)
+    size = 0
     for label in range(len(node.class_weights)):
         child.class_starts[label] = size
         for row in node.rows[node.class_starts[label] : node.class_starts[label + 1]]:
             rows[size] = row
-            size += np.uint64(kept[row])
-    child.class_starts[-1] = size
-    size = np.uint64(0)
+            size += kept[row]
+    child.class_starts[len(node.class_weights)] = child.n_rows = size
+    size = 0
     for chain in range(len(node.known)):
         child.starts[chain] = size
         # If a group's first row goes, the next row that stays starts a group.
@@ -164,6 +134,54 @@ def narrow(worker: Worker, node: Node, child: Node) -> None:
         for entry in node.entries[node.starts[chain] : node.starts[chain + 1]]:
             stays = kept[entry >> 1]
             entries[size] = entry | starts_group
-            size += np.uint64(stays)
+            size += stays
             starts_group = (entry | starts_group) & (stays ^ 1)
-    child.starts[-1] = size
+    child.starts[len(node.known)] = size
+
+
+@entry_point
+def evaluate(worker: Worker, node: Node, job: Job, child: Node) -> bool:
+    """Find the costs of the job's cuts. It only reads the node. False means that it was stopped, and can go on."""
+    if node.stage == 2:
+        sweep(worker, node, job)
+        return not is_set(worker.stop)
+    if node.stage == 3 and len(worker.tests):
+        for side in range(2):
+            count_pairs(worker, node, job, side)
+            score_pairs(worker, node, job, side, _leaves_for(node, job, side))
+            for chain in range(len(node.known)):
+                job.known[side, chain] = job.costs[side, 0]
+        return not is_set(worker.stop)
+    start = node.starts[job.chains[0]]
+    heavier = INSIDE if 2 * node.cut_weights[start + 2 * job.chains[0] + job.cuts[0]] > node.weight else OUTSIDE
+    for turn in range(job.turn, 2):
+        job.turn, side = turn, heavier ^ turn
+        # Past this cost the cut cannot win. Going on by `slack` buys a bound that rules out its neighbours too.
+        cap = min(UNBOUNDED, job.best - job.costs[1 - side, 0] + turn * job.slack)
+        if job.costs[side, 0] >= cap:
+            continue
+        _keep_side(worker, node, job, side)
+        narrow(worker, node, child)
+        for chain in range(len(child.known)):
+            child.known[chain] = job.known[side, chain]
+        begin(worker, child, node.stage - 1, _leaves_for(node, job, side), cap)
+        while not is_set(worker.stop) and next_stage(worker, child):
+            while plan(child, child.job) and evaluate(worker, child, child.job, child.child):
+                absorb(child, child.job)
+        if is_set(worker.stop):
+            return False
+        job.costs[side, 0], job.tree_sizes[side] = child.lower, child.tree_size
+        for chain in range(len(child.known)):
+            job.known[side, chain] = child.known[chain]
+        for place in range(child.tree_size):
+            job.trees[side, place] = child.tree[place]
+    return True
+
+
+@entry_point
+def solve(worker: Worker, node: Node) -> bool:
+    """Answer a node's question in this thread, unless stopped."""
+    while not is_set(worker.stop) and next_stage(worker, node):
+        while plan(node, node.job) and evaluate(worker, node, node.job, node.child):
+            absorb(node, node.job)
+    return not is_set(worker.stop)

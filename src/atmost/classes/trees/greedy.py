@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmost.classes.trees.chains import ROW_BITS, Chains
-from atmost.classes.trees.state import LEAF
-from atmost.classes.trees.structs import Indices, Ints, Longs, Longs2, Struct, entry_point, routine
+from atmost.classes.trees.linking import entry_point, routine
+from atmost.classes.trees.state import LEAF, Node
+from atmost.classes.trees.structs import Struct
+from atmost.classes.trees.views import Bytes, Indices, Ints, Longs, Longs2, Reals
 from atmost.tables import Rows
 
 # The columns of a set's state: its chain and group of the latest row, that row, and sums for both sides of the cut.
-_CHAIN, _GROUP, _ROW, _INSIDE, _WEIGHT, _INSIDE_SQUARES, _OUTSIDE_SQUARES, _INSIDE_MOST, _OUTSIDE_TOP = range(9)
+_CHAIN, _GROUP, _ROW, _INSIDE, _WEIGHT, _INSIDE_SQUARES, _OUTSIDE_SQUARES, _INSIDE_MOST, _OUTSIDE_TOP, _BEST = range(10)
 
 
 class _Walk(Struct):
@@ -25,6 +27,8 @@ class _Walk(Struct):
     insides: Longs2
     states: Longs2
     touched: Ints
+    allowed: Bytes
+    purities: Reals
     tests: Longs
 
 
@@ -35,41 +39,45 @@ def best_tests(
     gini: bool,
     labels: NDArray[np.int32] | None = None,
     allowed: NDArray[np.bool_] | None = None,
+    within: Node | None = None,
 ) -> list[int]:
     """For each set, the test with the least Gini impurity, or else the least cost with ties going to Gini.
 
     It is `LEAF` where no test parts the set. `labels` replaces the classes, and `allowed` limits the chains.
+    A node that holds all the sets, given as `within`, has shorter chains to walk.
     """
     owners = np.full(len(chains.labels), -1, np.int32)
     for number, rows in enumerate(sets):
         owners[rows] = number
     totals, insides = np.zeros((2, len(sets), chains.n_classes), np.int64)
     walk = _Walk(
-        entries=chains.entries,
-        starts=chains.starts,
+        entries=(within or chains).entries,
+        starts=(within or chains).starts,
         owners=owners,
         labels=chains.labels if labels is None else labels,
         weights=chains.weights,
         gini=gini,
         totals=totals,
         insides=insides,
-        states=np.full((len(sets), 9), -1, np.int64),
+        states=np.full((len(sets), 10), -1, np.int64),
         touched=np.empty(len(sets), np.int32),
         tests=np.full(len(sets), LEAF, np.int64),
+        allowed=np.ones(len(chains.sources), np.uint8) if allowed is None else allowed.view(np.uint8),
+        purities=np.zeros(len(sets)),
     )
-    _walk(walk, np.ones(len(chains.sources), np.bool_) if allowed is None else allowed, np.zeros((len(sets), 2)))
+    _walk(walk)
     tests: list[int] = walk.tests.tolist()
     return tests
 
 
 @entry_point
-def _walk(walk: _Walk, allowed: NDArray[np.bool_], scores: NDArray[np.float64]) -> None:
+def _walk(walk: _Walk) -> None:
     owners, labels, weights, totals, insides = walk.owners, walk.labels, walk.weights, walk.totals, walk.insides
     for row in range(len(owners)):
         if owners[row] >= 0:
             totals[owners[row], labels[row]] += weights[row]
-    for chain in range(len(allowed)):
-        if not allowed[chain]:
+    for chain in range(len(walk.allowed)):
+        if not walk.allowed[chain]:
             continue
         group = n_touched = 0
         for entry in walk.entries[walk.starts[chain] : walk.starts[chain + 1]]:
@@ -77,15 +85,15 @@ def _walk(walk: _Walk, allowed: NDArray[np.bool_], scores: NDArray[np.float64]) 
             row = entry >> 1
             if owners[row] < 0:
                 continue
-            owner = np.uint32(owners[row])
+            owner = owners[row]
             state = walk.states[owner]
             if state[_CHAIN] != chain:
                 _restart(walk, owner, chain)
                 walk.touched[n_touched] = owner
                 n_touched += 1
             elif state[_GROUP] != group:
-                _consider(walk, owner, scores)
-            label, weight = np.uint32(labels[row]), np.int64(weights[row])
+                _consider(walk, owner)
+            label, weight = labels[row], weights[row]
             inside = insides[owner, label]
             insides[owner, label] = inside + weight
             state[_GROUP], state[_ROW] = group, row
@@ -94,7 +102,7 @@ def _walk(walk: _Walk, allowed: NDArray[np.bool_], scores: NDArray[np.float64]) 
             state[_OUTSIDE_SQUARES] -= weight * (2 * (totals[owner, label] - inside) - weight)
             state[_INSIDE_MOST] = max(state[_INSIDE_MOST], inside + weight)
         for index in range(n_touched):
-            _consider(walk, np.uint32(walk.touched[index]), scores)
+            _consider(walk, walk.touched[index])
 
 
 @routine
@@ -111,20 +119,20 @@ def _restart(walk: _Walk, owner: int, chain: int) -> None:
 
 
 @routine
-def _consider(walk: _Walk, owner: int, scores: NDArray[np.float64]) -> None:
+def _consider(walk: _Walk, owner: int) -> None:
     """Keep the cut after the set's latest row, if it scores best. A score is (weight got right, purity)."""
     state, correct = walk.states[owner], 0
     if state[_INSIDE] == state[_WEIGHT]:
         return
     if not walk.gini:
         # The outside's heaviest class only gets lighter, so its last known weight rules most cuts out.
-        if state[_INSIDE_MOST] + state[_OUTSIDE_TOP] < scores[owner, 0]:
+        if state[_INSIDE_MOST] + state[_OUTSIDE_TOP] < state[_BEST]:
             return
         state[_OUTSIDE_TOP] = 0
-        for label in range(walk.totals.shape[1]):
+        for label in range(len(walk.totals[owner])):
             state[_OUTSIDE_TOP] = max(state[_OUTSIDE_TOP], walk.totals[owner, label] - walk.insides[owner, label])
         correct = state[_INSIDE_MOST] + state[_OUTSIDE_TOP]
     purity = state[_INSIDE_SQUARES] / state[_INSIDE] + state[_OUTSIDE_SQUARES] / (state[_WEIGHT] - state[_INSIDE])
-    if correct > scores[owner, 0] or (correct == scores[owner, 0] and purity > scores[owner, 1]):
-        scores[owner, 0], scores[owner, 1] = correct, purity
+    if correct > state[_BEST] or (correct == state[_BEST] and purity > walk.purities[owner]):
+        state[_BEST], walk.purities[owner] = correct, purity
         walk.tests[owner] = state[_CHAIN] << ROW_BITS | state[_ROW]

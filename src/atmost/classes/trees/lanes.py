@@ -62,13 +62,16 @@ def _repeat(context: Any, builder: Any, value: Any, kind: Any, vector: Any) -> A
     return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), LANES), None))
 
 
+def _vector_in(array: Any) -> Any:
+    return _VectorType(8 * array.dtype.itemsize)
+
+
 def _row(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     kind = signature.args[0]
-    array = context.make_array(kind)(context, builder, arguments[0])
-    row = context.cast(builder, arguments[1], signature.args[1], types.int64)
     if context.enable_boundscheck:
-        cgutils.do_boundscheck(context, builder, row, builder.extract_value(array.shape, 0))
-    return builder.gep(builder.bitcast(array.data, _llvm(_VectorType(kind.dtype.bitwidth)).as_pointer()), [row])
+        cgutils.do_boundscheck(context, builder, arguments[1], builder.extract_value(arguments[0], 1))
+    first = builder.bitcast(builder.extract_value(arguments[0], 0), _llvm(_vector_in(kind)).as_pointer())
+    return builder.gep(first, [arguments[1]], inbounds=True)
 
 
 @intrinsic
@@ -78,7 +81,7 @@ def load(_: Any, array: Any, row: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_row(context, builder, signature, arguments), align=1)
 
-    return _VectorType(array.dtype.bitwidth)(array, row), emit
+    return _vector_in(array)(array, row), emit
 
 
 @intrinsic
@@ -86,7 +89,7 @@ def store(_: Any, array: Any, row: Any, vector: Any) -> Any:
     """Set one row of an array that has `LANES` columns. The array's integers may be wider than the vector's."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        value = builder.sext(arguments[2], _llvm(_VectorType(array.dtype.bitwidth)))
+        value = builder.sext(arguments[2], _llvm(_vector_in(array)))
         builder.store(value, _row(context, builder, signature, arguments), align=1)
         return context.get_dummy_value()
 
@@ -96,7 +99,7 @@ def store(_: Any, array: Any, row: Any, vector: Any) -> Any:
 @intrinsic
 def splat(_: Any, like: Any, value: Any) -> Any:
     """`value` in every lane, with the integer type of the array `like`."""
-    vector = _VectorType(like.dtype.bitwidth)
+    vector = _vector_in(like)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return _repeat(context, builder, arguments[1], value, vector)
@@ -128,3 +131,9 @@ def popcounts(_: Any, vector: Any) -> Any:
         return builder.call(function, arguments)
 
     return vector(vector), emit
+
+
+@intrinsic
+def lane_bits(_: Any, like: Any) -> Any:
+    """How many bits a lane of the array `like` has."""
+    return types.int64(like), lambda *_: ir.IntType(64)(8 * like.dtype.itemsize)

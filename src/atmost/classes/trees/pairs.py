@@ -8,53 +8,44 @@ The last index runs along vector lanes.
 
 from typing import Any
 
-import numpy as np
+from atmost.classes.trees.lanes import LANES, lane_bits, larger, load, only, popcounts, splat, store
+from atmost.classes.trees.linking import entry_point, routine
+from atmost.classes.trees.state import ANY_STUMP, INSIDE, LEAF, OUTSIDE, UNBOUNDED, Job, Node, Worker
+from atmost.classes.trees.views import is_set
 
-from atmost.classes.compiled import stop_requested
-from atmost.classes.trees.lanes import LANES, larger, load, only, popcounts, splat, store
-from atmost.classes.trees.state import INSIDE, LEAF, OUTSIDE, STUMP, UNBOUNDED, Job, Node, Worker
-from atmost.classes.trees.structs import routine
+WHOLE = 2  # In place of a side. Its answers go where the inside's do.
 
 
-@routine
-def solve_by_pairs(worker: Worker, node: Node, leaves: int) -> None:
-    """Count the node's pairs, and find its best tree of depth at most 2."""
-    rows, job = node.rows[: node.class_starts[-1]], node.job
+@entry_point
+def count_pairs(worker: Worker, node: Node, job: Job, side: int) -> None:
+    """Count the pairs on one side of the job's cut, the inside before the outside, or those of the `WHOLE` node."""
     if node.narrow:
-        _count(worker, rows, node.narrow_pairs, worker.narrow_sums)
-        _score(worker, node.narrow_pairs, worker.narrow_sums, job, np.int64(INSIDE), leaves)
+        _count_side(worker, node, job, side, node.narrow_pairs, worker.narrow_pairs, worker.narrow_sums)
     else:
-        _count(worker, rows, node.wide_pairs, worker.wide_sums)
-        _score(worker, node.wide_pairs, worker.wide_sums, job, np.int64(INSIDE), leaves)
-    node.best, node.tree_size = job.costs[INSIDE, 0], job.tree_sizes[INSIDE]
-    for place in range(node.tree_size):
-        node.tree[place] = job.trees[INSIDE, place]
+        _count_side(worker, node, job, side, node.wide_pairs, worker.wide_pairs, worker.wide_sums)
 
 
-@routine
-def evaluate_by_pairs(worker: Worker, node: Node, job: Job) -> None:
-    """Find the best tree of depth at most 2 on each side of the job's cut."""
-    start, listed = node.starts[job.chains[0]], worker.listed
-    for place in range(job.sizes[0]):
-        listed[place] = node.entries[start + place] >> 1
+@entry_point
+def score_pairs(worker: Worker, node: Node, job: Job, side: int, leaves: int) -> None:
+    """Write the best tree of depth at most 2 for what was last counted to that side of the job."""
     if node.narrow:
-        _both_sides(worker, node, job, node.narrow_pairs, worker.narrow_pairs, worker.narrow_sums)
+        _score(worker, node.narrow_pairs if side == WHOLE else worker.narrow_pairs, job, side & 1, leaves)
     else:
-        _both_sides(worker, node, job, node.wide_pairs, worker.wide_pairs, worker.wide_sums)
+        _score(worker, node.wide_pairs if side == WHOLE else worker.wide_pairs, job, side & 1, leaves)
 
 
 @routine
-def _both_sides(worker: Worker, node: Node, job: Job, whole: Any, part: Any, sums: Any) -> None:
-    _count(worker, worker.listed[: job.sizes[0]], part, sums)
-    for side in range(2):
-        if side == OUTSIDE:
-            for place in range(worker.n_pair_vectors):
-                store(part, place, load(whole, place) - load(part, place))
-        leaves = job.inside_leaves[0] if side == INSIDE else node.stage_leaves - job.inside_leaves[0]
-        _score(worker, part, sums, job, side, leaves)
-        known, cost = job.known[side], job.costs[side, 0]
-        for chain in range(len(known)):
-            known[chain] = cost
+def _count_side(worker: Worker, node: Node, job: Job, side: int, whole: Any, part: Any, words: Any) -> None:
+    if side == OUTSIDE:
+        for place in range(worker.n_pair_vectors):
+            store(part, place, load(whole, place) - load(part, place))
+        return
+    rows = node.rows[: node.n_rows]
+    if side == INSIDE:
+        start, rows = node.starts[job.chains[0]], worker.listed[: job.sizes[0]]
+        for place in range(len(rows)):
+            rows[place] = node.entries[start + place] >> 1
+    _count(worker, rows, whole if side == WHOLE else part, words)
 
 
 @routine
@@ -64,16 +55,16 @@ def _count(worker: Worker, rows: Any, pairs: Any, words: Any) -> None:
     A run of rows of one class and one weight is packed into a word for each test, a bit for each row. A pair's count
     then grows by the weight times the popcount of the two words' intersection.
     """
-    n_tests, n_blocks = len(worker.tests), worker.row_tests.shape[1]
+    n_tests, n_blocks = len(worker.tests), len(worker.row_tests[0])
     labels, weights, row_tests, live = worker.labels, worker.weights, worker.row_tests, worker.live_tests
     zero, done = splat(pairs, 0), 0
     for place in range(worker.n_pair_vectors):
         store(pairs, place, zero)
-    while done < len(rows) and not stop_requested(worker.stop):
+    while done < len(rows) and not is_set(worker.stop):
         label, weight = labels[rows[done]], weights[rows[done]]
         for block in range(n_blocks):
             store(words, block, zero)
-        for bit in range(min(8 * pairs.itemsize, len(rows) - done)):
+        for bit in range(min(lane_bits(pairs), len(rows) - done)):
             row = rows[done]
             if labels[row] != label or weights[row] != weight:
                 break
@@ -92,9 +83,9 @@ def _count(worker: Worker, rows: Any, pairs: Any, words: Any) -> None:
 
 
 @routine
-def _score(worker: Worker, pairs: Any, totals: Any, job: Job, side: int, leaves: int) -> None:
-    """Write the best tree of depth at most 2 and at most so many leaves to one side of the job. Ties go to the smaller."""
-    n_tests, n_blocks = len(worker.tests), worker.row_tests.shape[1]
+def _score(worker: Worker, pairs: Any, job: Job, side: int, leaves: int) -> None:
+    """Score sixteen root tests at a time, against every test below them. Ties go to the tree with fewer leaves."""
+    n_tests, n_blocks = len(worker.tests), len(worker.row_tests[0])
     stride, live, right = n_tests * n_blocks, worker.live_tests, worker.side_costs
     n_classes = worker.n_pair_vectors // stride
     # A test that parts none of these rows is no better than test 0.
@@ -143,8 +134,8 @@ def _score(worker: Worker, pairs: Any, totals: Any, job: Job, side: int, leaves:
             if rank < best:
                 best, job.costs[side, 0] = rank, cost
                 tree = job.trees[side]
-                tree[0] = tree[1] = STUMP if inside_gain else LEAF
-                tree[2] = STUMP if outside_gain else LEAF
+                tree[0] = tree[1] = ANY_STUMP if inside_gain else LEAF
+                tree[2] = ANY_STUMP if outside_gain else LEAF
                 job.tree_sizes[side] = 2 * size - 1
                 if size == 2:
                     tree[0] = worker.tests[block * LANES + lane]

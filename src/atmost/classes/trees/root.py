@@ -5,29 +5,34 @@ search takes the same steps, and ends with the same tree, however many threads r
 """
 
 import threading
+import time
 from collections import deque
+from collections.abc import Callable
 
 from atmost._support.notices import progress
 from atmost.classes.base import Budget
-from atmost.classes.compiled import StopFlag, run_stoppable
+from atmost.classes.compiled import StopFlag, run_stoppable, stop_flag
 from atmost.classes.trees.exact import begin, evaluate, next_stage
+from atmost.classes.trees.shapes import Shape, with_stumps
 from atmost.classes.trees.spans import absorb, plan
-from atmost.classes.trees.state import Job, Memory, Worker
+from atmost.classes.trees.state import UNBOUNDED, Job, Memory, Node, Worker
 
 # A job that is planned early knows less. So the queue starts with one, and grows as the search turns out long.
 _JOBS_PER_PLACE = 8
 _LONGEST_QUEUE = 24
+_UNWATCHED_SECONDS = 0.02
+_SHORT_STEP = 4 * 10**6
 
 
 class RootSearch:
     """The search for the best tree that costs less than `cap`. It can be stopped, and run again from there."""
 
-    def __init__(self, memory: Memory, depth: int, leaves: int, cap: int) -> None:
-        self._memory, self._cap, self._depth = memory, cap, depth
+    def __init__(self, memory: Memory, cap: int) -> None:
+        self.memory, self._cap = memory, cap
         self.node = memory.root()
         self.node.known[:] = memory.chains.unavoidable
-        self._workers = [(memory.worker(), memory.nodes(depth - 2))]
-        begin(self._workers[0][0], self.node, depth, leaves, cap)
+        self._workers = [self._new_worker()]
+        begin(self._workers[0][0], self.node, memory.depth, memory.leaves, cap)
         self.finished = False
         self._turn = threading.Condition()
         self._queue: deque[Job] = deque()
@@ -37,38 +42,64 @@ class RootSearch:
         self._absorbed = 0
 
     @property
+    def cost(self) -> int:
+        """The cost of `shape`. It is `UNBOUNDED` if no tree has been found."""
+        return self.node.best if self.node.tree_size else UNBOUNDED
+
+    @property
+    def shape(self) -> Shape:
+        chains = self.memory.chains
+        return with_stumps(chains, self.node.tree[: self.node.tree_size].tolist(), chains.rows)
+
+    @property
     def lower(self) -> int:
         """A proved lower bound on the cost of every tree: the least of the best so far and the open spans' bounds."""
         node = self.node
         if self.finished:
             return min(node.lower, node.best)
-        if node.stage < self._depth or not self._queue:
+        if node.stage < self.memory.depth or not self._queue:
             return int(node.known.min())
         open_spans = [node.heap[: node.n_spans], *(job.spans[: job.n_spans] for job in self._queue)]
         return min(node.best, *(int(spans["bound"].min()) for spans in open_spans if len(spans)))
 
-    def run(self, budget: Budget, *, quick: bool) -> None:
-        threads = 1 if quick else min(budget.threads, _LONGEST_QUEUE)
+    def run(self, budget: Budget) -> None:
         self._unclaimed = deque(job for job in self._queue if job not in self._evaluated)
+        # Threads take longer to start than many a search. So it starts in this one, while its steps are surely short.
+        stop, until = stop_flag(), min(budget.deadline, time.monotonic() + _UNWATCHED_SECONDS)
+        self._work(stop, 0, lambda: time.monotonic() < until and self._steps_are_short())
+        if self.finished or not budget.seconds_left:
+            return
+        threads = min(budget.threads, _LONGEST_QUEUE)
         while len(self._workers) < threads:
-            self._workers.append((self._memory.worker(), self._memory.nodes(self._depth - 2)))
-        run_stoppable(self._work, budget, workers=threads, quick=quick, watch=self._show_progress)
+            self._workers.append(self._new_worker())
+        run_stoppable(self._work, budget, workers=threads, watch=self._show_progress)
+
+    def _new_worker(self) -> tuple[Worker, Node]:
+        """A worker and the nodes for its recursion. The last two levels need none."""
+        levels = self.memory.depth - 2
+        return self.memory.worker(), self.memory.nodes(levels) if levels > 0 else self.node
+
+    def _steps_are_short(self) -> bool:
+        """A job of stage 2 is one sweep. Each later stage multiplies that by at most the number of tests."""
+        chains = self.memory.chains
+        stage = self.node.stage
+        return len(chains.entries) * (1 + chains.n_tests) ** max(0, stage - 2) < _SHORT_STEP
 
     def _show_progress(self) -> None:
         with self._turn:
-            best, lower = min(self._cap, self.node.best), self.lower
+            best, lower = min(self._cap - 1, self.cost), self.lower
         progress(detail=f"best {best:,}, proved at least {lower:,}")
 
-    def _work(self, stop: StopFlag, number: int) -> None:
+    def _work(self, stop: StopFlag, number: int, may_go_on: Callable[[], bool] = lambda: True) -> None:
         worker, child = self._workers[number]
         worker.stop = stop
-        while not stop[0]:
+        while not stop[0] and may_go_on():
             with self._turn:
                 self._advance(worker)
-                if self.finished:
+                if self.finished or not may_go_on():
                     return
                 if not self._unclaimed:
-                    self._turn.wait(0.02)
+                    self._turn.wait(_UNWATCHED_SECONDS)
                     continue
                 job = self._unclaimed.popleft()
             if evaluate(worker, self.node, job, child):
@@ -93,7 +124,7 @@ class RootSearch:
 
     def _fill(self) -> None:
         while len(self._queue) < min(_LONGEST_QUEUE, 1 + self._absorbed // _JOBS_PER_PLACE):
-            job = self._spare.pop() if self._spare else self._memory.job()
+            job = self._spare.pop() if self._spare else self.memory.job()
             if not plan(self.node, job):
                 self._spare.append(job)
                 return

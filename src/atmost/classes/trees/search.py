@@ -1,18 +1,26 @@
 """One search, from a table to a tree and a proved lower bound."""
 
+import math
+import time
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
-
-import numpy as np
 
 from atmost.classes.base import Budget
 from atmost.classes.trees.chains import Chains, chains_of
+from atmost.classes.trees.linking import link_kernels
+from atmost.classes.trees.local import LocalSearch
 from atmost.classes.trees.root import RootSearch
-from atmost.classes.trees.shapes import Shape, as_tree, cost_of, greedy_shape, with_stumps
-from atmost.classes.trees.state import DEEPEST, Memory
+from atmost.classes.trees.shapes import Shape, as_tree, cost_of, greedy_shape
+from atmost.classes.trees.state import DEEPEST, UNBOUNDED, Memory
 from atmost.classes.trees.tree import Tree
-from atmost.tables import Labels, Table, as_labels, as_table
+from atmost.tables import Labels, Table
+
+__all__ = ["best_tree", "link_kernels"]
+
+_QUICK_GREEDY = 2 * 10**6  # Entries.
+_SHALLOW = 3
+_TURN = 0.08  # Of the time limit.
+_STAGE_GROWTH = 8  # A stage seldom takes less than so many times the one before.
 
 
 class Found(NamedTuple):
@@ -21,17 +29,11 @@ class Found(NamedTuple):
     lower: int
 
 
-@cache
-def compile_kernels() -> None:
-    """Compile or load every kernel, by a small search that calls them all."""
-    rows = np.arange(9)
-    best_tree(as_table(rows), as_labels(rows % 2), [1, 1], 3, 8, Budget())
-
-
 def best_tree(
     table: Table, labels: Labels, costs: Sequence[int], depth: int | None, leaves: int | None, budget: Budget
 ) -> Found:
     """The cheapest tree found within the limits and the budget. A mistake on a row of class c costs `costs[c]`."""
+    link_kernels()
     chains = chains_of(table, labels, costs)
     shape, lower = _best_shape(chains, depth, leaves, budget)
     tree, cost = as_tree(chains, shape, labels.classes)
@@ -39,16 +41,57 @@ def best_tree(
 
 
 def _best_shape(chains: Chains, depth: int | None, leaves: int | None, budget: Budget) -> tuple[Shape, int]:
-    shape = greedy_shape(chains, depth, leaves)
+    """The best shape found, and a proved lower bound on the cost of every tree."""
+    if depth == 2 and len(chains.sources) and len(chains.entries) < _QUICK_GREEDY:
+        # This search takes hardly longer than a greedy tree, so that is grown only if it is cut short.
+        search = _exact_search(chains, depth, leaves, UNBOUNDED)
+        search.run(budget)
+        if search.finished:
+            return search.shape, search.lower
+    shape = greedy_shape(chains, chains.rows, depth, leaves)
     cost = cost_of(chains, shape, chains.rows)
-    if depth is None or depth <= 1 or not len(chains.sources) or (cost == chains.unavoidable and depth > 4):
+    if depth is None or depth <= 1 or not len(chains.sources):
         return shape, cost
-    levels = min(depth, DEEPEST)
-    room = min(leaves or 1 << levels, 1 << levels)
-    if leaves is not None and leaves >= len(chains.labels):
-        room = 1 << levels
-    search = RootSearch(Memory(chains, levels, room), levels, room, cost + 1)
-    search.run(budget, quick=False)
-    if search.node.best <= cost:
-        shape = with_stumps(chains, search.node.tree[: search.node.tree_size].tolist(), chains.rows)
-    return shape, search.lower if levels == depth else chains.unavoidable
+    if cost == chains.unavoidable:
+        # No tree is better, but a shallow one may be as good.
+        search = _exact_search(chains, min(depth, _SHALLOW), leaves, cost + 1)
+        search.run(budget)
+        return search.shape if search.cost == cost else shape, cost
+    search = _exact_search(chains, min(depth, DEEPEST), leaves, cost + 1)
+    if budget.deadline < math.inf and 2 < depth <= DEEPEST:
+        shape, cost = _share_time(search, shape, cost, budget)
+    else:
+        search.run(budget)
+    return search.shape if search.cost <= cost else shape, search.lower if depth <= DEEPEST else chains.unavoidable
+
+
+def _exact_search(chains: Chains, depth: int, leaves: int | None, cap: int) -> RootSearch:
+    limit = min(leaves, 1 << depth) if leaves is not None and leaves < len(chains.labels) else 1 << depth
+    return RootSearch(Memory(chains, depth, limit), cap)
+
+
+def _share_time(search: RootSearch, shape: Shape, cost: int, budget: Budget) -> tuple[Shape, int]:
+    """Run the exact search and a local search by turns, and return the local search's shape and cost.
+
+    The exact search goes first, and gets most of the time while it may still finish. It never hears of the other's
+    trees, so if it finishes, its answer does not depend on the time limit.
+    """
+    turn = _TURN * budget.seconds_left
+
+    def turns(count: int) -> Budget:
+        return Budget(min(budget.deadline, time.monotonic() + count * turn), budget.threads)
+
+    search.run(turns(1))
+    if search.finished or not budget.seconds_left:
+        return shape, cost
+    local = LocalSearch(search.memory, search.shape if search.cost <= cost else shape)
+    local.run(turns(2), search.lower, until_stale=True)
+    exact_seconds = turn
+    while not search.finished and local.cost > search.lower and budget.seconds_left:
+        stages_to_come = search.memory.depth - search.node.stage
+        if not stages_to_come or exact_seconds * _STAGE_GROWTH**stages_to_come < budget.seconds_left:
+            search.run(turns(1))
+            exact_seconds += turn
+        else:
+            local.run(budget, search.lower, until_stale=False)
+    return local.shape, local.cost

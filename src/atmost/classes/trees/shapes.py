@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from atmost.classes.cuts import Cut, cut_between
 from atmost.classes.trees.chains import Chains
 from atmost.classes.trees.greedy import best_tests
-from atmost.classes.trees.state import LEAF, STUMP
+from atmost.classes.trees.state import ANY_STUMP, LEAF, STUMP, Node
 from atmost.classes.trees.tree import Leaf, Split, Tree
 from atmost.tables import Column, Label, Rows
 
@@ -43,36 +43,65 @@ def cost_of(chains: Chains, shape: Shape, rows: Rows) -> int:
     return sum(leaf_cost(chains, part) for test, part in routed(chains, shape, rows) if test == LEAF)
 
 
-def with_stumps(chains: Chains, shape: Shape, rows: Rows) -> Shape:
-    """The shape with the best test in place of each `STUMP` mark."""
-    if STUMP not in shape:
+def leaves_in(shape: Shape) -> int:
+    return (len(shape) + 1) // 2
+
+
+def branches(shape: Shape) -> tuple[int, Shape, Shape]:
+    """The root test, and its two subtrees."""
+    middle = subtree_ends(shape)[1]
+    return shape[0], shape[1:middle], shape[middle:]
+
+
+def with_stumps(chains: Chains, shape: Shape, rows: Rows, within: Node | None = None) -> Shape:
+    """The shape with the best test in place of each mark for a stump."""
+    marks = [test for test in shape if test <= ANY_STUMP]
+    if not marks:
         return shape
-    tests = iter(best_tests(chains, [part for test, part in routed(chains, shape, rows) if test == STUMP], gini=False))
-    filled = []
-    for test in shape:
-        chosen = next(tests) if test == STUMP else test
-        filled += [chosen, LEAF, LEAF] if chosen != LEAF and test == STUMP else [chosen]
-    return filled
+    allowed = np.full(len(chains.sources), ANY_STUMP in marks)
+    allowed[[STUMP - mark for mark in marks if mark != ANY_STUMP]] = True
+    sets = [part for test, part in routed(chains, shape, rows) if test <= ANY_STUMP]
+    tests = iter(best_tests(chains, sets, gini=False, allowed=allowed, within=within))
+    return [node for test in shape for node in ([next(tests), LEAF, LEAF] if test <= ANY_STUMP else [test])]
 
 
-def greedy_shape(chains: Chains, depth: int | None, leaves: int | None) -> Shape:
-    """Grow a tree by Gini impurity, as CART does, and by cost on the last level. Then drop the splits that gain nothing.
+def without_useless_splits(chains: Chains, shape: Shape, rows: Rows) -> tuple[Shape, int]:
+    """The shape, less each split that a leaf or one of its own subtrees can replace at no cost. Also its cost."""
+    options = [([LEAF], leaf_cost(chains, rows))]
+    if shape != [LEAF] and options[0][1]:
+        test, first, second = branches(shape)
+        inside = chains.inside(test, rows)
+        first, first_cost = without_useless_splits(chains, first, rows.compress(inside))
+        second, second_cost = without_useless_splits(chains, second, rows.compress(~inside))
+        for side in (first, second):
+            if cost_of(chains, side, rows) <= first_cost + second_cost:
+                return without_useless_splits(chains, side, rows)
+        options.append(([test, *first, *second], first_cost + second_cost))
+    return min(options, key=lambda option: option[1])
+
+
+def greedy_shape(
+    chains: Chains, rows: Rows, depth: int | None, leaves: int | None, within: Node | None = None
+) -> Shape:
+    """Grow a tree by Gini impurity, as CART does, and by cost on the last level. Then drop what gains nothing.
 
     If the leaves are limited, the splits that gain most are made first.
     """
-    tests, children, costs, level = [LEAF], [0], [leaf_cost(chains, chains.rows)], 0
-    growing = {0: chains.rows} if costs[0] else {}
+    tests, children, costs, level = [LEAF], [0], [leaf_cost(chains, rows)], 0
+    growing = {0: rows} if costs[0] else {}
     while growing and level != depth:
         level += 1
-        chosen = best_tests(chains, list(growing.values()), gini=level != depth)
+        chosen = best_tests(chains, list(growing.values()), gini=level != depth, within=within)
         parents, growing = growing, {}
-        for (node, rows), test in zip(parents.items(), chosen, strict=True):
+        for (node, own), test in zip(parents.items(), chosen, strict=True):
             if test != LEAF:
-                tests[node], children[node], inside = test, len(tests), chains.inside(test, rows)
-                for part in (rows.compress(inside), rows.compress(~inside)):
+                tests[node], children[node], inside = test, len(tests), chains.inside(test, own)
+                for part in (own.compress(inside), own.compress(~inside)):
                     if cost := leaf_cost(chains, part):
                         growing[len(tests)] = part
-                    tests.append(LEAF), children.append(0), costs.append(cost)  # type: ignore[func-returns-value]
+                    tests.append(LEAF)
+                    children.append(0)
+                    costs.append(cost)
 
     def gain(node: int, below: list[int]) -> int:
         return costs[node] - below[children[node]] - below[children[node] + 1] if children[node] else 0
@@ -109,7 +138,8 @@ def as_tree(chains: Chains, shape: Shape, classes: tuple[Label, ...]) -> tuple[T
             continue
         inside = chains.inside(shape[place], rows)
         sides = [(place + 1, rows.compress(inside)), (ends[place + 1], rows.compress(~inside))]
-        split, yes = _split_between(chains.table.columns[chains.column_of(shape[place])], sides[0][1], sides[1][1])
+        column = chains.table.columns[chains.column_of(shape[place])]
+        split, yes = _split_between(column, [chains.origins[part] for _, part in sides])
         nodes.append(split)
         waiting += [sides[1 - yes], sides[yes]]
     return Tree(columns=chains.table.types, labels=classes, nodes=tuple(nodes)), cost
@@ -124,9 +154,9 @@ def subtree_ends(shape: Shape) -> list[int]:
     return ends
 
 
-def _split_between(column: Column, inside: Rows, outside: Rows) -> tuple[Split, int]:
+def _split_between(column: Column, sides: list[Rows]) -> tuple[Split, int]:
     """The question that parts two sets of rows, and which of them gets "yes"."""
-    sides = present = [inside, outside]
+    present = sides
     if column.missing is not None:
         present = [rows.compress(~column.missing[rows]) for rows in sides]
         for side in range(2):

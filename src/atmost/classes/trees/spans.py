@@ -16,15 +16,15 @@ A cut whose two bounds add up to the best cost so far cannot beat it, and is dro
 
 from typing import Any
 
-import numpy as np
-
 from atmost.classes.trees.chains import ROW_BITS
 from atmost.classes.trees.lanes import LANES
+from atmost.classes.trees.linking import entry_point, routine
 from atmost.classes.trees.state import HEAP_RESERVE, INSIDE, LEAF, OUTSIDE, STUMP, Job, Node, Worker
-from atmost.classes.trees.structs import entry_point, routine
+
+_FIRST_LANES = 5  # For a whole chain. Most are ruled out by a few cuts.
 
 
-@routine
+@entry_point
 def offer_every_chain(worker: Worker, node: Node, job: Job, shallower: int) -> None:
     """Start a stage with one span for each chain and each way to share the leaves between the sides.
 
@@ -57,7 +57,7 @@ def _list_cuts(worker: Worker, node: Node, chain: int) -> None:
     count = weight = 0
     for size in range(len(entries)):
         entry = entries[size]
-        sizes[np.uint32(count)], cut_weights[np.uint32(count)] = size, weight
+        sizes[count], cut_weights[count] = size, weight
         count += entry & 1
         weight += weights[entry >> 1]
     sizes[count], cut_weights[count] = len(entries), weight
@@ -131,7 +131,7 @@ def _find_live_cuts(node: Node, span: Any) -> None:
 def _lanes_wanted(node: Node, span: Any) -> int:
     """About how many cuts it takes before every piece of the span can be dropped."""
     if span.memo_first == 0 and span.memo_last == 0:
-        return LANES
+        return _FIRST_LANES
     ends = span.inside_first + span.outside_first + span.inside_last + span.outside_last
     lost = ends - 2 * (span.inside_first + span.outside_last)
     return max(1, min(LANES, 3 * lost // (2 * max(1, ends - 2 * node.best))))
@@ -178,7 +178,7 @@ def plan(node: Node, job: Job) -> bool:
             _mark_needed(node, job, span)
         else:
             _hand_down_bounds(node, job, span)
-    job.n_spans, job.n_lanes, job.best = n_spans, lane, node.best
+    job.n_spans, job.n_lanes, job.best, job.turn = n_spans, lane, node.best, 0
     return True
 
 
@@ -271,11 +271,14 @@ def _keep_memo(node: Node, job: Job, lane: int, span: Any) -> int:
 @routine
 def _keep_tree(node: Node, job: Job, lane: int) -> None:
     chain = job.chains[lane]
-    node.tree[0] = np.int64(chain) << ROW_BITS | node.entries[node.starts[chain] + job.sizes[lane] - 1] >> 1
+    node.tree[0] = chain << ROW_BITS | node.entries[node.starts[chain] + job.sizes[lane] - 1] >> 1
     size = 1
     for side in range(2):
         if node.stage == 2:
-            node.tree[size] = LEAF if job.costs[side, lane] == job.leaf_costs[side, lane] else STUMP
+            node.tree[size], cost = LEAF, job.leaf_costs[side, lane]
+            for below in range(len(job.needed)):
+                if job.costs[side, lane] == job.stump_costs[2 * below + side, lane] < cost:
+                    node.tree[size], cost = STUMP - below, job.costs[side, lane]
             size += 1
         else:
             for place in range(job.tree_sizes[side]):

@@ -4,12 +4,10 @@ Numba passes a tuple of arrays word by word, and counts references to its own cl
 one pointer to a table of integers, so a call costs the same however much it carries. Python owns the memory.
 """
 
-from collections.abc import Callable
-from functools import cache
-from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args
+import math
+from typing import Any, ClassVar, NamedTuple, Self, get_args
 
 import numpy as np
-from llvmlite import ir
 from numba import types
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
@@ -21,79 +19,88 @@ from numba.extending import (
     register_model,
     unbox,
 )
-from numba.np.numpy_support import as_dtype
-from numpy.typing import NDArray
 
-from atmost.classes.compiled import kernel
+from atmost.classes.trees.views import WORD, ViewType
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-Bytes = Annotated[NDArray[np.uint8], types.uint8[::1]]
-Indices = Annotated[NDArray[np.uint32], types.uint32[::1]]
-Ints = Annotated[NDArray[np.int32], types.int32[::1]]
-Ints2 = Annotated[NDArray[np.int32], types.int32[:, ::1]]
-Ints3 = Annotated[NDArray[np.int32], types.int32[:, :, ::1]]
-Shorts2 = Annotated[NDArray[np.int16], types.int16[:, ::1]]
-Longs = Annotated[NDArray[np.int64], types.int64[::1]]
-Longs2 = Annotated[NDArray[np.int64], types.int64[:, ::1]]
-
-_WORD = ir.IntType(64)
-_fields: dict[str, dict[str, tuple[int, Any]]] = {}  # By struct and by field: the place in the table, and the type.
+_CACHE_LINE = 64
 
 
-def entry_point(function: Function) -> Function:
-    """A kernel that Python calls. It allocates nothing, so it counts no references."""
-    return kernel(_nrt=False, error_model="numpy")(function)
+class _Field(NamedTuple):
+    place: int
+    kind: Any
+    dtype: Any  # None unless it is an array.
 
 
-def routine(function: Function) -> Function:
-    """A kernel that only kernels call, which compiles faster."""
-    return kernel(_nrt=False, error_model="numpy", no_cpython_wrapper=True)(function)
+_fields: dict[str, dict[str, _Field]] = {}
 
 
 class Struct:
-    """Annotate each field as `int`, as one of the array types above, as a `Struct` or as `Self`. Integers start at 0."""
+    """Annotate each field as `int`, as a view, as a `Struct` or as `Self`.
 
-    _numba_type_: ClassVar[Any]
+    Integers start at 0. For an array, pass either the array or a shape, which gets memory that is not cleared.
+    """
+
+    numba_type: ClassVar[Any]
+    _words: ClassVar[int]
 
     def __init_subclass__(cls) -> None:
-        cls._numba_type_ = _StructType(cls.__name__)
+        cls.numba_type = _StructType(cls.__name__)
         fields, place = _fields.setdefault(cls.__name__, {}), 0
         for name, annotation in cls.__annotations__.items():
+            kind = kernel_type(cls if annotation is Self else annotation)
             if annotation is int:
-                kind = types.int64
-                setattr(cls, name, property(lambda self, place=place: int(self._table[place])))  # type: ignore[misc]
-            elif get_args(annotation):
-                kind = get_args(annotation)[1]
-            else:
-                kind = (cls if annotation is Self else annotation)._numba_type_
-            fields[name] = place, kind
+                setattr(cls, name, property(lambda self, place=place: self._table.item(place)))  # type: ignore[misc]
+            fields[name] = _Field(place, kind, getattr(kind, "dtype", None))
             place += 1 + getattr(kind, "ndim", 0)
+        cls._words = place
 
     def __init__(self, **values: Any) -> None:
-        fields = _fields[type(self).__name__]
-        object.__setattr__(self, "_table", np.zeros(4 * len(fields), np.int64))
-        object.__setattr__(self, "_address", self._table.ctypes.data)  # type: ignore[attr-defined]
+        fields, words, own = _fields[type(self).__name__], [0] * self._words, {}
+        size = 8 * self._words
         for name, value in values.items():
-            setattr(self, name, value)
+            if type(value) is tuple:
+                size += -size % _CACHE_LINE
+                own[name] = size, value
+                size += math.prod(value) * fields[name].dtype.itemsize
+            else:
+                self._record(words, name, value)
+        memory = np.empty(size + 2 * _CACHE_LINE, np.uint8)
+        address = memory.ctypes.data
+        skipped = -address % _CACHE_LINE
+        memory, address = memory[skipped:], address + skipped
+        for name, (offset, shape) in own.items():
+            place = fields[name].place
+            words[place : place + 1 + len(shape)] = address + offset, *shape
+        table = memory[: 8 * len(words)].view(np.int64)
+        table[:] = words
+        self.__dict__.update(_table=table, _address=address, _memory=memory, _own=own)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._own:
+            raise AttributeError(name)
+        offset, shape = self._own[name]
+        self.__dict__[name] = np.ndarray(shape, _fields[type(self).__name__][name].dtype, self._memory, offset)
+        return self.__dict__[name]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        place, kind = _fields[type(self).__name__][name]
-        table = self.__dict__["_table"]
-        if isinstance(value, np.ndarray):
-            if value.dtype != _dtype(kind) or value.ndim != kind.ndim or not value.flags.c_contiguous:
-                raise TypeError(f"{name} must be {kind}")
-            table[place] = value.ctypes.data
-            for axis, size in enumerate(value.shape, 1):
-                table[place + axis] = size
+        self._record(self._table, name, value)
+
+    def _record(self, words: Any, name: str, value: Any) -> None:
+        place, kind, dtype = _fields[type(self).__name__][name]
+        if dtype is None:
+            words[place] = value._address if isinstance(value, Struct) else value
+        elif value.dtype == dtype and value.ndim == kind.ndim and value.flags.c_contiguous:
+            words[place : place + 1 + kind.ndim] = value.ctypes.data, *value.shape
         else:
-            table[place] = value.__dict__["_address"] if isinstance(value, Struct) else value
+            raise TypeError(f"{name} must be {kind}")
         self.__dict__[name] = value
 
 
-@cache
-def _dtype(kind: Any) -> Any:
-    return as_dtype(kind.dtype)
+def kernel_type(annotation: Any) -> Any:
+    """What kernels make of a field's or a parameter's annotation."""
+    if annotation is int:
+        return types.int64
+    return get_args(annotation)[1] if get_args(annotation) else annotation.numba_type
 
 
 class _StructType(types.Type):  # type: ignore[misc]
@@ -104,41 +111,35 @@ class _StructType(types.Type):  # type: ignore[misc]
 
 class _StructModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _WORD.as_pointer())
+        super().__init__(manager, kind, WORD.as_pointer())
 
 
 class _FieldTypes(AttributeTemplate):  # type: ignore[misc]
     key = _StructType
 
     def generic_resolve(self, kind: Any, name: str) -> Any:
-        return _fields[kind.struct][name][1]
+        return _fields[kind.struct][name].kind
 
 
 def _read_field(context: Any, builder: Any, kind: Any, table: Any, name: str) -> Any:
-    place, field = _fields[kind.struct][name]
-    words = [builder.load(builder.gep(table, [_WORD(place + i)])) for i in range(1 + getattr(field, "ndim", 0))]
-    if field == types.int64:
-        return words[0]
-    if isinstance(field, _StructType):
-        return builder.inttoptr(words[0], _WORD.as_pointer())
-    array = context.make_array(field)(context, builder)
-    strides = [_WORD(_dtype(field).itemsize)]
-    for size in reversed(words[2:]):
-        strides.insert(0, builder.mul(strides[0], size))
-    data = builder.inttoptr(words[0], array.data.type)
-    context.populate_array(array, data=data, shape=words[1:], strides=strides, itemsize=strides[-1], meminfo=None)
-    return array._getvalue()
+    place, field, _ = _fields[kind.struct][name]
+    address = builder.gep(table, [WORD(place)], inbounds=True)
+    value = builder.load(builder.bitcast(address, context.get_value_type(field).as_pointer()))
+    if isinstance(field, ViewType | _StructType):
+        # Kernels never change these, so the compiler need not read them again after every store.
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return value
 
 
 def _write_integer(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
-    place, field = _fields[signature.args[0].struct][name]
+    place, field, _ = _fields[signature.args[0].struct][name]
     value = context.cast(builder, arguments[1], signature.args[1], field)
-    builder.store(value, builder.gep(arguments[0], [_WORD(place)]))
+    builder.store(value, builder.gep(arguments[0], [WORD(place)]))
 
 
 def _from_python(_: Any, struct: Any, unboxing: Any) -> Any:
     address = unboxing.pyapi.object_getattr_string(struct, "_address")
-    pointer = unboxing.builder.inttoptr(unboxing.pyapi.long_as_longlong(address), _WORD.as_pointer())
+    pointer = unboxing.builder.inttoptr(unboxing.pyapi.long_as_longlong(address), WORD.as_pointer())
     unboxing.pyapi.decref(address)
     return NativeValue(pointer)
 

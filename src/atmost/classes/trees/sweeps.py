@@ -2,25 +2,48 @@
 
 Each cut has a vector lane. A row adds its weight to the inside sums of the lanes that it is inside, and to the outside
 sums of the others, so no branch depends on the data.
+
+Most cuts of a chain cannot be a best stump's. Moving a cut along rows of one class changes the cost in one direction
+only, so an end of that stretch is as good as any cut within it, for every subset of the rows. A sweep therefore only
+adds up the rows of such a run, and scores at its end.
 """
 
 from typing import Any
 
-from atmost.classes.compiled import stop_requested
 from atmost.classes.trees.lanes import larger, load, only, smaller, splat, store
-from atmost.classes.trees.state import INSIDE, OUTSIDE, UNBOUNDED, Job, Node, Worker
-from atmost.classes.trees.structs import routine
+from atmost.classes.trees.linking import entry_point, routine
+from atmost.classes.trees.state import BLOCK, INSIDE, OUTSIDE, UNBOUNDED, Job, Node, Worker
+from atmost.classes.trees.views import is_set
 
 _LANE_BITS, _WEIGHT = 0, 1
 
 
-@routine
+@entry_point
+def list_runs(worker: Worker, node: Node) -> None:
+    """End a run at each cut, unless it parts two lone rows of one class. With many classes, a run has just one."""
+    labels, rows, many = worker.labels, worker.wide_rows, len(node.class_weights) != 2
+    for chain in range(len(node.known)):
+        start = node.starts[chain]
+        entries = node.entries[start : node.starts[chain + 1]]
+        ends, weights = node.run_ends[start:], node.run_weights[start:]
+        count = weight = before = earlier_label = 0
+        for place in range(len(entries)):
+            entry, label = entries[place], labels[entries[place] >> 1]
+            ends[count], weights[count] = place << 1 | entry & 1, weight
+            lone, differ = before & entries[min(place + 1, len(entries) - 1)], label != earlier_label
+            count += (entry & (differ | ~lone) | differ & many) & (place > 0)
+            weight, before, earlier_label = weight + rows[entry >> 1, _WEIGHT], entry, label
+        ends[count], weights[count] = len(entries) << 1 | 1, weight
+        node.n_runs[chain] = count + (len(entries) > 0)
+
+
+@entry_point
 def sweep(worker: Worker, node: Node, job: Job) -> None:
     """Fill in the job's costs of leaves, of stumps by chain, and of the best subtree that each side may have."""
     if node.narrow:
-        _sweep(worker, node, job, worker.narrow_rows, worker.narrow_sums)
+        _sweep(worker, node, job, worker.narrow_rows, worker.narrow_sums, worker.narrow_block)
     else:
-        _sweep(worker, node, job, worker.wide_rows, worker.wide_sums)
+        _sweep(worker, node, job, worker.wide_rows, worker.wide_sums, worker.wide_block)
     for lane in range(job.n_lanes):
         if job.inside_leaves[lane] == 1:
             job.costs[INSIDE, lane] = job.leaf_costs[INSIDE, lane]
@@ -29,7 +52,7 @@ def sweep(worker: Worker, node: Node, job: Job) -> None:
 
 
 @routine
-def _sweep(worker: Worker, node: Node, job: Job, rows: Any, sums: Any) -> None:
+def _sweep(worker: Worker, node: Node, job: Job, rows: Any, sums: Any, block: Any) -> None:
     _mark_lanes(node, job, rows)
     n_classes, zero = len(node.class_weights), splat(rows, 0)
     # `sums` starts with each class's weight, by (2 * class + side, lane).
@@ -50,15 +73,14 @@ def _sweep(worker: Worker, node: Node, job: Job, rows: Any, sums: Any) -> None:
     store(job.leaf_costs, OUTSIDE, best_outside)
 
     for chain in range(len(job.needed)):
-        if not job.needed[chain] or stop_requested(worker.stop):
+        if not job.needed[chain] or is_set(worker.stop):
             store(job.stump_costs, 2 * chain + INSIDE, splat(job.costs, UNBOUNDED))
             store(job.stump_costs, 2 * chain + OUTSIDE, splat(job.costs, UNBOUNDED))
             continue
-        entries = node.entries[node.starts[chain] : node.starts[chain + 1]]
         if n_classes == 2:
-            inside, outside = _two_class_costs(entries, rows, sums)
+            inside, outside = _two_class_costs(node, chain, rows, sums, block)
         else:
-            inside, outside = _most_correct(entries, worker.labels, n_classes, rows, sums)
+            inside, outside = _most_correct(worker, node, chain, rows, sums, block)
             inside, outside = inside_weight - inside, outside_weight - outside
         store(job.stump_costs, 2 * chain + INSIDE, inside)
         store(job.stump_costs, 2 * chain + OUTSIDE, outside)
@@ -70,7 +92,7 @@ def _sweep(worker: Worker, node: Node, job: Job, rows: Any, sums: Any) -> None:
 @routine
 def _mark_lanes(node: Node, job: Job, rows: Any) -> None:
     """Give each row one bit for each lane that it is inside. Rising cuts of one chain share a walk along it."""
-    for row in node.rows[: node.class_starts[-1]]:
+    for row in node.rows[: node.n_rows]:
         rows[row, _LANE_BITS] = 0
     done = end = 0
     for lane in range(job.n_lanes):
@@ -85,53 +107,66 @@ def _mark_lanes(node: Node, job: Job, rows: Any) -> None:
 
 
 @routine
-def _two_class_costs(entries: Any, rows: Any, sums: Any) -> tuple[Any, Any]:
+def _add_up(entries: Any, rows: Any, block: Any, inside: Any) -> Any:
+    """Go on with the running weight inside each lane for a block of entries, and keep every step."""
+    place = 0
+    for entry in entries[:BLOCK]:
+        inside += only(rows[entry >> 1, _LANE_BITS], splat(rows, rows[entry >> 1, _WEIGHT]))
+        store(block, place, inside)
+        place += 1
+    return inside
+
+
+@routine
+def _two_class_costs(node: Node, chain: int, rows: Any, sums: Any, block: Any) -> tuple[Any, Any]:
     """The least cost of a stump from this chain, inside and outside each lane's cut.
 
     Let s be a prefix's weight of class 1 minus its weight of class 0. Calling the prefix 1 and the rest 0 costs class
     1's weight minus s, and the reverse costs class 0's weight plus s. So only the extremes of s matter.
     """
-    total = inside = inside_high = inside_low = outside_high = outside_low = splat(rows, 0)
-    for entry in entries:
-        # Within a group there is no cut, and 0, the empty prefix's sum, stands in.
-        at_cut = splat(rows, -(entry & 1))
-        now_inside, now_outside = inside & at_cut, (total - inside) & at_cut
-        inside_high, inside_low = larger(inside_high, now_inside), smaller(inside_low, now_inside)
-        outside_high, outside_low = larger(outside_high, now_outside), smaller(outside_low, now_outside)
-        weight = splat(rows, rows[entry >> 1, _WEIGHT])
-        total += weight
-        inside += only(rows[entry >> 1, _LANE_BITS], weight)
-    outside = total - inside
+    start = node.starts[chain]
+    entries, weights = node.entries[start : node.starts[chain + 1]], node.run_weights[start:]
+    added = inside_high = inside_low = outside_high = outside_low = splat(rows, 0)
+    done = run = 0
+    for end in node.run_ends[start : start + node.n_runs[chain]]:
+        while end >> 1 > done:
+            added = _add_up(entries[done:], rows, block, added)
+            done += BLOCK
+        inside = load(block, (end >> 1) - 1 & BLOCK - 1)
+        outside = splat(rows, weights[run]) - inside
+        inside_high, inside_low = larger(inside_high, inside), smaller(inside_low, inside)
+        outside_high, outside_low = larger(outside_high, outside), smaller(outside_low, outside)
+        run += 1
     return (
-        smaller(load(sums, 2 + INSIDE) - larger(inside_high, inside), load(sums, INSIDE) + smaller(inside_low, inside)),
-        smaller(
-            load(sums, 2 + OUTSIDE) - larger(outside_high, outside), load(sums, OUTSIDE) + smaller(outside_low, outside)
-        ),
+        smaller(load(sums, 2 + INSIDE) - inside_high, load(sums, INSIDE) + inside_low),
+        smaller(load(sums, 2 + OUTSIDE) - outside_high, load(sums, OUTSIDE) + outside_low),
     )
 
 
 @routine
-def _most_correct(entries: Any, labels: Any, n_classes: int, rows: Any, sums: Any) -> tuple[Any, Any]:
+def _most_correct(worker: Worker, node: Node, chain: int, rows: Any, sums: Any, block: Any) -> tuple[Any, Any]:
     """The most weight that a stump from this chain gets right, inside and outside each lane's cut.
 
-    The work for a row does not grow with the classes. `seen[c]` is class c's weight so far, and `head` the largest of
-    these at the latest cut. `right[c]` is the most that a stump whose tail says c has got right so far. A row of class
+    The work for a run does not grow with the classes. `seen[c]` is class c's weight so far, and `head` the largest of
+    these at the latest cut. `right[c]` is the most that a stump whose tail says c has got right so far. A run of class
     c adds to it, either as it was or after moving the cut up to the latest one.
     """
+    start, n_classes = node.starts[chain], len(node.class_weights)
+    entries, weights = node.entries[start : node.starts[chain + 1]], node.run_weights[start:]
     zero, first = splat(rows, 0), 2 * n_classes
     for place in range(first, 3 * first):
         store(sums, place, zero)
-    most_inside = most_outside = head_inside = head_outside = zero
-    for entry in entries:
-        at_cut = splat(rows, -(entry & 1))
-        head_inside, head_outside = (
-            larger(head_inside, most_inside & at_cut),
-            larger(head_outside, most_outside & at_cut),
-        )
-        weight = splat(rows, rows[entry >> 1, _WEIGHT])
-        inside = only(rows[entry >> 1, _LANE_BITS], weight)
-        outside = weight - inside
-        seen = first + 4 * labels[entry >> 1]
+    most_inside = most_outside = head_inside = head_outside = added = earlier = zero
+    done = run = earlier_weight = 0
+    for end in node.run_ends[start : start + node.n_runs[chain]]:
+        while end >> 1 > done:
+            added = _add_up(entries[done:], rows, block, added)
+            done += BLOCK
+        last = (end >> 1) - 1
+        inside = load(block, last & BLOCK - 1) - earlier
+        outside = splat(rows, weights[run] - earlier_weight) - inside
+        earlier, earlier_weight, run = earlier + inside, weights[run], run + 1
+        seen = first + 4 * worker.labels[entries[last] >> 1]
         right = seen + 2
         seen_inside, seen_outside = load(sums, seen + INSIDE) + inside, load(sums, seen + OUTSIDE) + outside
         most_inside, most_outside = larger(most_inside, seen_inside), larger(most_outside, seen_outside)
@@ -139,6 +174,9 @@ def _most_correct(entries: Any, labels: Any, n_classes: int, rows: Any, sums: An
         store(sums, seen + OUTSIDE, seen_outside)
         store(sums, right + INSIDE, larger(load(sums, right + INSIDE), head_inside) + inside)
         store(sums, right + OUTSIDE, larger(load(sums, right + OUTSIDE), head_outside) + outside)
+        at_cut = splat(rows, -(end & 1))
+        head_inside = larger(head_inside, most_inside & at_cut)
+        head_outside = larger(head_outside, most_outside & at_cut)
     # The rows that the chain leaves out are in every tail.
     inside = outside = zero
     for label in range(n_classes):

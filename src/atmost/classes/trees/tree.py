@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from atmost._support.text import counted, printable
 from atmost.classes.base import Hypothesis
 from atmost.classes.cuts import Cut, at_most, check_cut, cut_text
+from atmost.classes.two_labels import name_text
 from atmost.errors import InputError
 from atmost.tables import Column, Kind, Rows, Table, class_key
 
@@ -63,7 +64,7 @@ class Split(
         return yes
 
     def text(self, kind: Kind) -> str:
-        name = printable(self.column)
+        name = name_text(self.column)
         if self.at_most is None and self.equals is None:
             return f"{name} is missing"
         test = f"== {_quoted(self.equals)}" if self.at_most is None else f"<= {cut_text(self.at_most, kind)}"
@@ -89,7 +90,7 @@ class Place(NamedTuple):
 class Tree(Hypothesis, frozen=True, kw_only=True, tag="tree"):
     """A decision tree. Printing it shows every test, with all its digits, and each leaf's training counts.
 
-    A missing value fails every test that does not say "is missing". A category that training never saw fails every test.
+    A missing value fails every test that does not say "is missing". A category new to the tree fails every test.
     """
 
     nodes: tuple[Split | Leaf, ...]
