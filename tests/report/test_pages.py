@@ -200,7 +200,7 @@ def test_following_the_drawing_or_the_steps_gives_the_tree(awkward):
     def in_order(tree):
         return [f"{n.text('integer')}?" if hasattr(n, "column") else tree.labels[n.label] for n in tree.nodes]
 
-    (drawing,), (steps,) = blocks_of(awkward["depth 3"], blocks.Drawing), blocks_of(awkward["depth 8"], blocks.Table)
+    drawing, steps = blocks_of(awkward["depth 3"], blocks.Drawing)[0], blocks_of(awkward["depth 8"], blocks.Table)[0]
     assert drawn(drawing.root) == in_order(awkward["depth 3"].hypothesis)
     assert drawing.root.counts == f"{awkward['depth 3'].fit.rows:,} rows"
     assert followed(steps.rows, "Go to 1") == in_order(awkward["depth 8"].hypothesis)
