@@ -25,6 +25,6 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     page = browser.new_page(viewport={"width": WIDTH, "height": 1200}, device_scale_factor=1.25)
     page.goto(report.as_uri())
     tree = page.locator(".am-tree").bounding_box()
-    page.screenshot(path=picture, clip={"x": 0, "y": 16, "width": WIDTH, "height": tree["y"] + tree["height"] + 4})
+    page.screenshot(path=picture, clip={"x": 0, "y": 16, "width": WIDTH, "height": tree["y"] + tree["height"] - 4})
 
 Image.open(picture).convert("RGB").quantize(128).save(picture, optimize=True)
