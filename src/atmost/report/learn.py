@@ -87,8 +87,8 @@ def findings(model: Model) -> list[Finding]:
         found.append(Finding(f"{search} A least cost is not a count of errors, so there is no floor."))
     found += [_baseline(model, ceiling), *_target(model)]
     if is_tree:
-        columns = counted(len(model._record.columns), "column")
-        found.append(Finding(f"Trees here test these {columns} with <= (numbers) or == (categories)."))
+        columns = "this column" if (count := len(model._record.columns)) == 1 else f"these {count:,} columns"
+        found.append(Finding(f"Trees here test {columns} with <= (numbers) or == (categories)."))
     return found
 
 

@@ -1,7 +1,7 @@
 """Methods whose bounds hold whenever the reading stops. Each side has a bet, and a δ, of its own."""
 
 from fractions import Fraction
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -78,7 +78,7 @@ def _describe_values(evidence: RunningValues) -> str:
     return (f"mean {evidence.mean:.4g} over " if evidence.rows else "") + counted(evidence.rows, "row")
 
 
-METHODS = {
+METHODS: dict[str, Method[Any]] = {
     "anytime-binomial": Method(RunningMistakes, RATES, _rate, describe_mistakes),
     "anytime-betting": Method(
         RunningValues, frozenset({"mean"}), _mean, _describe_values, lambda _, facts: (facts.low, facts.high)

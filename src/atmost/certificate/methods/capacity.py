@@ -1,7 +1,7 @@
 """Methods that certify a hypothesis on the very rows it was chosen on, by paying for the choice."""
 
 from fractions import Fraction
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
@@ -35,7 +35,11 @@ def _by_description(quantity: str, evidence: Description, side: Side, delta: Fra
     if evidence.errors + evidence.slots >= evidence.rows:
         return 1.0
     return bounds.pointer_compression_upper(
-        evidence.errors, evidence.rows, slots=evidence.slots, log_skeletons=evidence.log_choices, log_delta=log_of(delta)
+        evidence.errors,
+        evidence.rows,
+        slots=evidence.slots,
+        log_skeletons=evidence.log_choices,
+        log_delta=log_of(delta),
     )
 
 
@@ -52,7 +56,7 @@ def _by_growth(quantity: str, evidence: Growth, side: Side, delta: Fraction) -> 
 
 
 _ERROR = frozenset({"error"})
-METHODS = {
+METHODS: dict[str, Method[Any]] = {
     "occam": Method(Description, _ERROR, _by_description, describe_mistakes),
     "compression": Method(Description, _ERROR, _by_description, describe_mistakes),
     "hypergeometric": Method(Growth, _ERROR, _by_growth, describe_mistakes),

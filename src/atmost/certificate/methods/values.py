@@ -3,7 +3,7 @@
 import math
 from fractions import Fraction
 from itertools import pairwise
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -150,7 +150,7 @@ def _range(quantity: str, evidence: Values) -> tuple[float, float]:
     return evidence.low, evidence.high
 
 
-METHODS = {
+METHODS: dict[str, Method[Any]] = {
     "betting": Method(
         Values, frozenset({"mean", "mean_difference"}), _betting, lambda facts: _describe_values(facts, "row"), _range
     ),

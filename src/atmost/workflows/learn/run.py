@@ -147,7 +147,7 @@ def _choose(trials: list[Trial], plan: Plan, slack: Fraction) -> Trial:
         exact(trial.ceilings[0].upper) if plan.costs is None else _mean_cost(trial, plan.costs) for trial in trials
     ]
     near_best = [trial for trial, score in zip(trials, scores, strict=True) if score <= min(scores) + slack]
-    leaves = [getattr(trial.fit.hypothesis, "leaves", None) for trial in near_best]
+    leaves: list[Any] = [getattr(trial.fit.hypothesis, "leaves", None) for trial in near_best]
     return near_best[0 if None in leaves else leaves.index(min(leaves))]
 
 
