@@ -27,7 +27,7 @@ class Recalls(Evidence, frozen=True):
 
 
 def _mean_of_recalls(quantity: str, evidence: Recalls, side: Side, delta: Fraction) -> float:
-    """Given the labels, each of the K recalls is a binomial rate, and gets δ/K. With an empty class, nothing is said."""
+    """Given the labels, each of the K recalls is a binomial rate, and gets δ/K. An empty class leaves it unbounded."""
     if not all(evidence.class_rows):
         return float(side == "upper")
     invert = bounds.binomial_upper if side == "upper" else bounds.binomial_lower
