@@ -23,7 +23,22 @@ from tests.tables.samples import CLEAN, RECORDS, counts
 
 fuzz = settings(max_examples=int(os.environ.get("ATMOST_FUZZ_EXAMPLES", 50)))
 
-WORDS = ["label", "prediction", "score", "segment", "id", "cat", "Cat", "NA", "Total", "true", "é", "sep=", "inf"]
+WORDS = [
+    "label",
+    "prediction",
+    "score",
+    "segment",
+    "id",
+    "cat",
+    "Cat",
+    "NA",
+    "Total",
+    "true",
+    "é",
+    "sep=",
+    "inf",
+    "---",
+]
 NUMBERS = ["0", "1", "1.0", "0.5", "1,234", "-", "12%", "1e999", "9" * 30, "01/02/2024", "2024-02-30", "$1", "²", "1_0"]
 MARKS = [*',;|\t\n\r" \\#{}[]:\0\x1a\x0c\x85\xa0\ufeff\u2028', '""', "\r\n", "\n\n", ",,,,\n", "null", "\\ud800"]
 pieces = st.sampled_from(WORDS + NUMBERS + MARKS)

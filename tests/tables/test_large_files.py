@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from atmost.tables import open_source
+from atmost.tables import engine, open_source
 from atmost.tables.delimited import DelimitedReader
 from tests.tables.samples import counts, refused, rows_and_errors
 
@@ -76,6 +76,22 @@ def test_a_late_end_of_a_gzip_stream_is_not_the_end_of_the_table(saved):
 def test_standard_input_to_its_last_row(monkeypatch, few_rows_parsed):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO((HEADER + BODY).encode())))
     assert rows_and_errors("-") == (2 * PAIRS, PAIRS)
+
+
+@pytest.mark.parametrize("late", ["Genève", "€ zone"])
+def test_windows_letters_in_later_blocks(late, saved):
+    text = HEADER + BODY.replace("north", "Zürich") + f"a,cat,cat,1,{late}\n"
+    assert {key[2] for key in counts(saved(text.encode("cp1252"))).cells} == {"Zürich", "south", late}
+
+
+@pytest.mark.parametrize("above", ["", "A title\n"], ids=["in place", "piped"])
+@pytest.mark.parametrize("end", ["", "\n", "\r\n\r\n"])
+def test_quotes_alone_cost_no_second_pass(above, end, saved, monkeypatch):
+    queries, grouped = [], engine.grouped
+    monkeypatch.setattr(engine, "grouped", lambda *given: queries.append(given) or grouped(*given))
+    text = above + HEADER + BODY.replace("north", '"north"').rstrip()
+    assert counts(saved((text.replace("\n", "\r\n") if "\r" in end else text) + end)).rows == 2 * PAIRS
+    assert len(queries) == 1
 
 
 def test_values(saved, few_rows_parsed):

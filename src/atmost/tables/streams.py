@@ -262,6 +262,9 @@ def too_long(line: int, name: str) -> InputError:
 
 
 def _as_utf8(block: bytes, chosen: str | None, name: str, line: int) -> tuple[bytes, str]:
+    if chosen == "cp1252" and np.frombuffer(block, np.int8).min() >= 0xA0 - 256:
+        # With no byte from 0x80 to 0x9F it is Latin-1, which Python decodes forty times as quickly.
+        return block.decode("latin-1").encode(), chosen
     try:
         try:
             text = block.decode(chosen or "utf-8")
