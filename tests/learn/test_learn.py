@@ -58,8 +58,8 @@ def test_a_search_that_finishes_gets_no_more_delta_than_the_schedule_gave_it(mon
 def test_a_search_that_is_cut_short_gets_its_floor_from_a_subsample(monkeypatch):
     search = am.Trees._search
 
-    def proving_small_samples_only(self, table, labels, budget):
-        tree, least = search(self, table, labels, budget)
+    def proving_small_samples_only(self, table, labels, budget, centre):
+        tree, least = search(self, table, labels, budget, centre)
         return tree, least if len(table) < 600 else 0
 
     monkeypatch.setattr(am.Trees, "_may_be_slow", lambda *_: True)

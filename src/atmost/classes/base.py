@@ -4,6 +4,7 @@ import math
 import os
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
@@ -125,6 +126,9 @@ class Budget:
         return Budget(time.monotonic() + share * self.seconds_left, self.threads)
 
 
+Search = Callable[[Table, Labels, Budget], tuple[Hypothesis, int]]
+
+
 class BuiltinClass(HypothesisClass):
     """A class of ours: a frozen dataclass whose fields are its size options, with a line in the registry."""
 
@@ -132,9 +136,11 @@ class BuiltinClass(HypothesisClass):
     _hypothesis: ClassVar[type[Hypothesis]]
 
     def erm(self, X: Any, y: Any, *, time_limit: float | None = None, threads: int | None = None) -> Fit:
-        table, labels = as_examples(X, y)
+        return self._fit(self._search, *as_examples(X, y), time_limit, threads)
+
+    def _fit(self, search: Search, table: Table, labels: Labels, time_limit: float | None, threads: int | None) -> Fit:
         self._prepare(table, labels)
-        hypothesis, errors_lower = self._search(table, labels, Budget.starting_now(time_limit, threads))
+        hypothesis, errors_lower = search(table, labels, Budget.starting_now(time_limit, threads))
         errors = int(wrong_rows(hypothesis, table, labels).sum())
         if errors_lower > errors:
             raise AssertionError(f"{self!r} proved a minimum of {errors_lower}, yet found {errors}")
@@ -146,6 +152,10 @@ class BuiltinClass(HypothesisClass):
     @abstractmethod
     def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[Hypothesis, int]:
         """The best member found, and a proved lower bound on the mistakes of every member."""
+
+    def _search_for_new_rows(self, table: Table, labels: Labels, budget: Budget) -> tuple[Hypothesis, int]:
+        """`_search`, but it may take a moment more to choose well among equally good members."""
+        return self._search(table, labels, budget)
 
     @abstractmethod
     def _contains(self, hypothesis: Hypothesis) -> bool:

@@ -79,6 +79,7 @@ def findings(model: Model) -> list[Finding]:
     if model.floor is not None:
         floor = model.floor.claims[0]
         bound = f"No {model._chosen.name}'s {ceiling._subject} is below {percent(floor.lower, 'down')}"
+        bound = bound if floor.lower else f"The floor is 0%: these rows do not rule out a perfect {model._chosen.name}"
         found += [Finding(bound, f"{confidence}; {_floor_basis(model, floor)}"), _gap(model, ceiling, floor)]
     elif model._record.costs is not None:
         search = (
@@ -146,8 +147,8 @@ def _target(model: Model) -> list[Finding]:
         advice = "The error seen is not below it, so more rows alone are unlikely to prove it."
     else:
         advice = f"About {model.rows_needed:,} rows in all would prove it, if the error stays as seen."
-    verdict = "Refuted" if outcome.status == "fail" else "Not proved"
-    return [Finding(f"{verdict}: that the error is at most {exact_percent(limit)}. {advice}")]
+    verdict = "Refuted: the error is above" if outcome.status == "fail" else "Not proved: the error may be above"
+    return [Finding(f"{verdict} {exact_percent(limit)}. {advice}")]
 
 
 def _comparison_text(model: Model) -> str:

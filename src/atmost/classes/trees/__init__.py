@@ -126,11 +126,14 @@ class Trees(BuiltinClass):
 
         link_kernels()
 
-    def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[Tree, int]:
+    def _search(self, table: Table, labels: Labels, budget: Budget, centre: bool = False) -> tuple[Tree, int]:
         from atmost.classes.trees.search import best_tree
 
-        found = best_tree(table, labels, [1] * len(labels.classes), self._levels, self._leaves, budget)
+        found = best_tree(table, labels, [1] * len(labels.classes), self._levels, self._leaves, budget, centre=centre)
         return found.tree, found.lower
+
+    def _search_for_new_rows(self, table: Table, labels: Labels, budget: Budget) -> tuple[Tree, int]:
+        return self._search(table, labels, budget, centre=True)
 
     def _least_cost(self, table: Table, labels: Labels, costs: Sequence[int], budget: Budget) -> tuple[Tree, bool]:
         """The cheapest tree found, and whether it is proved cheapest. A mistake on class c costs `costs[c]`."""
@@ -138,7 +141,7 @@ class Trees(BuiltinClass):
 
         self._prepare(table, labels)
         costs = [whole(cost, "a cost", least=1) for cost in costs]
-        found = best_tree(table, labels, costs, self._levels, self._leaves, budget)
+        found = best_tree(table, labels, costs, self._levels, self._leaves, budget, centre=True)
         return found.tree, found.lower == found.cost
 
     def _contains(self, hypothesis: Hypothesis) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from atmost.classes.base import Budget
+from atmost.classes.trees.centring import centred
 from atmost.classes.trees.chains import Chains, chains_of
 from atmost.classes.trees.linking import link_kernels
 from atmost.classes.trees.local import LocalSearch
@@ -30,13 +31,20 @@ class Found(NamedTuple):
 
 
 def best_tree(
-    table: Table, labels: Labels, costs: Sequence[int], depth: int | None, leaves: int | None, budget: Budget
+    table: Table,
+    labels: Labels,
+    costs: Sequence[int],
+    depth: int | None,
+    leaves: int | None,
+    budget: Budget,
+    *,
+    centre: bool,
 ) -> Found:
     """The cheapest tree found within the limits and the budget. A mistake on a row of class c costs `costs[c]`."""
     link_kernels()
     chains = chains_of(table, labels, costs)
     shape, lower = _best_shape(chains, depth, leaves, budget)
-    tree, cost = as_tree(chains, shape, labels.classes)
+    tree, cost = as_tree(chains, centred(chains, shape) if centre else shape, labels.classes)
     return Found(tree, cost, lower if chains.complete or depth == 0 else chains.unavoidable)
 
 

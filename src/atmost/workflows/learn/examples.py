@@ -48,7 +48,8 @@ class Examples:
 
     def search(self, hypothesis_class: Any, time_limit: float | None, threads: int | None) -> Fit:
         if isinstance(hypothesis_class, BuiltinClass):
-            return hypothesis_class.erm(self.columns, self.labels, time_limit=time_limit, threads=threads)
+            search = hypothesis_class._search_for_new_rows
+            return hypothesis_class._fit(search, self.columns, self.labels, time_limit, threads)
         y = label_array(self.labels.classes)[self.labels.codes]
         fit = hypothesis_class.erm(self._plain, y, time_limit=time_limit, threads=threads)
         # A user's count is not taken on trust where it can be checked.

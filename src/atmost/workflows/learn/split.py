@@ -13,6 +13,9 @@ from atmost._support.shuffle import permutation
 from atmost.errors import InputError
 from atmost.tables import Rows
 
+# No other share was found to give lower ceilings, on small tables or large ones. See benchmarks/ceiling.py.
+DEFAULT_SHARE = Fraction(1, 2)
+
 
 class Parts(NamedTuple):
     training: Rows
@@ -22,11 +25,7 @@ class Parts(NamedTuple):
 def held_out_count(units: int, share: Fraction | None, noun: str = "row") -> int:
     if units < 2:
         raise InputError(f"a hold-out needs at least 2 {noun}s, but there is {units} {noun} (1 sample)")
-    return min(max(int((default_share(units) if share is None else share) * units), 1), units - 1)
-
-
-def default_share(units: int) -> Fraction:
-    return Fraction(1, 2)
+    return min(max(int((share or DEFAULT_SHARE) * units), 1), units - 1)
 
 
 def split_rows(units: NDArray[np.int64], held_out: int, seed: int) -> Parts:
