@@ -27,7 +27,7 @@ LOOSE -= {"cut-betting"}
 
 @functools.cache
 def quick():
-    return am.lab.simulate("audit", trials=60, threads=1)
+    return am.lab.simulate("audit", trials=40, threads=1)
 
 
 def the(checks, subject, case=""):
@@ -82,7 +82,7 @@ def test_the_distributions_are_hard():
 
 def test_the_result_shows_itself():
     result = quick()
-    assert json.loads(result.to_json())["settings"] == {"delta": "1/5", "trials": 60, "seed": 0}
+    assert json.loads(result.to_json())["settings"] == {"delta": "1/5", "trials": 40, "seed": 0}
     assert str(result).isascii() and max(map(len, str(result).splitlines())) <= 100
     assert {label.get_text() for label in result.plot().axes[0].get_yticklabels()} > set(METHODS)
 

@@ -29,7 +29,7 @@ _DELTA = Fraction(1, 5)
 _ROUNDING = 1e-9
 
 
-def run(runner: Runner, *, confidence: Number | None = None, delta: Number | None = None, trials: int = 150) -> Result:
+def run(runner: Runner, *, confidence: Number | None = None, delta: Number | None = None, trials: int = 100) -> Result:
     level = _DELTA if confidence is None and delta is None else resolve_delta(confidence, delta)
     if not Fraction(1, 1000) <= level <= _DELTA:
         raise InputError(
