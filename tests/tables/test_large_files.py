@@ -10,8 +10,8 @@ from atmost.tables import engine, open_source
 from atmost.tables.delimited import DelimitedReader
 from tests.tables.samples import counts, refused, rows_and_errors
 
-PAIRS = 20_000
-PADDING = "x" * 50
+PAIRS = 11_000
+PADDING = "x" * 90
 HEADER = "note,label,prediction,score,segment\n"
 BODY = f"{PADDING},cat,cat,0.25,north\n{PADDING},dog,cat,0.75,south\n" * PAIRS
 LATE = f"line {2 * PAIRS + 2:,}"

@@ -10,7 +10,7 @@ import zipfile
 
 import pytest
 
-from atmost.tables import ReadOptions, open_source, streams
+from atmost.tables import ReadOptions, open_source, opening, streams
 from tests.tables.samples import CELLS, CLEAN, HEADER, ROWS, counts, notices, refused, rows_and_errors, text_of
 
 zstd = __import__("compression" if sys.version_info >= (3, 14) else "backports", fromlist=["zstd"]).zstd
@@ -82,15 +82,19 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_ordinary_forms(form, saved, either_size):
+def test_ordinary_forms(form, saved):
     path = saved(FORMS[form])
     assert counts(path).cells == CELLS
     score = next(name for name in open_source(path).names if "score" in name.lower())
     assert open_source(path).read(numbers=[score]).numbers[score].tolist() == [row[3] for row in ROWS]
 
 
-@pytest.mark.parametrize("form", [form for form in FORMS if form != "spaces before quotes" and "of spaces" not in form])
-def test_ordinary_forms_of_large_files_are_counted_by_the_engine(form, saved, engine_only):
+@pytest.mark.parametrize("form", FORMS)
+def test_ordinary_forms_of_large_files(form, saved, request, monkeypatch):
+    if form in ("spaces before quotes", "a line of spaces"):
+        monkeypatch.setattr(opening, "LARGE_BYTES", 0)
+    else:
+        request.getfixturevalue("engine_only")
     assert counts(saved(FORMS[form])).cells == CELLS
 
 
