@@ -68,7 +68,7 @@ def _strays() -> Population:
     return Population(chances)
 
 
-def from_counts(verdict: str, delta: Fraction) -> Mapping[str, float]:
+def _from_counts(verdict: str, delta: Fraction) -> Mapping[str, float]:
     """The verdict as a bound: a pass says that the error is at most the limit, and a fail that it is above."""
     limit = _MET if verdict == "pass" else _MISSED
 
@@ -146,8 +146,8 @@ _RECALLS, _ERRORS = {"require": "recall[*]>=70%"}, {"require": "error<=30%"}
 _FPRS, _F1S = {"claim": "fpr[*]"}, {"claim": ["f1[*]", "precision[*]"]}
 
 CHECKS: tuple[Check, ...] = (
-    Exact("certify", "a limit just missed", partial(from_counts, "pass")),
-    Exact("certify", "a limit just met", partial(from_counts, "fail")),
+    Exact("certify", "a limit just missed", partial(_from_counts, "pass")),
+    Exact("certify", "a limit just met", partial(_from_counts, "fail")),
     Simulated("certify", "3 limits, all just met", partial(_gate, _one_segment([0.5, 0.5], _MET), 400, _RATES)),
     Simulated(
         "certify", "3 limits, one just missed", partial(_gate, _one_segment([0.5, 0.5], [0, _MISSED]), 400, _RATES)

@@ -81,7 +81,7 @@ def _groups(delta: Fraction, random: Random) -> Falsehoods:
     return _bounds(model, 1 - _ERROR if model.predict([[0]])[0] else _ERROR, _ERROR)
 
 
-def all_rows_finite(delta: Fraction, random: Random) -> Falsehoods:
+def _all_rows_finite(delta: Fraction, random: Random) -> Falsehoods:
     X, y, rules = _guesses(8, random)
     return _bounds(learn(X, y, Finite(rules), method="all-rows", delta=delta), _ERROR, _ERROR)
 
@@ -120,7 +120,7 @@ CHECKS = (
     Simulated("learn, hold-out", "4 equal candidates, just too poor", _candidates),
     Simulated("learn, costs", "a ceiling for each class too", _costs),
     Simulated("learn, groups", "1 or 20 copies of a row", _groups),
-    Simulated("learn, all rows", "8 members that err independently", all_rows_finite),
+    Simulated("learn, all rows", "8 members that err independently", _all_rows_finite),
     Simulated("learn, all rows", "an interval from 12 rows", _all_rows_interval),
     Simulated("learn, all rows", "trees on coin flips", _all_rows_tree),
     Simulated("learn, timed out", "no time for trees on parity", partial(on_parity, Trees(depth=3), 0)),

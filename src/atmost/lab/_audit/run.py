@@ -131,4 +131,6 @@ def _chart(real: Sequence[Mapping[str, Any]], wrong: Sequence[Mapping[str, Any]]
 
     by_how = [series(f"atmost, {how}", [row for row in real if row["how"] == how]) for how in ("exact", "trials")]
     marks = {f"δ = {exact_percent(delta)}": float(delta)}
-    return Chart("How often each statement is false", "", "false", [*by_how, series("wrong", wrong)], y_marks=marks)
+    return Chart(
+        "How often each statement is false", "", "false", [series("wrong methods", wrong), *by_how], y_marks=marks
+    )
