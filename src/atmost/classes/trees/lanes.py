@@ -113,10 +113,8 @@ def only(_: Any, bits: Any, vector: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         own = ir.Constant(_llvm(vector), [1 << lane for lane in range(LANES)])
-        chosen = builder.icmp_signed(
-            "==", builder.and_(_repeat(context, builder, arguments[0], bits, vector), own), own
-        )
-        return builder.select(chosen, arguments[1], ir.Constant(_llvm(vector), None))
+        marked = builder.and_(_repeat(context, builder, arguments[0], bits, vector), own)
+        return builder.and_(builder.sext(builder.icmp_signed("==", marked, own), _llvm(vector)), arguments[1])
 
     return vector(bits, vector), emit
 

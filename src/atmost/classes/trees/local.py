@@ -49,9 +49,8 @@ class LocalSearch:
         depth = self._depth = memory.depth
         self._chains, self._leaves = memory.chains, memory.leaves
         self._worker = memory.worker()
-        self._nodes = [memory.root(), memory.nodes(depth + 1)]
-        while len(self._nodes) <= depth:
-            self._nodes.append(self._nodes[-1].child)
+        self._nodes = [memory.root()]
+        memory.extend(self._nodes, depth + 1)
         self._solved: dict[tuple[int, int, int], Shape] = {}
         self._random = random.Random(0)
         self.shape = self._current = shape
@@ -77,7 +76,6 @@ class LocalSearch:
                     return
 
         run_stoppable(work, budget, watch=lambda: progress(detail=f"best {self.cost:,}, proved at least {lower:,}"))
-        self.shape = without_useless_splits(self._chains, self.shape, self._chains.rows)[0]
 
     def _round(self) -> None:
         # Twice as many rounds on each lower level take about equal time.
@@ -91,7 +89,8 @@ class LocalSearch:
         if cost <= self._current_cost + self._random.expovariate(1) * _TEMPERATURE * self.cost**0.5:
             self._current, self._current_cost = shape, cost
         if cost < self.cost:
-            self.shape, self.cost, self._last_gain = shape, cost, self._rounds
+            self.shape, self.cost = without_useless_splits(self._chains, shape, self._chains.rows)
+            self._last_gain = self._rounds
 
     def _descend(self, shape: Shape, rows: Rows, level: int, leaves: int, target: int) -> Shape:
         """The shape, with a new subtree at the end of a random path down to the target level."""

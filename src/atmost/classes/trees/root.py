@@ -15,7 +15,7 @@ from atmost.classes.compiled import StopFlag, run_stoppable, stop_flag
 from atmost.classes.trees.exact import begin, evaluate, next_stage
 from atmost.classes.trees.shapes import Shape, with_stumps
 from atmost.classes.trees.spans import absorb, plan
-from atmost.classes.trees.state import UNBOUNDED, Job, Memory, Node, Worker
+from atmost.classes.trees.state import UNBOUNDED, Job, Memory, Worker
 
 # A job that is planned early knows less. So the queue starts with one, and grows as the search turns out long.
 _JOBS_PER_PLACE = 8
@@ -28,10 +28,11 @@ class RootSearch:
     """The search for the best tree that costs less than `cap`. It can be stopped, and run again from there."""
 
     def __init__(self, memory: Memory, cap: int) -> None:
-        self.memory, self._cap = memory, cap
+        self.memory = memory
+        self.cost_to_show = cap - 1  # Of the best tree from elsewhere.
         self.node = memory.root()
         self.node.known[:] = memory.chains.unavoidable
-        self._workers = [self._new_worker()]
+        self._workers = [(memory.worker(), [self.node])]
         begin(self._workers[0][0], self.node, memory.depth, memory.leaves, cap)
         self.finished = False
         self._turn = threading.Condition()
@@ -71,13 +72,8 @@ class RootSearch:
             return
         threads = min(budget.threads, _LONGEST_QUEUE)
         while len(self._workers) < threads:
-            self._workers.append(self._new_worker())
+            self._workers.append((self.memory.worker(), [self.node]))
         run_stoppable(self._work, budget, workers=threads, watch=self._show_progress)
-
-    def _new_worker(self) -> tuple[Worker, Node]:
-        """A worker and the nodes for its recursion. The last two levels need none."""
-        levels = self.memory.depth - 2
-        return self.memory.worker(), self.memory.nodes(levels) if levels > 0 else self.node
 
     def _steps_are_short(self) -> bool:
         """A job of stage 2 is one sweep. Each later stage multiplies that by at most the number of tests."""
@@ -87,11 +83,11 @@ class RootSearch:
 
     def _show_progress(self) -> None:
         with self._turn:
-            best, lower = min(self._cap - 1, self.cost), self.lower
+            best, lower = min(self.cost_to_show, self.cost), self.lower
         progress(detail=f"best {best:,}, proved at least {lower:,}")
 
     def _work(self, stop: StopFlag, number: int, may_go_on: Callable[[], bool] = lambda: True) -> None:
-        worker, child = self._workers[number]
+        worker, nodes = self._workers[number]
         worker.stop = stop
         while not stop[0] and may_go_on():
             with self._turn:
@@ -102,7 +98,9 @@ class RootSearch:
                     self._turn.wait(_UNWATCHED_SECONDS)
                     continue
                 job = self._unclaimed.popleft()
-            if evaluate(worker, self.node, job, child):
+            # Each thread has its own nodes below the root. The last two levels need none.
+            self.memory.extend(nodes, self.node.stage - 1)
+            if evaluate(worker, self.node, job, nodes[min(1, len(nodes) - 1)]):
                 self._evaluated.add(job)
 
     def _advance(self, worker: Worker) -> None:

@@ -20,6 +20,7 @@ __all__ = ["best_tree", "link_kernels"]
 
 _QUICK_GREEDY = 2 * 10**6  # Entries.
 _SHALLOW = 3
+_MOST_FIRST_SPANS = 2**22  # A limit on leaves takes a span for each chain and each way to share them.
 _TURN = 0.08  # Of the time limit.
 _STAGE_GROWTH = 8  # A stage seldom takes less than so many times the one before.
 
@@ -65,12 +66,16 @@ def _best_shape(chains: Chains, depth: int | None, leaves: int | None, budget: B
         search = _exact_search(chains, min(depth, _SHALLOW), leaves, cost + 1)
         search.run(budget)
         return search.shape if search.cost == cost else shape, cost
-    search = _exact_search(chains, min(depth, DEEPEST), leaves, cost + 1)
-    if budget.deadline < math.inf and 2 < depth <= DEEPEST:
+    # A search too deep for its memory would never end either. A shallower one may still find a better tree.
+    reach = min(depth, DEEPEST)
+    if leaves is not None and leaves < 1 << reach and leaves * len(chains.sources) > _MOST_FIRST_SPANS:
+        reach = min(reach, max(3, (_MOST_FIRST_SPANS // len(chains.sources)).bit_length()))
+    search = _exact_search(chains, reach, leaves, cost + 1)
+    if budget.deadline < math.inf and 2 < depth == reach:
         shape, cost = _share_time(search, shape, cost, budget)
     else:
         search.run(budget)
-    return search.shape if search.cost <= cost else shape, search.lower if depth <= DEEPEST else chains.unavoidable
+    return search.shape if search.cost <= cost else shape, search.lower if depth == reach else chains.unavoidable
 
 
 def _exact_search(chains: Chains, depth: int, leaves: int | None, cap: int) -> RootSearch:
@@ -94,7 +99,7 @@ def _share_time(search: RootSearch, shape: Shape, cost: int, budget: Budget) -> 
         return shape, cost
     local = LocalSearch(search.memory, search.shape if search.cost <= cost else shape)
     local.run(turns(2), search.lower, until_stale=True)
-    exact_seconds = turn
+    exact_seconds, search.cost_to_show = turn, local.cost
     while not search.finished and local.cost > search.lower and budget.seconds_left:
         stages_to_come = search.memory.depth - search.node.stage
         if not stages_to_come or exact_seconds * _STAGE_GROWTH**stages_to_come < budget.seconds_left:

@@ -10,7 +10,7 @@ from atmost.classes.trees.chains import ROW_BITS, Chains
 from atmost.classes.trees.lanes import LANES
 from atmost.classes.trees.linking import entry_point
 from atmost.classes.trees.structs import Struct
-from atmost.classes.trees.views import Bytes, Indices, Ints, Ints2, Ints3, Longs, Longs2, Shorts2, ViewType
+from atmost.classes.trees.views import Bytes, Indices, Ints, Ints2, Ints3, Longs, Longs2, Shorts, Shorts2, ViewType
 
 # A tree is a preorder list of tests, the inside first, and of these marks.
 LEAF = -1
@@ -125,9 +125,9 @@ class Worker(Struct):
     labels: Ints
     weights: Ints
     kept: Bytes
-    # For each row, the lanes that it is inside and its weight, which is negative for the first of two classes.
-    narrow_rows: Shorts2
-    wide_rows: Ints2
+    # Two numbers for each row: the lanes that it is inside, and its weight, negative for the first of two classes.
+    narrow_rows: Shorts
+    wide_rows: Ints
     narrow_sums: Shorts2
     wide_sums: Ints2
     narrow_block: Shorts2
@@ -166,15 +166,17 @@ class Memory:
             starts=chains.starts,
         )
 
-    def nodes(self, levels: int) -> Node:
-        """An empty node, with children for so many levels in all."""
-        return self._node(
-            rows=(self._n_rows + 1,),
-            class_starts=(self.chains.n_classes + 1,),
-            entries=(len(self.chains.entries) + 1,),
-            starts=(self._n_chains + 1,),
-            child=self.nodes(levels - 1) if levels > 1 else 0,
-        )
+    def extend(self, nodes: list[Node], count: int) -> None:
+        """Add empty nodes to a list until it has so many. Each is the child of the one before."""
+        while len(nodes) < count:
+            node = self._node(
+                rows=(self._n_rows + 1,),
+                class_starts=(self.chains.n_classes + 1,),
+                entries=(len(self.chains.entries) + 1,),
+                starts=(self._n_chains + 1,),
+            )
+            nodes[-1].child = node
+            nodes.append(node)
 
     def _node(self, **rows: Any) -> Node:
         by_chain, by_cut = (self._n_chains,), (len(self.chains.entries) + 2 * self._n_chains,)
@@ -218,8 +220,8 @@ class Memory:
 
     def worker(self) -> Worker:
         chains = self.chains
-        wide_rows = np.zeros((self._n_rows, 2), np.int32)
-        wide_rows[:, 1] = chains.weights * (2 * chains.labels - 1) if chains.n_classes == 2 else chains.weights
+        wide_rows = np.zeros(2 * self._n_rows, np.int32)
+        wide_rows[1::2] = chains.weights * (2 * chains.labels - 1) if chains.n_classes == 2 else chains.weights
         sums = (6 * chains.n_classes + self._row_tests.shape[1], LANES)
         return Worker(
             stop=stop_flag(),

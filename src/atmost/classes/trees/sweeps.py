@@ -15,7 +15,7 @@ from atmost.classes.trees.linking import entry_point, routine
 from atmost.classes.trees.state import BLOCK, INSIDE, OUTSIDE, UNBOUNDED, Job, Node, Worker
 from atmost.classes.trees.views import is_set
 
-_LANE_BITS, _WEIGHT = 0, 1
+_UNROLLED = 4
 
 
 @entry_point
@@ -32,7 +32,7 @@ def list_runs(worker: Worker, node: Node) -> None:
             ends[count], weights[count] = place << 1 | entry & 1, weight
             lone, differ = before & entries[min(place + 1, len(entries) - 1)], label != earlier_label
             count += (entry & (differ | ~lone) | differ & many) & (place > 0)
-            weight, before, earlier_label = weight + rows[entry >> 1, _WEIGHT], entry, label
+            weight, before, earlier_label = weight + rows[entry | 1], entry, label
         ends[count], weights[count] = len(entries) << 1 | 1, weight
         node.n_runs[chain] = count + (len(entries) > 0)
 
@@ -60,7 +60,7 @@ def _sweep(worker: Worker, node: Node, job: Job, rows: Any, sums: Any, block: An
     for label in range(n_classes):
         inside = zero
         for row in node.rows[node.class_starts[label] : node.class_starts[label + 1]]:
-            inside += only(rows[row, _LANE_BITS], splat(rows, rows[row, _WEIGHT]))
+            inside += only(rows[2 * row], splat(rows, rows[2 * row + 1]))
         if n_classes == 2 and label == 0:
             inside = zero - inside
         outside = splat(rows, node.class_weights[label]) - inside
@@ -93,7 +93,7 @@ def _sweep(worker: Worker, node: Node, job: Job, rows: Any, sums: Any, block: An
 def _mark_lanes(node: Node, job: Job, rows: Any) -> None:
     """Give each row one bit for each lane that it is inside. Rising cuts of one chain share a walk along it."""
     for row in node.rows[: node.n_rows]:
-        rows[row, _LANE_BITS] = 0
+        rows[2 * row] = 0
     done = end = 0
     for lane in range(job.n_lanes):
         if lane == end:
@@ -102,18 +102,22 @@ def _mark_lanes(node: Node, job: Job, rows: Any) -> None:
                 end += 1
         start, bits = node.starts[job.chains[lane]], (1 << end) - (1 << lane)
         for entry in node.entries[start + done : start + job.sizes[lane]]:
-            rows[entry >> 1, _LANE_BITS] |= bits
+            rows[entry & -2] |= bits
         done = job.sizes[lane]
 
 
 @routine
 def _add_up(entries: Any, rows: Any, block: Any, inside: Any) -> Any:
     """Go on with the running weight inside each lane for a block of entries, and keep every step."""
-    place = 0
-    for entry in entries[:BLOCK]:
-        inside += only(rows[entry >> 1, _LANE_BITS], splat(rows, rows[entry >> 1, _WEIGHT]))
+    size = min(len(entries), BLOCK)
+    for first in range(size // _UNROLLED):
+        for step in range(_UNROLLED):
+            entry = entries[first * _UNROLLED + step]
+            inside += only(rows[entry & -2], splat(rows, rows[entry | 1]))
+            store(block, first * _UNROLLED + step, inside)
+    for place in range(size - size % _UNROLLED, size):
+        inside += only(rows[entries[place] & -2], splat(rows, rows[entries[place] | 1]))
         store(block, place, inside)
-        place += 1
     return inside
 
 
@@ -127,16 +131,15 @@ def _two_class_costs(node: Node, chain: int, rows: Any, sums: Any, block: Any) -
     start = node.starts[chain]
     entries, weights = node.entries[start : node.starts[chain + 1]], node.run_weights[start:]
     added = inside_high = inside_low = outside_high = outside_low = splat(rows, 0)
-    done = run = 0
-    for end in node.run_ends[start : start + node.n_runs[chain]]:
-        while end >> 1 > done:
-            added = _add_up(entries[done:], rows, block, added)
-            done += BLOCK
-        inside = load(block, (end >> 1) - 1 & BLOCK - 1)
-        outside = splat(rows, weights[run]) - inside
-        inside_high, inside_low = larger(inside_high, inside), smaller(inside_low, inside)
-        outside_high, outside_low = larger(outside_high, outside), smaller(outside_low, outside)
-        run += 1
+    run, ends = 0, node.run_ends[start : start + node.n_runs[chain]]
+    for first_entry in range(0, len(entries), BLOCK):
+        added = _add_up(entries[first_entry:], rows, block, added)
+        while run < len(ends) and ends[run] >> 1 <= first_entry + BLOCK:
+            inside = load(block, (ends[run] >> 1) - 1 - first_entry)
+            outside = splat(rows, weights[run]) - inside
+            inside_high, inside_low = larger(inside_high, inside), smaller(inside_low, inside)
+            outside_high, outside_low = larger(outside_high, outside), smaller(outside_low, outside)
+            run += 1
     return (
         smaller(load(sums, 2 + INSIDE) - inside_high, load(sums, INSIDE) + inside_low),
         smaller(load(sums, 2 + OUTSIDE) - outside_high, load(sums, OUTSIDE) + outside_low),
@@ -157,26 +160,24 @@ def _most_correct(worker: Worker, node: Node, chain: int, rows: Any, sums: Any, 
     for place in range(first, 3 * first):
         store(sums, place, zero)
     most_inside = most_outside = head_inside = head_outside = added = earlier = zero
-    done = run = earlier_weight = 0
-    for end in node.run_ends[start : start + node.n_runs[chain]]:
-        while end >> 1 > done:
-            added = _add_up(entries[done:], rows, block, added)
-            done += BLOCK
-        last = (end >> 1) - 1
-        inside = load(block, last & BLOCK - 1) - earlier
-        outside = splat(rows, weights[run] - earlier_weight) - inside
-        earlier, earlier_weight, run = earlier + inside, weights[run], run + 1
-        seen = first + 4 * worker.labels[entries[last] >> 1]
-        right = seen + 2
-        seen_inside, seen_outside = load(sums, seen + INSIDE) + inside, load(sums, seen + OUTSIDE) + outside
-        most_inside, most_outside = larger(most_inside, seen_inside), larger(most_outside, seen_outside)
-        store(sums, seen + INSIDE, seen_inside)
-        store(sums, seen + OUTSIDE, seen_outside)
-        store(sums, right + INSIDE, larger(load(sums, right + INSIDE), head_inside) + inside)
-        store(sums, right + OUTSIDE, larger(load(sums, right + OUTSIDE), head_outside) + outside)
-        at_cut = splat(rows, -(end & 1))
-        head_inside = larger(head_inside, most_inside & at_cut)
-        head_outside = larger(head_outside, most_outside & at_cut)
+    run, ends, earlier_weight = 0, node.run_ends[start : start + node.n_runs[chain]], 0
+    for first_entry in range(0, len(entries), BLOCK):
+        added = _add_up(entries[first_entry:], rows, block, added)
+        while run < len(ends) and ends[run] >> 1 <= first_entry + BLOCK:
+            last, at_cut = (ends[run] >> 1) - 1, splat(rows, -(ends[run] & 1))
+            inside = load(block, last - first_entry) - earlier
+            outside = splat(rows, weights[run] - earlier_weight) - inside
+            earlier, earlier_weight, run = earlier + inside, weights[run], run + 1
+            seen = first + 4 * worker.labels[entries[last] >> 1]
+            right = seen + 2
+            seen_inside, seen_outside = load(sums, seen + INSIDE) + inside, load(sums, seen + OUTSIDE) + outside
+            most_inside, most_outside = larger(most_inside, seen_inside), larger(most_outside, seen_outside)
+            store(sums, seen + INSIDE, seen_inside)
+            store(sums, seen + OUTSIDE, seen_outside)
+            store(sums, right + INSIDE, larger(load(sums, right + INSIDE), head_inside) + inside)
+            store(sums, right + OUTSIDE, larger(load(sums, right + OUTSIDE), head_outside) + outside)
+            head_inside = larger(head_inside, most_inside & at_cut)
+            head_outside = larger(head_outside, most_outside & at_cut)
     # The rows that the chain leaves out are in every tail.
     inside = outside = zero
     for label in range(n_classes):

@@ -44,6 +44,7 @@ Indices2 = Annotated[NDArray[np.uint32], ViewType(np.uint32, 2)]
 Ints = Annotated[NDArray[np.int32], ViewType(np.int32, 1)]
 Ints2 = Annotated[NDArray[np.int32], ViewType(np.int32, 2)]
 Ints3 = Annotated[NDArray[np.int32], ViewType(np.int32, 3)]
+Shorts = Annotated[NDArray[np.int16], ViewType(np.int16, 1)]
 Shorts2 = Annotated[NDArray[np.int16], ViewType(np.int16, 2)]
 Longs = Annotated[NDArray[np.int64], ViewType(np.int64, 1)]
 Longs2 = Annotated[NDArray[np.int64], ViewType(np.int64, 2)]
@@ -92,8 +93,11 @@ def _located(context: Any, builder: Any, kind: ViewType, view: Any, indices: lis
     return [builder.gep(address, [offset], inbounds=True), *sizes[len(indices) :]]
 
 
-def _indices(builder: Any, kind: Any, index: Any) -> list[Any]:
-    return cgutils.unpack_tuple(builder, index) if isinstance(kind, types.BaseTuple) else [index]
+def _indices(context: Any, builder: Any, kind: Any, index: Any) -> list[Any]:
+    if not isinstance(kind, types.BaseTuple):
+        return [context.cast(builder, index, kind, types.int64)]
+    parts = zip(cgutils.unpack_tuple(builder, index), kind, strict=True)
+    return [context.cast(builder, part, own, types.int64) for part, own in parts]
 
 
 def _read(context: Any, builder: Any, kind: ViewType, address: Any) -> Any:
@@ -133,9 +137,11 @@ def _getitem(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             builder.extract_value(index, 1),
             builder.extract_value(view, 1),
         )
+        if context.enable_boundscheck:
+            cgutils.do_boundscheck(context, builder, start, builder.add(size, WORD(1)))
         size = builder.sub(builder.select(builder.icmp_signed("<", stop, size), stop, size), start)
         return _packed(context, builder, kind, [builder.gep(builder.extract_value(view, 0), [start]), size])
-    parts = _located(context, builder, kind, view, _indices(builder, index_kind, index))
+    parts = _located(context, builder, kind, view, _indices(context, builder, index_kind, index))
     return (
         _packed(context, builder, signature.return_type, parts)
         if parts[1:]
@@ -146,7 +152,7 @@ def _getitem(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 @lower_builtin(operator.setitem, ViewType, types.Any, types.Any)
 def _setitem(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     (kind, index_kind, value_kind), (view, index, value) = signature.args, arguments
-    (address,) = _located(context, builder, kind, view, _indices(builder, index_kind, index))
+    (address,) = _located(context, builder, kind, view, _indices(context, builder, index_kind, index))
     context.pack_value(builder, kind.stored, context.cast(builder, value, value_kind, kind.stored), address)
     return context.get_dummy_value()
 

@@ -1,0 +1,84 @@
+"""Compiled code in fresh processes: other processors, and caches that are damaged, shared or impossible."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+import atmost as am
+from tests.classes.trees.problems import noisy_table
+from tests.paths import ROOT
+
+SEARCH = """
+import atmost as am
+from atmost.classes.trees import state
+from tests.classes.trees.problems import check_against_exhaustive_search, noisy_table
+
+print(am.Trees(3).erm(*noisy_table(700, 4, 3)).hypothesis.to_json())
+for seed in range(40):
+    check_against_exhaustive_search(seed)
+    state._MOST_TESTS_PER_CHAIN = 24 * (seed % 2)
+"""
+
+KERNELS = """
+from atmost.classes.trees.linking import entry_point, link_kernels
+
+@entry_point
+def double(number: int) -> int:
+    return 2 * number
+
+@entry_point
+def power_of_two(exponent: int) -> int:
+    return double(power_of_two(exponent - 1)) if exponent else 1
+
+link_kernels()
+print(power_of_two(10))
+"""
+
+
+def start(script, folder, **variables):
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA")}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    variables = {name: str(value) for name, value in variables.items()}
+    return subprocess.Popen([sys.executable, "-B", "-c", script], cwd=folder, env=environment | variables, **pipes)
+
+
+def finish(process):
+    """What it printed, and whether it said that it was compiling."""
+    output, notices = process.communicate(timeout=300)
+    assert process.returncode == 0, notices
+    return output.strip(), "compiling" in notices
+
+
+def test_a_processor_without_vector_extensions_gives_the_same_trees_and_no_index_is_out_of_bounds(tmp_path):
+    expected = am.Trees(3).erm(*noisy_table(700, 4, 3)).hypothesis.to_json().strip()
+    settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_BOUNDSCHECK": 1, "NUMBA_CACHE_DIR": tmp_path}
+    assert finish(start(SEARCH, ROOT, **settings)) == (expected, True)
+    assert finish(start(SEARCH, ROOT, **settings)) == (expected, False)
+
+
+@pytest.fixture
+def installed(tmp_path):
+    (tmp_path / "kernels.py").write_text(KERNELS)
+    return tmp_path
+
+
+def test_two_first_runs_at_once_and_then_a_damaged_cache(installed):
+    both = [start("import kernels", installed) for _ in range(2)]
+    assert [finish(process)[0] for process in both] == ["1024", "1024"]
+    assert finish(start("import kernels", installed)) == ("1024", False)
+    cut_off, flipped = sorted((installed / "__pycache__").iterdir())
+    cut_off.write_bytes(cut_off.read_bytes()[:100])
+    flipped.write_bytes(flipped.read_bytes()[:-50] + bytes(50))
+    assert finish(start("import kernels", installed)) == ("1024", True)
+    assert finish(start("import kernels", installed)) == ("1024", False)
+
+
+def test_an_install_and_a_home_that_cannot_be_written_to(installed):
+    # A file in a folder's place stops even a user whom permissions do not.
+    blocked = installed / "__pycache__"
+    blocked.touch()
+    home = {"HOME": installed, "XDG_CACHE_HOME": installed / "cache"}
+    assert [finish(start("import kernels", installed, **home)) for _ in range(2)] == [("1024", True), ("1024", False)]
+    assert finish(start("import kernels", installed, HOME=blocked, XDG_CACHE_HOME=blocked)) == ("1024", True)
