@@ -100,6 +100,11 @@ def compare(path, form, repeats):
     return ours, bare
 
 
+def ratio(ours, bare):
+    """On a busy machine, start-up varies by more than a short run takes."""
+    return f"{ours / bare:.2f}" if min(ours, bare) > 0 else "too noisy"
+
+
 def report(folder, form, rows, repeats):
     # A run on Parquet is so short that its start-up must be known well.
     repeats *= 5 if form == "parquet" else 1
@@ -108,12 +113,12 @@ def report(folder, form, rows, repeats):
     ours, bare = compare(table_file(folder, form, rows), form, repeats)
     print_row(
         form,
-        f"{ours.seconds:.2f}",
+        ratio(ours.seconds:.2f}",
         f"{bare.seconds:.2f}",
-        f"{ours.seconds / bare.seconds:.2f}",
-        f"{(ours.seconds - start.seconds) / (bare.seconds - bare_start.seconds):.2f}",
-        f"{ours.cpu_seconds / bare.cpu_seconds:.2f}",
-        f"{(ours.cpu_seconds - start.cpu_seconds) / (bare.cpu_seconds - bare_start.cpu_seconds):.2f}",
+        f"{ours.seconds, bare.seconds),
+        ratio(ours.seconds - start.seconds, bare.seconds - bare_start.seconds),
+        ratio(ours.cpu_seconds, bare.cpu_seconds),
+        ratio(ours.cpu_seconds - start.cpu_seconds, bare.cpu_seconds - bare_start.cpu_seconds),
         f"{ours.megabytes:.0f}",
         f"{bare.megabytes:.0f}",
         f"{start.seconds:.2f}",

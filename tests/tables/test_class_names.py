@@ -137,6 +137,11 @@ def test_a_rare_class_is_not_a_total(classes):
     assert rows_and_errors({"label": classes, "prediction": classes}) == (len(classes), 0)
 
 
+@pytest.mark.parametrize("columns", [{"a": ["a", "b"], "b": ["b", "a"]}, {"0": [0, 0], "1": [1, 1]}])
+def test_a_class_may_be_named_like_its_column(columns):
+    assert open_source(columns).prediction_counts(*columns).errors == 2
+
+
 def test_a_word_among_numbered_classes_is_pointed_out(table):
     with notices() as said:
         counts(table(label=["int", "1", "0"], prediction=["int", "1", "1"]))

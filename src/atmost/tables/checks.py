@@ -240,8 +240,9 @@ class Naming:
         )
 
     def _refuse_strays(self, truth: Field, one: Field) -> None:
-        titles = [strays.heading(each.names, each.column, each.role) for each in (truth, one)]
-        if titles[0] and titles[1] and titles[0] != titles[1]:
+        shared = truth.names & one.names
+        titles = [strays.heading(each.names - shared, each.column, each.role) for each in (truth, one)]
+        if titles[0] and titles[1]:
             raise InputError(
                 f"{self._at(truth, {titles[0]})} repeats the header, as if tables had been concatenated. Delete that"
                 f" row, or pass --as-is if {quoted(titles[0])} is a class"

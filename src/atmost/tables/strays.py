@@ -12,8 +12,9 @@ _FEWEST_SUMMED = 3
 
 
 def heading(names: Collection[str], column: str, role: str) -> str | None:
-    """A class that is the column's own name, or a usual one for it."""
-    return min((name for name in names if fold(name) == fold(column) or ROLE_OF.get(fold(name)) == role), default=None)
+    """A word that is the column's own name, or a usual one for it."""
+    titles = (name for name in names if fold(name) == fold(column) or ROLE_OF.get(fold(name)) == role)
+    return min((title for title in titles if key_number(title) is None), default=None)
 
 
 def total(rows: Counter[str]) -> tuple[str, bool] | None:
