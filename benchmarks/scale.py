@@ -113,9 +113,9 @@ def report(folder, form, rows, repeats):
     ours, bare = compare(table_file(folder, form, rows), form, repeats)
     print_row(
         form,
-        ratio(ours.seconds:.2f}",
+        f"{ours.seconds:.2f}",
         f"{bare.seconds:.2f}",
-        f"{ours.seconds, bare.seconds),
+        ratio(ours.seconds, bare.seconds),
         ratio(ours.seconds - start.seconds, bare.seconds - bare_start.seconds),
         ratio(ours.cpu_seconds, bare.cpu_seconds),
         ratio(ours.cpu_seconds - start.cpu_seconds, bare.cpu_seconds - bare_start.cpu_seconds),
