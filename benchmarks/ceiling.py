@@ -32,7 +32,7 @@ def main(shares):
     )
     ratios = []
     for path in (path for path in paths if not path.name.startswith(("bin_", "table_"))):
-        frame = pd.read_csv(path, float_precision="round_trip")
+        frame = pd.read_csv(path)
         y, X = frame.pop("label").to_numpy(), frame.to_numpy()
         baseline = geometric_mean(cart_ceiling(X, y, seed) for seed in SEEDS)
         ceilings = [

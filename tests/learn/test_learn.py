@@ -14,19 +14,32 @@ from tests.learn.samples import customers, noisy_grid
 
 def held_out_rows(model):
     split = model._record.split
-    return split_rows(np.arange(split.rows), split.held_out, split.seed).held_out
+    return split_rows(np.arange(split.rows), split.held_out, split.seed, last=split.half == "last").held_out
 
 
 def test_the_ceiling_counts_the_returned_model_on_rows_that_the_search_never_saw():
     X, y = noisy_grid(300)
-    model = am.learn(X, y, am.Trees(depth=2), seed=3)
+    model = am.learn(X, y, am.Trees(depth=2), seed=3, holdout=0.4)
     held = held_out_rows(model)
     errors = int((model.predict(X[held]) != y[held]).sum())
     assert model.certificate.claims[0].evidence == {"rows": len(held), "errors": errors}
     assert model.certificate.upper == pytest.approx(am.bounds.binomial_upper(errors, len(held), 0.05))
     flipped = y.copy()
     flipped[held] ^= 1
-    assert am.learn(X, flipped, am.Trees(depth=2), seed=3).hypothesis == model.hypothesis
+    assert am.learn(X, flipped, am.Trees(depth=2), seed=3, holdout=0.4).hypothesis == model.hypothesis
+
+
+def test_each_half_is_held_out_in_turn_at_half_of_delta():
+    X, y = noisy_grid(301)
+    halves = set()
+    for seed in range(6):
+        ways = [split_rows(np.arange(301), 150, seed, last=last) for last in (False, True)]
+        fits = [am.learn(X[fit], y[fit], am.Trees(depth=2), test=(X[held], y[held]), delta=0.025) for fit, held in ways]
+        model, best = am.learn(X, y, am.Trees(depth=2), seed=seed), min(fits, key=lambda fit: fit.certificate.upper)
+        assert (model.certificate.claims, model.floor.claims) == (best.certificate.claims, best.floor.claims)
+        assert model.hypothesis == best.hypothesis
+        halves.add(model._record.split.half)
+    assert halves == {"first", "last"}
 
 
 def test_the_floor_rests_on_the_exact_minimum():
@@ -41,7 +54,7 @@ def test_the_floor_rests_on_the_exact_minimum():
 def test_both_deltas_are_split_over_every_candidate_finished_or_not():
     X, y = noisy_grid(300)
     for time_limit in (0, 60):
-        model = am.learn(X, y, time_limit=time_limit)
+        model = am.learn(X, y, time_limit=time_limit, holdout=0.5)
         assert [claim.delta for claim in model.certificate.claims] == [Fraction(1, 80)] * 4
         assert [claim.delta <= Fraction(1, 80) for claim in model.floor.claims] == [True] * 4
         assert model.certificate.upper == min(candidate.ceiling for candidate in model.candidates)

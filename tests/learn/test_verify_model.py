@@ -60,7 +60,7 @@ EDITS = {
     "class": (lambda d: d["class"].update(depth=6), "not the one that the certificates were issued for"),
     "labels": (lambda d: d["hypothesis"]["labels"].reverse(), "not the one that the certificates were issued for"),
     "optimal": (lambda d: d["fit"].update(errors_lower=0), "fit:"),
-    "ceiling's share": (lambda d: alone_at_full_delta(d, "certificate"), "split over all 2 candidates"),
+    "ceiling's share": (lambda d: alone_at_full_delta(d, "certificate"), "split over all 4 searches"),
     "floor's share": (lambda d: alone_at_full_delta(d, "floor"), "was not given a share"),
     "held-out rows": (lambda d: rederive(d, "certificate", rows=9999), "that were held out"),
     "minimum": (lambda d: rederive(d, "floor", errors=90), "differs from the proved minimum"),

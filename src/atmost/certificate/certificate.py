@@ -28,7 +28,8 @@ class Certificate(Saveable):
     Attributes:
         confidence: The chance, over the sample, that every claim is true is at least this.
         delta: 1 - confidence, as an exact fraction. The claims' shares add up to no more.
-        verdict: "pass", "fail" or "undecided", or None without a requirement. It is wrong with a chance of at most δ.
+        verdict: "pass", "fail" or "undecided", or None without a requirement. A false pass has a chance of at most
+            δ, and so has a false fail.
         claims: The bounds. The first is the overall one where there is one, and otherwise the first required.
         requirements: Each requirement's text, counts and status.
         assumptions: What must be true for the claims to hold, and cannot be checked from the data.

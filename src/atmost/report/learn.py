@@ -100,7 +100,8 @@ def _ceiling_basis(model: Model) -> str:
     else:
         unit = "test row" if split.method == "test" else "held-out row" if split.groups is None else "held-out group"
         basis = counted(split.held_out, unit)
-    return basis + (f"; paid for choosing among {len(model.candidates)}" if len(model.candidates) > 1 else "")
+    searches = len(model.candidates) * split.ways
+    return basis + (f"; allows for picking the best of {searches} fits" if searches > 1 else "")
 
 
 def _floor_basis(model: Model, floor: Claim) -> str:

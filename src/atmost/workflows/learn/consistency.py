@@ -65,8 +65,8 @@ def _ceiling_mismatches(model: Model, claim: Claim) -> Iterator[str]:
     record, place = model._record, f"ceiling, claim 1 ({claim.quantity})"
     if (claim.quantity, claim.scope) != (_quantity(model), {}):
         yield f"{place}: it must be about {_quantity(model)}, on all rows"
-    if claim.delta * len(record.candidates) > model.certificate.delta:
-        yield f"{place}: delta must be split over all {len(record.candidates)} candidates"
+    if claim.delta * (searches := len(record.candidates) * record.split.ways) > model.certificate.delta:
+        yield f"{place}: delta must be split over all {searches} searches"
     if claim.upper != model._chosen.ceiling:
         yield f"{place}: the bound is {claim.upper}, but the chosen candidate's ceiling is {model._chosen.ceiling}"
     if (claim.method in ALL_ROWS_METHODS) != (record.split.method == "all-rows"):
@@ -112,7 +112,7 @@ def _floor_mismatches(model: Model, floor: Certificate) -> Iterator[str]:
         if claim.quantity != f"best_{_quantity(model)}":
             yield f"{place}: it must be about best_{_quantity(model)}"
         # Which searches count as slow changes between releases, so today's schedule of shares is no test of a file.
-        if claim.delta * len(candidates) > floor.delta:
+        if claim.delta * len(candidates) * record.split.ways > floor.delta:
             yield f"{place}: its class was not given a share of delta as large as {claim.delta}"
         if not isinstance(rows, int) or rows > (record.split.groups or record.fit.rows):
             yield f"{place}: there were not {rows} rows to search"

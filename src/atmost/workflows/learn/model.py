@@ -35,6 +35,7 @@ class Split(msgspec.Struct, frozen=True):
         method: "holdout", "test" for held-out rows that the user supplied, or "all-rows".
         rows: All the rows given, those of a test table aside.
         held_out: How many rows were held out, or how many groups if there are `groups`.
+        half: Where each half was held out in turn, the one that certifies this model.
     """
 
     seed: Count
@@ -42,6 +43,12 @@ class Split(msgspec.Struct, frozen=True):
     rows: Count
     held_out: Count
     groups: Count | None = None
+    half: Literal["first", "last"] | None = None
+
+    @property
+    def ways(self) -> int:
+        """How many splits share δ."""
+        return 1 if self.half is None else 2
 
 
 class Baseline(msgspec.Struct, frozen=True):

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
+import msgspec
+
 from atmost._support.numbers import Number, proportion, whole
 from atmost._support.text import listed, printable
 from atmost.classes.base import BuiltinClass
@@ -86,9 +88,16 @@ def choose_split(
         return Split(seed, "test", rows, len(data.test))
     share = None if holdout is None else proportion(holdout, "holdout")
     if data.groups is None:
-        return Split(seed, "holdout", rows, held_out_count(rows, share))
+        held_out = held_out_count(rows, share)
+        both_ways = not need_held_out and _can_afford_both_halves(classes, rows - held_out, data.examples.n_features)
+        return Split(seed, "holdout", rows, held_out, half="first" if both_ways else None)
     groups = int(data.groups.max()) + 1
     return Split(seed, "holdout", rows, held_out_count(groups, share, "group"), groups)
+
+
+def _can_afford_both_halves(classes: Mapping[str, Any], rows: int, n_features: int) -> bool:
+    """Holding out each half in turn and keeping the lower ceiling gains more than its half of δ costs."""
+    return all(isinstance(each, Trees) and not each._may_be_slow(rows, n_features) for each in classes.values())
 
 
 def _prefer_all_rows(classes: Mapping[str, Any], data: Data) -> bool:
@@ -127,5 +136,11 @@ class Plan:
 
     @property
     def delta_each(self) -> Fraction:
-        """Each candidate's share of the ceiling's δ, and of the floor's, whether its search finishes or not."""
-        return self.delta / len(self.classes)
+        """Each search's share of the ceiling's δ, and of the floor's, whether it finishes or not."""
+        return self.delta / (len(self.classes) * self.split.ways)
+
+    @property
+    def each_way(self) -> list["Plan"]:
+        if self.split.half is None:
+            return [self]
+        return [self, replace(self, split=msgspec.structs.replace(self.split, half="last"))]

@@ -105,7 +105,7 @@ def learn(
     split = choose_split(classes, data, method, holdout, seed, has_costs=costs is not None)
     plan = Plan(classes, split, level, read_costs(costs, classes, data.examples.labels))
     origin = _inspect(data)
-    trials = _run_trials(plan, data, budget)
+    plan, trials = _best_way(plan, data, _after_compiling(plan, data, budget))
     return _assemble(plan, data, origin, trials, _choose(trials, plan, slack), target, reading)
 
 
@@ -125,13 +125,24 @@ def _inspect(data: Data) -> Origin:
     return msgspec.structs.replace(origin, test=test_hashes.fingerprint())
 
 
-def _run_trials(plan: Plan, data: Data, budget: Budget) -> list[Trial]:
+def _after_compiling(plan: Plan, data: Data, budget: Budget) -> Budget:
     before_compiling = time.monotonic()
     for each in plan.classes.values():
         if isinstance(each, BuiltinClass):
             # All the rows, so that a refusal names the user's own row, whichever side of the split it is on.
             each._prepare(data.examples.columns, data.examples.labels)
-    budget = replace(budget, deadline=budget.deadline + time.monotonic() - before_compiling)
+    return replace(budget, deadline=budget.deadline + time.monotonic() - before_compiling)
+
+
+def _best_way(plan: Plan, data: Data, budget: Budget) -> tuple[Plan, list[Trial]]:
+    """The split that gives the lowest ceiling. Each has its own shares of δ, so all their claims hold together."""
+    ways = plan.each_way
+    results = [(way, _run_trials(way, data, budget.part(1 / (len(ways) - done)))) for done, way in enumerate(ways)]
+    # A search that ran out of time on one half only would leave the user without the proof that the other has.
+    return min(results, key=lambda result: min((trial.cut_short, trial.ceilings[0].upper) for trial in result[1]))
+
+
+def _run_trials(plan: Plan, data: Data, budget: Budget) -> list[Trial]:
     samples = Samples.of(data, plan.split)
     trials: list[Trial] = []
     for name in plan.classes:

@@ -34,7 +34,8 @@ class Samples:
         examples, groups = data.examples, data.groups
         if split.method != "holdout":
             return cls(examples, data.test, None, examples)
-        parts = split_rows(np.arange(len(examples)) if groups is None else groups, split.held_out, split.seed)
+        units = np.arange(len(examples)) if groups is None else groups
+        parts = split_rows(units, split.held_out, split.seed, last=split.half == "last")
         training, held_out = examples.take(parts.training), examples.take(parts.held_out)
         if groups is None:
             return cls(training, held_out, None, training)
