@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-engines lint docs benchmarks install
+.PHONY: demo test test-engines lint docs peers install
 
 install: $(VENV)/.installed
 
@@ -34,5 +34,4 @@ lint: $(VENV)/.extra-dev
 docs: $(VENV)/.extra-dev
 	$(BIN)/mkdocs build --strict --quiet
 
-benchmarks: $(VENV)/.extra-dev $(VENV)/.extra-peers
-	@echo "Run any script in benchmarks/ with $(BIN)/python, on an idle machine."
+peers: $(VENV)/.extra-dev $(VENV)/.extra-peers

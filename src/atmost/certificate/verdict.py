@@ -2,8 +2,8 @@
 
 Passing needs every requirement to pass at the full δ: a false pass takes one fixed false requirement slipping through
 its own test, so δ is not split. A false fail could come from any of the m requirements, so each is refuted at δ/m.
-So a false pass has probability at most δ, and so has a false fail. Where the requirements are fixed beforehand, only one
-of the two is possible for a given truth.
+So a false pass has probability at most δ, and so has a false fail. Where the requirements are fixed beforehand,
+only one of the two is possible for a given truth.
 """
 
 from collections.abc import Sequence
