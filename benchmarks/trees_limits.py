@@ -104,9 +104,7 @@ def anytime():
             results.append((ours, errors(peer, X, y), cart))
             print_row(name, depth, *results[-1])
     ours, peer, cart = np.array(results).T
-    print(
-        f"\nOf {len(ours)} cases, no worse than pytrees-rs in {sum(ours <= peer)}, and than CART in {sum(ours <= cart)}."
-    )
+    print(f"\nOf {len(ours)} cases, no worse than pytrees-rs in {sum(ours <= peer)}, or CART in {sum(ours <= cart)}.")
 
 
 def main():

@@ -14,7 +14,7 @@ So the kernels know nothing of types, and compare no values.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,9 +46,12 @@ class Chains:
     Attributes:
         table: The table that was given.
         origins: Where each distinct row is in it.
+        rows: Their numbers, from 0.
+        class_starts: Where each class starts among them, and where the last one ends.
         labels: Each one's class.
         copies: How often it occurs.
         weights: What getting all its copies wrong costs.
+        all_ones: Whether every weight is 1.
         unavoidable: The cost that no classifier escapes, since equal rows have different classes.
         sources: Each chain's column and order.
         entries: All the chains, end to end.
@@ -58,26 +61,35 @@ class Chains:
 
     table: Table
     origins: Rows
+    rows: Rows
     n_classes: int
+    class_starts: Rows
     labels: NDArray[np.int32]
-    copies: NDArray[np.int64]
+    copies: NDArray[np.int32]
     weights: NDArray[np.int32]
+    all_ones: bool
     unavoidable: int
     sources: list[tuple[int, Order]]
     entries: NDArray[np.uint32]
     starts: NDArray[np.uint32]
+    n_tests: int
     complete: bool
 
-    @cached_property
-    def rows(self) -> Rows:
-        return np.arange(len(self.labels))
-
-    @cached_property
-    def n_tests(self) -> int:
-        return int(np.count_nonzero(self.entries & 1))
+    def class_totals(self, amounts: NDArray[np.int32], rows: Rows) -> list[int]:
+        """For each class, the sum of `weights` or of `copies` over these rows, which must be in ascending order."""
+        bounds = rows.searchsorted(self.class_starts).tolist()
+        if self.all_ones:
+            return [end - start for start, end in pairwise(bounds)]
+        own = amounts[rows]
+        return [int(own[start:end].sum()) if start < end else 0 for start, end in pairwise(bounds)]
 
     def column_of(self, test: int) -> int:
         return self.sources[test >> ROW_BITS][0]
+
+    def parted(self, test: int, rows: Rows) -> tuple[Rows, Rows]:
+        """Those of these rows that are inside a test, and the others."""
+        inside = self.inside(test, rows)
+        return rows[inside.nonzero()[0]], rows[(~inside).nonzero()[0]]
 
     def inside(self, test: int, rows: Rows) -> NDArray[np.bool_]:
         """Which of these rows are inside a test."""
@@ -101,10 +113,15 @@ class Chains:
 def chains_of(table: Table, labels: Labels, costs: Sequence[int]) -> Chains:
     keys, (origins, copies, twins) = keys_and_distinct_rows(table, labels.codes)
     codes = labels.codes[origins]
-    if max(costs) >= MOST_WEIGHT or (weights := copies * np.array(costs)[codes]).sum() >= MOST_WEIGHT:
+    class_starts = codes.searchsorted(np.arange(len(costs) + 1))
+    weights = copies if max(costs) == 1 else copies * np.array([min(cost, MOST_WEIGHT) for cost in costs])[codes]
+    total = kept = int(weights.sum())
+    if total >= MOST_WEIGHT:
         raise InputError(f"the costs of all rows must add up to less than {MOST_WEIGHT:,}; use smaller costs")
-    heaviest = np.zeros(len(table), np.int64)
-    np.maximum.at(heaviest, twins, weights)
+    if (twins != origins).any():
+        heaviest = np.zeros(len(table), np.int64)
+        np.maximum.at(heaviest, twins, weights)
+        kept = int(heaviest.sum())
 
     sources, found, starts, complete = [], [np.empty(0, np.uint32)], [0], True
     single_tests = set()
@@ -133,17 +150,22 @@ def chains_of(table: Table, labels: Labels, costs: Sequence[int]) -> Chains:
                 starts.append(starts[-1] + len(chain))
     if starts[-1] + 2 * len(sources) > _MOST_ENTRIES:
         raise InputError(f"the table is too large for a tree search: it takes up to {_MOST_ENTRIES:,} values")
+    entries = np.concatenate(found)
     return Chains(
         table=table,
         origins=origins,
+        rows=np.arange(len(origins)),
         n_classes=len(costs),
+        class_starts=class_starts,
         labels=codes.astype(np.int32),
-        copies=copies,
+        copies=copies.astype(np.int32),
         weights=weights.astype(np.int32),
-        unavoidable=int(weights.sum() - heaviest.sum()),
+        all_ones=total == len(origins),
+        unavoidable=total - kept,
         sources=sources,
-        entries=np.concatenate(found),
+        entries=entries,
         starts=np.array(starts, np.uint32),
+        n_tests=int(np.count_nonzero(entries.astype(np.uint8) & 1)),
         complete=complete,
     )
 

@@ -44,7 +44,7 @@ def keys_and_distinct_rows(table: Table, labels: NDArray[np.int64]) -> tuple[NDA
     rows = _Rows(
         keys=np.array([part.view(np.int64) for part in parts], np.int64).reshape(len(parts), len(table)),
         is_real=np.array([part.dtype.kind == "f" for part in parts], np.int64),
-        labels=np.ascontiguousarray(labels, np.int64),
+        labels=np.array(labels, np.int64),
         hashes=np.zeros(len(table), np.int64),
         slots=np.full(1 << bits, -1, np.int32),
         shift=64 - bits,
@@ -54,7 +54,7 @@ def keys_and_distinct_rows(table: Table, labels: NDArray[np.int64]) -> tuple[NDA
     _find_copies(rows)
     firsts = rows.copies.nonzero()[0]
     # Runs of one class and one weight let the pair counts pack many rows into a word.
-    runs = labels[firsts] * 16 + np.minimum(rows.copies[firsts], 15)
+    runs = labels if len(firsts) == len(table) else labels[firsts] * 16 + np.minimum(rows.copies[firsts], 15)
     firsts = firsts[runs.astype(np.min_scalar_type(runs.max())).argsort(kind="stable")]
     return rows.keys[: len(table.columns)], Distinct(firsts, rows.copies[firsts], rows.twins[firsts])
 

@@ -98,7 +98,7 @@ class LocalSearch:
             return self._renewed(shape, rows, level, leaves)
         test, *sides = branches(shape)
         side = self._random.randrange(2)
-        part = rows.compress(self._chains.inside(test, rows) != side)
+        part = self._chains.parted(test, rows)[side]
         sides[side] = self._descend(sides[side], part, level + 1, leaves - leaves_in(sides[1 - side]), target)
         return [test, *sides[0], *sides[1]]
 
@@ -138,15 +138,10 @@ class LocalSearch:
             new = [test, *self._random.choice(sides), *self._random.choice(sides)]
             if leaves_in(new) <= leaves:
                 return new
-        inside, share = (
-            chains.inside(test, rows),
-            leaves // 2 if leaves >= 1 << depth else self._random.randrange(1, leaves),
-        )
-        return [
-            test,
-            *greedy_shape(chains, rows.compress(inside), depth - 1, share, node),
-            *greedy_shape(chains, rows.compress(~inside), depth - 1, leaves - share, node),
-        ]
+        inside, outside = chains.parted(test, rows)
+        share = leaves // 2 if leaves >= 1 << depth else self._random.randrange(1, leaves)
+        first = greedy_shape(chains, inside, depth - 1, share, node)
+        return [test, *first, *greedy_shape(chains, outside, depth - 1, leaves - share, node)]
 
     def _polished(self, shape: Shape, rows: Rows, level: int, leaves: int, node: Node) -> Shape:
         """One pass from the top down. `node` holds these rows."""
@@ -156,8 +151,7 @@ class LocalSearch:
             if shape == [LEAF]:
                 return shape
         test, *sides = self._with_best_root(shape, rows, node)
-        inside = chains.inside(test, rows)
-        for side, part in enumerate((rows.compress(inside), rows.compress(~inside))):
+        for side, part in enumerate(chains.parted(test, rows)):
             room = leaves - leaves_in(sides[1 - side])
             if depth == 3:
                 sides[side] = self._exact(part, 2, room, lambda part=part: self._narrowed(part, node, level + 1))

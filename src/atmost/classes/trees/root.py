@@ -78,8 +78,7 @@ class RootSearch:
     def _steps_are_short(self) -> bool:
         """A job of stage 2 is one sweep. Each later stage multiplies that by at most the number of tests."""
         chains = self.memory.chains
-        stage = self.node.stage
-        return len(chains.entries) * (1 + chains.n_tests) ** max(0, stage - 2) < _SHORT_STEP
+        return bool(len(chains.entries) * (1 + chains.n_tests) ** max(0, self.node.stage - 2) < _SHORT_STEP)
 
     def _show_progress(self) -> None:
         with self._turn:

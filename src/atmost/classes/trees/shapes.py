@@ -1,6 +1,7 @@
 """Trees as the kernels write them, and how one becomes a `Tree`.
 
 A shape is a preorder list of tests and `LEAF` marks, the inside of each test first. It has no cuts and no labels.
+A set of rows is always in ascending order.
 """
 
 import heapq
@@ -26,17 +27,16 @@ def routed(chains: Chains, shape: Shape, rows: Rows) -> Iterator[tuple[int, Rows
         rows = waiting.pop()
         yield test, rows
         if test >= 0:
-            inside = chains.inside(test, rows)
-            waiting += [rows.compress(~inside), rows.compress(inside)]
+            waiting += reversed(chains.parted(test, rows))
 
 
-def class_weights(chains: Chains, rows: Rows) -> NDArray[np.float64]:
-    return np.bincount(chains.labels[rows], chains.weights[rows], chains.n_classes)
+def class_weights(chains: Chains, rows: Rows) -> NDArray[np.int64]:
+    return np.array(chains.class_totals(chains.weights, rows))
 
 
 def leaf_cost(chains: Chains, rows: Rows) -> int:
-    weights = class_weights(chains, rows).tolist()
-    return int(sum(weights) - max(weights))
+    weights = chains.class_totals(chains.weights, rows)
+    return sum(weights) - max(weights)
 
 
 def cost_of(chains: Chains, shape: Shape, rows: Rows) -> int:
@@ -70,9 +70,9 @@ def without_useless_splits(chains: Chains, shape: Shape, rows: Rows) -> tuple[Sh
     options = [([LEAF], leaf_cost(chains, rows))]
     if shape != [LEAF] and options[0][1]:
         test, first, second = branches(shape)
-        inside = chains.inside(test, rows)
-        first, first_cost = without_useless_splits(chains, first, rows.compress(inside))
-        second, second_cost = without_useless_splits(chains, second, rows.compress(~inside))
+        inside, outside = chains.parted(test, rows)
+        first, first_cost = without_useless_splits(chains, first, inside)
+        second, second_cost = without_useless_splits(chains, second, outside)
         for side in (first, second):
             if cost_of(chains, side, rows) <= first_cost + second_cost:
                 return without_useless_splits(chains, side, rows)
@@ -95,8 +95,8 @@ def greedy_shape(
         parents, growing = growing, {}
         for (node, own), test in zip(parents.items(), chosen, strict=True):
             if test != LEAF:
-                tests[node], children[node], inside = test, len(tests), chains.inside(test, own)
-                for part in (own.compress(inside), own.compress(~inside)):
+                tests[node], children[node] = test, len(tests)
+                for part in chains.parted(test, own):
                     if cost := leaf_cost(chains, part):
                         growing[len(tests)] = part
                     tests.append(LEAF)
@@ -131,17 +131,17 @@ def as_tree(chains: Chains, shape: Shape, classes: tuple[Label, ...]) -> tuple[T
     while waiting:
         place, rows = waiting.pop()
         if shape[place] == LEAF:
-            weights = class_weights(chains, rows).tolist()
-            label, counts = weights.index(max(weights)), np.bincount(chains.labels[rows], chains.copies[rows]).tolist()
-            nodes.append(Leaf(label, int(sum(counts)), int(sum(counts) - counts[label])))
-            cost += int(sum(weights) - weights[label])
+            weights, counts = chains.class_totals(chains.weights, rows), chains.class_totals(chains.copies, rows)
+            label = weights.index(max(weights))
+            nodes.append(Leaf(label, sum(counts), sum(counts) - counts[label]))
+            cost += sum(weights) - weights[label]
             continue
-        inside = chains.inside(shape[place], rows)
-        sides = [(place + 1, rows.compress(inside)), (ends[place + 1], rows.compress(~inside))]
+        sides = chains.parted(shape[place], rows)
         column = chains.table.columns[chains.column_of(shape[place])]
-        split, yes = _split_between(column, [chains.origins[part] for _, part in sides])
+        split, yes = _split_between(column, [chains.origins[side] for side in sides])
         nodes.append(split)
-        waiting += [sides[1 - yes], sides[yes]]
+        children = [(place + 1, sides[0]), (ends[place + 1], sides[1])]
+        waiting += [children[1 - yes], children[yes]]
     return Tree(columns=chains.table.types, labels=classes, nodes=tuple(nodes)), cost
 
 

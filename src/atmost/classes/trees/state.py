@@ -161,7 +161,7 @@ class Memory:
         return self._node(
             rows=np.arange(self._n_rows, dtype=np.uint32),
             n_rows=self._n_rows,
-            class_starts=chains.labels.searchsorted(np.arange(chains.n_classes + 1)).astype(np.uint32),
+            class_starts=chains.class_starts.astype(np.uint32),
             entries=chains.entries,
             starts=chains.starts,
         )
@@ -180,8 +180,10 @@ class Memory:
 
     def _node(self, **rows: Any) -> Node:
         by_chain, by_cut = (self._n_chains,), (len(self.chains.entries) + 2 * self._n_chains,)
+        pairs, runs = (self._pair_rows, LANES), {"n_runs": by_chain, "run_ends": by_cut, "run_weights": by_cut}
         node = Node(
             **rows,
+            **({"narrow_pairs": pairs, "wide_pairs": pairs} if self._pair_rows else runs),
             job=self.job(),
             class_weights=(self.chains.n_classes,),
             known=by_chain,
@@ -191,13 +193,8 @@ class Memory:
             n_cuts=by_chain,
             cut_sizes=by_cut,
             cut_weights=by_cut,
-            n_runs=by_chain,
-            run_ends=by_cut,
-            run_weights=by_cut,
             heap=(self._heap_room,),
             memos=(min(_MOST_MEMOS, 2 * LANES + _MEMO_BYTES // (8 * self._n_chains)), 2, self._n_chains),
-            narrow_pairs=(self._pair_rows, LANES),
-            wide_pairs=(self._pair_rows, LANES),
         )
         node.memos[0] = 0
         return node
@@ -220,29 +217,36 @@ class Memory:
 
     def worker(self) -> Worker:
         chains = self.chains
-        wide_rows = np.zeros(2 * self._n_rows, np.int32)
-        wide_rows[1::2] = chains.weights * (2 * chains.labels - 1) if chains.n_classes == 2 else chains.weights
         sums = (6 * chains.n_classes + self._row_tests.shape[1], LANES)
         return Worker(
+            **(self._for_pairs() if self._pair_rows else self._for_sweeps()),
             stop=stop_flag(),
             labels=chains.labels,
             weights=chains.weights,
             kept=(self._n_rows,),
-            narrow_rows=wide_rows.astype(np.int16),
-            wide_rows=wide_rows,
             narrow_sums=sums,
             wide_sums=sums,
-            narrow_block=(BLOCK, LANES),
-            wide_block=(BLOCK, LANES),
-            tests=self._tests,
-            row_tests=self._row_tests,
-            n_pair_vectors=self._pair_rows,
-            listed=(self._n_rows + 1,),
-            side_costs=(4, LANES),
-            live_tests=(len(self._tests) + 1,),
-            narrow_pairs=(self._pair_rows, LANES),
-            wide_pairs=(self._pair_rows, LANES),
         )
+
+    def _for_sweeps(self) -> dict[str, Any]:
+        chains, rows = self.chains, np.zeros(2 * self._n_rows, np.int32)
+        rows[1::2] = chains.weights
+        if chains.n_classes == 2:
+            rows[1 : 2 * chains.class_starts[1] : 2] *= -1
+        block = (BLOCK, LANES)
+        return {"narrow_rows": rows.astype(np.int16), "wide_rows": rows, "narrow_block": block, "wide_block": block}
+
+    def _for_pairs(self) -> dict[str, Any]:
+        return {
+            "tests": self._tests,
+            "row_tests": self._row_tests,
+            "n_pair_vectors": self._pair_rows,
+            "listed": (self._n_rows + 1,),
+            "side_costs": (4, LANES),
+            "live_tests": (len(self._tests) + 1,),
+            "narrow_pairs": (self._pair_rows, LANES),
+            "wide_pairs": (self._pair_rows, LANES),
+        }
 
 
 class _Listing(Struct):

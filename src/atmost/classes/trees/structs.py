@@ -4,6 +4,7 @@ Numba passes a tuple of arrays word by word, and counts references to its own cl
 one pointer to a table of integers, so a call costs the same however much it carries. Python owns the memory.
 """
 
+import ctypes
 import math
 from typing import Any, ClassVar, NamedTuple, Self, get_args
 
@@ -19,10 +20,12 @@ from numba.extending import (
     register_model,
     unbox,
 )
+from numpy.typing import NDArray
 
 from atmost.classes.trees.views import WORD, ViewType
 
 _CACHE_LINE = 64
+_NoBytes = ctypes.c_char * 0
 
 
 class _Field(NamedTuple):
@@ -55,31 +58,32 @@ class Struct:
         cls._words = place
 
     def __init__(self, **values: Any) -> None:
-        fields, words, own = _fields[type(self).__name__], [0] * self._words, {}
+        fields, words, offsets = _fields[type(self).__name__], [0] * self._words, {}
         size = 8 * self._words
         for name, value in values.items():
             if type(value) is tuple:
-                size += -size % _CACHE_LINE
-                own[name] = size, value
-                size += math.prod(value) * fields[name].dtype.itemsize
+                place, _, dtype = fields[name]
+                offsets[place] = size = size + _CACHE_LINE & -_CACHE_LINE
+                words[place + 1 : place + 1 + len(value)] = value
+                size += math.prod(value, start=dtype.itemsize)
             else:
                 self._record(words, name, value)
-        memory = np.empty(size + 2 * _CACHE_LINE, np.uint8)
-        address = memory.ctypes.data
+        memory = np.empty(size + _CACHE_LINE, np.uint8)
+        address = _address_of(memory)
         skipped = -address % _CACHE_LINE
-        memory, address = memory[skipped:], address + skipped
-        for name, (offset, shape) in own.items():
-            place = fields[name].place
-            words[place : place + 1 + len(shape)] = address + offset, *shape
-        table = memory[: 8 * len(words)].view(np.int64)
+        for place, offset in offsets.items():
+            words[place] = address + skipped + offset
+        table = np.ndarray(len(words), np.int64, memory, skipped)
         table[:] = words
-        self.__dict__.update(_table=table, _address=address, _memory=memory, _own=own)
+        self.__dict__.update(_table=table, _address=address + skipped, _memory=memory, _skipped=skipped, _given=values)
 
     def __getattr__(self, name: str) -> Any:
-        if name not in self._own:
+        """An array that was given as a shape. Python seldom needs one, so it is made on first use."""
+        if name not in self._given:
             raise AttributeError(name)
-        offset, shape = self._own[name]
-        self.__dict__[name] = np.ndarray(shape, _fields[type(self).__name__][name].dtype, self._memory, offset)
+        place, _, dtype = _fields[type(self).__name__][name]
+        offset = self._table.item(place) - self._address + self._skipped
+        self.__dict__[name] = np.ndarray(self._given[name], dtype, self._memory, offset)
         return self.__dict__[name]
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -89,11 +93,16 @@ class Struct:
         place, kind, dtype = _fields[type(self).__name__][name]
         if dtype is None:
             words[place] = value._address if isinstance(value, Struct) else value
-        elif value.dtype == dtype and value.ndim == kind.ndim and value.flags.c_contiguous:
-            words[place : place + 1 + kind.ndim] = value.ctypes.data, *value.shape
+        elif value.dtype == dtype and value.ndim == kind.ndim:
+            words[place : place + 1 + kind.ndim] = _address_of(value), *value.shape
         else:
             raise TypeError(f"{name} must be {kind}")
         self.__dict__[name] = value
+
+
+def _address_of(array: NDArray[Any]) -> int:
+    """Several times faster than `array.ctypes.data`, and it refuses an array that has gaps or is read-only."""
+    return ctypes.addressof(_NoBytes.from_buffer(array))  # type: ignore[arg-type]
 
 
 def kernel_type(annotation: Any) -> Any:
