@@ -1,6 +1,7 @@
 """Searches that are cut short, interrupted or shared among threads."""
 
 import itertools
+import math
 import signal
 import threading
 import time
@@ -12,7 +13,7 @@ import atmost as am
 from atmost._support.notices import progress_sent_to
 from atmost.classes.base import Budget, as_examples
 from atmost.classes.compiled import stop_flag
-from atmost.classes.trees import root, search
+from atmost.classes.trees import root, search, turns
 from atmost.classes.trees.chains import chains_of
 from atmost.classes.trees.local import LocalSearch
 from atmost.classes.trees.shapes import as_tree, greedy_shape
@@ -29,12 +30,10 @@ CASES = [
 every_case = pytest.mark.parametrize(("cls", "data"), CASES, ids=[repr(cls) for cls, _ in CASES])
 
 
-def new_search(cls, data):
+def new_search(cls, data, cap=UNBOUNDED):
     search.link_kernels()
     table, labels = as_examples(*data)
-    return search._exact_search(
-        chains_of(table, labels, [1] * len(labels.classes)), cls.depth, cls.max_leaves, UNBOUNDED
-    )
+    return search._exact_search(chains_of(table, labels, [1] * len(labels.classes)), cls.depth, cls.max_leaves, cap)
 
 
 @every_case
@@ -67,8 +66,26 @@ def test_threads_and_ample_time_give_the_same_tree(cls, data, monkeypatch):
     alone = cls.erm(*data, threads=1)
     monkeypatch.setattr(root, "_SHORT_STEP", 0)
     assert cls.erm(*data, threads=2) == cls.erm(*data, threads=7) == alone
-    monkeypatch.setattr(search, "_TURN", 1e-5)
-    assert cls.erm(*data, threads=2, time_limit=1000) == alone
+    assert cls.erm(*data, threads=2, time_limit=1e6) == alone
+
+
+@every_case
+def test_a_search_under_a_cap_proves_the_cap_and_no_more_than_the_optimum(cls, data):
+    optimum = cls.erm(*data).errors
+    for cap in (1, optimum // 2, optimum - 1, optimum, optimum + 1):
+        capped = new_search(cls, data, cap)
+        capped.run(Budget())
+        assert min(cap, optimum) <= capped.lower <= optimum
+        assert capped.cost == optimum if cap > optimum else capped.cost >= optimum
+
+
+@every_case
+def test_searches_that_take_turns_reach_the_optimum(cls, data, monkeypatch):
+    alone = cls.erm(*data)
+    monkeypatch.setattr(turns, "_TURN", 1e-9)
+    monkeypatch.setattr(turns, "_RUNGS", [(share, math.inf) for share in (0.5, 0.9, 1)])
+    fit = cls.erm(*data, time_limit=1e6)
+    assert (fit.errors, fit.optimal) == (alone.errors, True)
 
 
 @pytest.mark.parametrize("depth", [2, 4, 6, 40])
@@ -100,7 +117,7 @@ def test_local_search_improves_on_the_greedy_tree_within_the_class(cls, data):
 @pytest.mark.parametrize("time_limit", [None, 1e5])
 def test_ctrl_c_ends_a_search_that_would_never_end(time_limit, monkeypatch):
     details, threads = [], threading.active_count()
-    monkeypatch.setattr(search, "_TURN", 5e-7)  # With a limit, the local search is running by the first report.
+    monkeypatch.setattr(turns, "_TURN", 5e-7)  # With a limit, the local search is running by the first report.
 
     def interrupt(task, done, detail):
         details.append(detail)

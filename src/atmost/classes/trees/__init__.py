@@ -1,7 +1,7 @@
 """Decision trees, with an exact search. Only searching imports Numba.
 
 tree, export        the result: nodes, prediction, printing and JSON; and the same as SQL or Python
-search              the steps of one search, from a table to a tree
+search, turns       the steps of one search, from a table to a tree; and how they share a time limit
 chains, distinct    the table as distinct weighted rows, and every test as a prefix of a list of rows
 shapes, centring    trees as the kernels write them; and the choice among tied cuts
 greedy, local       good trees without a proof: at once, and by local search

@@ -96,7 +96,7 @@ class Chains:
         chain, last = divmod(test, 1 << ROW_BITS)
         position, order = self.sources[chain]
         column = self.table.columns[position]
-        rows, last = self.origins[rows], self.origins[last]
+        rows, last = self.origins[rows], self.origins.item(last)
         values = column.values[rows]
         inside: NDArray[np.bool_]
         if order is Order.CATEGORY:
@@ -107,7 +107,9 @@ class Chains:
                 inside[column.missing[rows]] = column.missing[last]
             return inside
         inside = values <= column.values[last] if order is Order.ASCENDING else values >= column.values[last]
-        return inside if column.missing is None else inside & ~column.missing[rows]
+        if column.missing is not None:
+            inside &= ~column.missing[rows]
+        return inside
 
 
 def chains_of(table: Table, labels: Labels, costs: Sequence[int]) -> Chains:
@@ -175,7 +177,7 @@ def _without(entries: Entries, is_missing: NDArray[np.bool_]) -> tuple[Entries, 
     stays = ~is_missing[entries >> 1]
     present = entries[stays] >> 1 << 1
     present += np.diff(np.cumsum(entries & 1, dtype=np.int64)[stays], prepend=0) > 0
-    missing = np.flatnonzero(is_missing).astype(np.uint32) << 1
+    missing = (np.flatnonzero(is_missing) << 1).astype(np.uint32)
     missing[:1] += 1
     return present, missing
 
@@ -183,7 +185,7 @@ def _without(entries: Entries, is_missing: NDArray[np.bool_]) -> tuple[Entries, 
 def _reversed(entries: Entries) -> Entries:
     if not len(entries):
         return entries
-    backwards = entries[::-1] >> 1 << 1
+    backwards = entries[::-1] & ~np.uint32(1)
     backwards[1:] += entries[:0:-1] & 1
     backwards[0] += 1
     return backwards

@@ -59,12 +59,12 @@ def next_stage(worker: Worker, node: Node) -> bool:
     """
     known, proved, job = node.known, node.proved, node.job
     while True:
-        node.lower = UNBOUNDED
+        node.lower = shallower = UNBOUNDED
         for chain in range(len(known)):
             if node.stage == node.depth:
                 known[chain] = max(known[chain], proved[chain])
             node.lower = min(node.lower, known[chain])
-            node.previous[chain] = proved[chain]
+            node.previous[chain], shallower = proved[chain], min(shallower, proved[chain])
         if node.stage == node.depth or node.lower >= min(node.best, node.cap):
             return False
         stage = min(2, node.depth) if len(worker.tests) and node.stage == 0 else node.stage + 1
@@ -93,8 +93,8 @@ def next_stage(worker: Worker, node: Node) -> bool:
                 if proved[chain] < node.best:
                     node.best, node.tree[0] = proved[chain], STUMP - chain
         else:
-            node.stage, shallower = stage, node.best
-            if stage == node.depth and node.cap < node.best:
+            node.stage = stage
+            if node.cap < node.best:
                 node.best, node.tree_size = node.cap, 0
             offer_every_chain(worker, node, job, shallower)
             return True
@@ -103,7 +103,8 @@ def next_stage(worker: Worker, node: Node) -> bool:
 
 @routine
 def _leaves_for(node: Node, job: Job, side: int) -> int:
-    return job.inside_leaves[0] if side == INSIDE else node.stage_leaves - job.inside_leaves[0]
+    inside: int = job.inside_leaves[0]
+    return inside if side == INSIDE else node.stage_leaves - inside
 
 
 @routine

@@ -15,10 +15,10 @@ from llvmlite import binding
 from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import lower_builtin
 
 from atmost.classes.compiled import kernel
 from atmost.classes.trees.structs import kernel_type
+from atmost.classes.trees.views import lowering
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -55,7 +55,7 @@ def entry_point(function: Function) -> Function:
         def generic(self, arguments: Any, keywords: Any) -> Any:
             return returned(*parameters)
 
-    @lower_builtin(call, *parameters)
+    @lowering(call, *parameters)
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         convention = context.call_conv
         name = builder.function.name if builder.function.name.startswith(_mangled(function)) else symbol

@@ -7,16 +7,17 @@ The random numbers are seeded, so the same rounds come in the same order on ever
 
 import random
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.notices import progress
 from atmost.classes.base import Budget
 from atmost.classes.compiled import StopFlag, run_stoppable
 from atmost.classes.trees.chains import ROW_BITS
 from atmost.classes.trees.exact import begin, narrow, solve
 from atmost.classes.trees.greedy import best_tests
+from atmost.classes.trees.root import show_progress
 from atmost.classes.trees.shapes import (
     Shape,
     branches,
@@ -75,7 +76,7 @@ class LocalSearch:
                     self._random.setstate(state)
                     return
 
-        run_stoppable(work, budget, watch=lambda: progress(detail=f"best {self.cost:,}, proved at least {lower:,}"))
+        run_stoppable(work, budget, watch=lambda: show_progress(self.cost, lower))
 
     def _round(self) -> None:
         # Twice as many rounds on each lower level take about equal time.
@@ -154,7 +155,7 @@ class LocalSearch:
         for side, part in enumerate(chains.parted(test, rows)):
             room = leaves - leaves_in(sides[1 - side])
             if depth == 3:
-                sides[side] = self._exact(part, 2, room, lambda part=part: self._narrowed(part, node, level + 1))
+                sides[side] = self._exact(part, 2, room, partial(self._narrowed, part, node, level + 1))
             elif cost_of(chains, sides[side], part):
                 sides[side] = self._polished(sides[side], part, level + 1, room, self._narrowed(part, node, level + 1))
         return [test, *sides[0], *sides[1]]

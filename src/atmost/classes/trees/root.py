@@ -24,12 +24,15 @@ _UNWATCHED_SECONDS = 0.02
 _SHORT_STEP = 4 * 10**6
 
 
+def show_progress(cost: int, lower: int) -> None:
+    progress(detail=f"best {cost:,}, proved at least {lower:,}")
+
+
 class RootSearch:
     """The search for the best tree that costs less than `cap`. It can be stopped, and run again from there."""
 
     def __init__(self, memory: Memory, cap: int) -> None:
         self.memory = memory
-        self.cost_to_show = cap - 1  # Of the best tree from elsewhere.
         self.node = memory.root()
         self.node.known[:] = memory.chains.unavoidable
         self._workers = [(memory.worker(), [self.node])]
@@ -63,7 +66,8 @@ class RootSearch:
         open_spans = [node.heap[: node.n_spans], *(job.spans[: job.n_spans] for job in self._queue)]
         return min(node.best, *(int(spans["bound"].min()) for spans in open_spans if len(spans)))
 
-    def run(self, budget: Budget) -> None:
+    def run(self, budget: Budget, other_cost: int = UNBOUNDED, other_lower: int = 0) -> None:
+        """Go on until the end or the deadline. What other searches know serves only to show progress."""
         self._unclaimed = deque(job for job in self._queue if job not in self._evaluated)
         # Threads take longer to start than many a search. So it starts in this one, while its steps are surely short.
         stop, until = stop_flag(), min(budget.deadline, time.monotonic() + _UNWATCHED_SECONDS)
@@ -73,17 +77,18 @@ class RootSearch:
         threads = min(budget.threads, _LONGEST_QUEUE)
         while len(self._workers) < threads:
             self._workers.append((self.memory.worker(), [self.node]))
-        run_stoppable(self._work, budget, workers=threads, watch=self._show_progress)
+        run_stoppable(self._work, budget, workers=threads, watch=lambda: self._show_progress(other_cost, other_lower))
 
     def _steps_are_short(self) -> bool:
         """A job of stage 2 is one sweep. Each later stage multiplies that by at most the number of tests."""
         chains = self.memory.chains
         return bool(len(chains.entries) * (1 + chains.n_tests) ** max(0, self.node.stage - 2) < _SHORT_STEP)
 
-    def _show_progress(self) -> None:
+    def _show_progress(self, other_cost: int, other_lower: int) -> None:
         with self._turn:
-            best, lower = min(self.cost_to_show, self.cost), self.lower
-        progress(detail=f"best {best:,}, proved at least {lower:,}")
+            cost, lower = min(other_cost, self.cost), max(other_lower, self.lower)
+        if cost < UNBOUNDED:
+            show_progress(cost, lower)
 
     def _work(self, stop: StopFlag, number: int, may_go_on: Callable[[], bool] = lambda: True) -> None:
         worker, nodes = self._workers[number]

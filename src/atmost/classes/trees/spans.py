@@ -29,7 +29,7 @@ def offer_every_chain(worker: Worker, node: Node, job: Job, shallower: int) -> N
     """Start a stage with one span for each chain and each way to share the leaves between the sides.
 
     A span's ends are the cuts with no row and with every row inside. The side that has every row costs at least
-    `shallower`, the previous stage's optimum.
+    `shallower`, which the previous stage proved.
     """
     most = min(node.stage_leaves - 1, 1 << (node.stage - 1))
     span = job.spans[LANES]

@@ -6,6 +6,7 @@ int64. An index must not be negative; NUMBA_BOUNDSCHECK=1 checks every one.
 """
 
 import operator
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
@@ -19,6 +20,12 @@ from numpy.typing import NDArray
 from atmost.classes.compiled import intrinsic
 
 WORD = ir.IntType(64)
+
+# Numba's decorators, with types.
+_Decorator = Callable[[Callable[..., Any]], Any]
+lowering: Callable[..., _Decorator] = lower_builtin
+_typing: Callable[[Any], _Decorator] = type_callable
+_stepping: _Decorator = iternext_impl(RefType.UNTRACKED)
 
 
 class ViewType(types.IterableType):  # type: ignore[misc]
@@ -106,7 +113,7 @@ def _read(context: Any, builder: Any, kind: ViewType, address: Any) -> Any:
     )
 
 
-@type_callable(operator.getitem)
+@_typing(operator.getitem)
 def _type_getitem(_: Any) -> Any:
     def typer(view: Any, index: Any) -> Any:
         if not isinstance(view, ViewType):
@@ -118,17 +125,17 @@ def _type_getitem(_: Any) -> Any:
     return typer
 
 
-@type_callable(operator.setitem)
+@_typing(operator.setitem)
 def _type_setitem(_: Any) -> Any:
     return lambda view, index, value: types.void if isinstance(view, ViewType) else None
 
 
-@type_callable(len)
+@_typing(len)
 def _type_len(_: Any) -> Any:
     return lambda view: types.int64 if isinstance(view, ViewType) else None
 
 
-@lower_builtin(operator.getitem, ViewType, types.Any)
+@lowering(operator.getitem, ViewType, types.Any)
 def _getitem(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     (kind, index_kind), (view, index) = signature.args, arguments
     if isinstance(index_kind, types.SliceType):
@@ -149,7 +156,7 @@ def _getitem(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     )
 
 
-@lower_builtin(operator.setitem, ViewType, types.Any, types.Any)
+@lowering(operator.setitem, ViewType, types.Any, types.Any)
 def _setitem(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     (kind, index_kind, value_kind), (view, index, value) = signature.args, arguments
     (address,) = _located(context, builder, kind, view, _indices(context, builder, index_kind, index))
@@ -157,20 +164,20 @@ def _setitem(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return context.get_dummy_value()
 
 
-@lower_builtin(len, ViewType)
+@lowering(len, ViewType)
 def _len(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.extract_value(arguments[0], 1)
 
 
-@lower_builtin("getiter", ViewType)
+@lowering("getiter", ViewType)
 def _start(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     first, size = builder.extract_value(arguments[0], 0), builder.extract_value(arguments[0], 1)
     parts = [cgutils.alloca_once_value(builder, first), builder.gep(first, [size])]
     return _packed(context, builder, signature.return_type, parts)
 
 
-@lower_builtin("iternext", _CursorType)
-@iternext_impl(RefType.UNTRACKED)
+@lowering("iternext", _CursorType)
+@_stepping
 def _step(context: Any, builder: Any, signature: Any, arguments: Any, result: Any) -> None:
     cursor, end = builder.extract_value(arguments[0], 0), builder.extract_value(arguments[0], 1)
     address = builder.load(cursor)
