@@ -11,12 +11,13 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import atmost as am
-from atmost.report.learn import Finding, findings
+from atmost.report.learn import findings
 from atmost.report.page import blocks
 from atmost.report.page.html import page_html
 from atmost.report.page.markdown import page_markdown
 from atmost.report.page.results import page_of_file
 from atmost.report.page.scale import Scale
+from atmost.report.text import Finding
 from tests.paths import OWN_DATA
 from tests.report import samples
 

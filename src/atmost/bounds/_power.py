@@ -27,6 +27,7 @@ from atmost.errors import InputError
 
 Counts = NDArray[np.int64]
 
+DEFAULT_POWER = Fraction(4, 5)
 MOST_PLANNED_ROWS = 10**13
 _MOST_TEETH = 50_000  # about half a second's work
 _FEW_TEETH = 500  # quicker to examine than to fence in
@@ -157,7 +158,9 @@ def rows_for_power(rate: Fraction, limit: Fraction, delta: Fraction, power: Frac
     return sizes
 
 
-def rows_to_prove(rate: Number, limit: Number, delta: Number | None = None, power: Number = 0.8) -> int | None:
+def rows_to_prove(
+    rate: Number, limit: Number, delta: Number | None = None, power: Number = DEFAULT_POWER
+) -> int | None:
     """About how many rows a fresh test needs to prove "at most `limit`" at this true rate. None if no size will do.
 
     This is a plan's `rows`, or the normal approximation to it for a test that would count over 100,000 errors.

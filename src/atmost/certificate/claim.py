@@ -78,9 +78,12 @@ class Claim(msgspec.Struct, frozen=True):
         return f"{self._subject} is {self._bounds} ({self._basis})"
 
 
+def scope_words(scope: Scope) -> str:
+    return ", ".join(f"{printable(key)} {printable(name)}" for key, name in scope.items())
+
+
 def subject_words(quantity: str, scope: Scope) -> str:
-    where = ", ".join(f"{printable(key)} {printable(name)}" for key, name in scope.items())
-    return quantity_named(quantity).words + (f" [{where}]" if where else "")
+    return quantity_named(quantity).words + (f" [{scope_words(scope)}]" if scope else "")
 
 
 def value_words(quantity: str, value: float | Fraction, rounding: Rounding) -> str:

@@ -8,20 +8,18 @@ from typing import Literal
 
 from atmost._support.documents import convert
 from atmost._support.numbers import exact
-from atmost.bounds._power import rows_to_prove
+from atmost.bounds._power import DEFAULT_POWER, MOST_PLANNED_ROWS, rows_to_prove
 from atmost.bounds._search import least_above
 from atmost.certificate.certificate import Certificate
 from atmost.certificate.claim import Claim
 from atmost.certificate.methods import METHODS
 from atmost.certificate.methods.balanced import Recalls
-from atmost.certificate.methods.counts import MISTAKE_RATES
+from atmost.certificate.methods.counts import MISTAKE_RATES, mistake_rate
 from atmost.certificate.methods.paired import Disagreements
 from atmost.certificate.methods.values import Groups, Values
 from atmost.certificate.requirements import parse_requirement
 from atmost.certificate.verdict import Outcome, judge
 
-POWER = Fraction(4, 5)
-_MOST_ROWS = 10**13
 _MOST_EXAMINED = 3
 # The facts that grow in step with the sample, for each method that has no exact plan.
 _GROWING = {
@@ -89,7 +87,7 @@ def outlook(certificate: Certificate) -> Outlook | None:
     deciding = [each for room, each in measured[:_MOST_EXAMINED] if (room < 0) == (status == "fail")]
     growths = [(_growth(each, status) or math.inf, each) for each in deciding]
     growth, outcome = (min if status == "fail" else max)(growths, key=lambda pair: pair[0])
-    return Outlook(outcome, status, math.ceil(growth * total)) if growth * total <= _MOST_ROWS else None
+    return Outlook(outcome, status, math.ceil(growth * total)) if growth * total <= MOST_PLANNED_ROWS else None
 
 
 def _room(outcome: Outcome) -> float | None:
@@ -111,11 +109,9 @@ def _growth(outcome: Outcome, status: str) -> Fraction | None:
     delta = outcome.pass_delta if status == "pass" else outcome.fail_delta
     if outcome.method in _GROWING:
         return _copies(outcome, status, delta)
-    facts, limit = outcome.evidence, parse_requirement(outcome.text).limit
-    if outcome.quantity not in MISTAKE_RATES:
-        limit = 1 - (limit / (2 - limit) if outcome.quantity == "f1" else limit)
+    facts, limit = outcome.evidence, mistake_rate(outcome.quantity, parse_requirement(outcome.text).limit)
     rate = Fraction(facts["errors"], facts["rows"])
-    rows = rows_to_prove(*((rate, limit) if status == "pass" else (1 - rate, 1 - limit)), delta, POWER)
+    rows = rows_to_prove(*((rate, limit) if status == "pass" else (1 - rate, 1 - limit)), delta)
     if (batch := facts.get("population")) is not None:
         rows = batch if rows is None else math.ceil(Fraction(rows * batch, rows + batch - 1))
     return None if rows is None else Fraction(rows, facts["rows"])
@@ -124,7 +120,7 @@ def _growth(outcome: Outcome, status: str) -> Fraction | None:
 def _copies(outcome: Outcome, status: str, delta: Fraction) -> Fraction | None:
     """How many copies of this sample decide the test with room to spare for a fresh sample's luck."""
     normal = NormalDist()
-    score = normal.inv_cdf(max(float(delta), 1e-200)) - normal.inv_cdf(float(POWER))
+    score = normal.inv_cdf(max(float(delta), 1e-200)) - normal.inv_cdf(float(DEFAULT_POWER))
     strict = exact(math.erfc(-score / math.sqrt(2)) / 2)
 
     def decides(copies: int) -> bool:
@@ -134,5 +130,5 @@ def _copies(outcome: Outcome, status: str, delta: Fraction) -> Fraction | None:
         test = replace(outcome._test, evidence=facts, pass_delta=strict, fail_delta=strict)
         return judge([test], strict)[0] == status
 
-    copies = least_above(decides, 1, _MOST_ROWS // outcome.evidence["rows"])
+    copies = least_above(decides, 1, MOST_PLANNED_ROWS // outcome.evidence["rows"])
     return None if copies is None else Fraction(copies)

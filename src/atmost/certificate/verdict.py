@@ -16,7 +16,7 @@ import msgspec
 from atmost._support.documents import Document, to_document
 from atmost._support.numbers import exact
 from atmost._support.text import printable
-from atmost.certificate.claim import Scope
+from atmost.certificate.claim import Scope, scope_words
 from atmost.certificate.methods import Derivation
 from atmost.certificate.requirements import Requirement, parse_requirement
 from atmost.errors import InputError
@@ -70,7 +70,7 @@ class Outcome(msgspec.Struct, frozen=True):
         return Test(requirement, self.method, self.evidence, self.scope, self.pass_delta, self.fail_delta)
 
     def __str__(self) -> str:
-        where = "".join(f", {printable(key)} {printable(name)}" for key, name in self.scope.items())
+        where = f", {scope_words(self.scope)}" if self.scope else ""
         return f"{printable(self.text)}{where}: {self.status}"
 
 

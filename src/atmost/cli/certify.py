@@ -1,7 +1,7 @@
 """`atmost certify`."""
 
 import csv
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -10,6 +10,10 @@ from atmost.cli.log_options import with_log_options
 from atmost.cli.output import check_output, complain, finish
 from atmost.cli.reading import with_reading_options
 from atmost.errors import InputError
+
+if TYPE_CHECKING:
+    from atmost.tables import ReadOptions
+    from atmost.tables.logs import LogOptions
 
 
 def _names(items: list[str] | None) -> list[str] | None:
@@ -65,8 +69,8 @@ def command(
     as_json: options.Json = False,
     output: options.Output = None,
     *,
-    log: Any,
-    reading: Any,
+    log: "LogOptions",
+    reading: "ReadOptions",
 ) -> None:
     """Bound any trained model's true error from its predictions, and gate a release on it.
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from atmost._support.text import listed
-from atmost.cli.options import option_group
+from atmost.cli.options import flag_of, option, option_group
 from atmost.errors import InputError
 
 if TYPE_CHECKING:
@@ -30,26 +30,22 @@ class ClassChoice:
 
         name = self.name or "tree"
         known = class_options(name)
-        if unknown := [option for option in self.options if option not in known]:
+        if unknown := [key for key in self.options if key not in known]:
             raise InputError(f"--class {name} does not take {_flags(unknown)}; it takes {_flags(known) or 'no option'}")
         return class_from_document({"name": name, **self.options})
 
 
 def _flags(options: list[str]) -> str:
-    return listed("--no-intercept" if option == "intercept" else "--" + option.replace("_", "-") for option in options)
+    return listed("--no-intercept" if key == "intercept" else flag_of(key) for key in options)
 
 
-def _size(flag: str, help: str) -> Any:
-    return Option(flag, metavar="NUMBER", help=help, show_default=False)
-
-
-def _read_size(option: str, text: str) -> int | None:
+def _read_size(key: str, text: str) -> int | None:
     if text.lower() in ("none", "any"):
         return None
     try:
         return int(text)
     except ValueError:
-        raise InputError(f"{_flags([option])} takes a whole number, or none for no limit, not {text!r}") from None
+        raise InputError(f"{_flags([key])} takes a whole number, or none for no limit, not {text!r}") from None
 
 
 def _choice(
@@ -61,12 +57,14 @@ def _choice(
             help="constant, coordinate, threshold, interval, box, halfspace, conjunction, cnf, dnf, list or tree.",
         ),
     ] = None,
-    depth: Annotated[str | None, _size("--depth", "Trees: the most tests on a path, or none.")] = None,
-    max_leaves: Annotated[str | None, _size("--max-leaves", "Trees: the most leaves.")] = None,
-    count: Annotated[str | None, _size("--count", "Intervals: how many, or none.")] = None,
-    width: Annotated[str | None, _size("--width", "CNF and lists: the most literals in a clause or a rule.")] = None,
-    terms: Annotated[str | None, _size("--terms", "DNF: how many terms.")] = None,
-    length: Annotated[str | None, _size("--length", "Lists: the most rules, or none.")] = None,
+    depth: Annotated[str | None, option("--depth", "NUMBER", "Trees: the most tests on a path, or none.")] = None,
+    max_leaves: Annotated[str | None, option("--max-leaves", "NUMBER", "Trees: the most leaves.")] = None,
+    count: Annotated[str | None, option("--count", "NUMBER", "Intervals: how many, or none.")] = None,
+    width: Annotated[
+        str | None, option("--width", "NUMBER", "CNF and lists: the most literals in a clause or a rule.")
+    ] = None,
+    terms: Annotated[str | None, option("--terms", "NUMBER", "DNF: how many terms.")] = None,
+    length: Annotated[str | None, option("--length", "NUMBER", "Lists: the most rules, or none.")] = None,
     direction: Annotated[
         str | None,
         Option("--direction", metavar="SIDE", help="Thresholds: the positive side: above, below or both (default)."),
@@ -76,8 +74,8 @@ def _choice(
 ) -> ClassChoice:
     sizes = {"depth": depth, "max_leaves": max_leaves, "count": count, "width": width, "terms": terms, "length": length}
     others = {"direction": direction, "midpoint": midpoint or None, "intercept": False if no_intercept else None}
-    options = {option: _read_size(option, text) for option, text in sizes.items() if text is not None}
-    return ClassChoice(name, options | {option: value for option, value in others.items() if value is not None})
+    options = {key: _read_size(key, text) for key, text in sizes.items() if text is not None}
+    return ClassChoice(name, options | {key: value for key, value in others.items() if value is not None})
 
 
 with_class_options = option_group("choice", _choice)

@@ -1,6 +1,6 @@
 """`atmost learn`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -9,6 +9,9 @@ from atmost.cli.class_options import ClassChoice, with_class_options
 from atmost.cli.output import check_output, finish
 from atmost.cli.reading import pairs, with_reading_options
 from atmost.errors import InputError
+
+if TYPE_CHECKING:
+    from atmost.tables import ReadOptions
 
 
 @with_reading_options
@@ -43,7 +46,7 @@ def command(
     output: options.Output = None,
     *,
     choice: ClassChoice,
-    reading: Any,
+    reading: "ReadOptions",
 ) -> None:
     """Learn the best small model, with a ceiling and a floor.
 

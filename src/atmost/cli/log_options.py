@@ -1,10 +1,13 @@
 """The options of every command that reads evaluation logs."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from atmost.cli.options import option_group
+
+if TYPE_CHECKING:
+    from atmost.tables.logs import LogOptions
 
 
 def _log_options(
@@ -20,7 +23,7 @@ def _log_options(
             "--task", metavar="NAME", help="For a folder with several tasks. A pattern such as 'mmlu_*' pools them."
         ),
     ] = None,
-) -> object:
+) -> "LogOptions":
     from atmost.tables.logs import LogOptions
 
     return LogOptions(metric, filter, task)

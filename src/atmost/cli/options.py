@@ -11,44 +11,51 @@ from typer import Argument, Option
 Command = Callable[..., None]
 
 
-def _text(flag: str, metavar: str, help: str) -> Any:
+def option(flag: str, metavar: str | None, help: str) -> Any:
+    """An option whose help says what its default is, if it has one."""
     return Option(flag, metavar=metavar, help=help, show_default=False)
 
 
+def flag_of(name: str) -> str:
+    """The flag for one of the library's keywords."""
+    return "--" + name.replace("_", "-")
+
+
 Files = Annotated[list[str], Argument(metavar="FILE...", help="Tables to read as one; - is standard input.")]
-Label = Annotated[str | None, _text("--label", "COLUMN", "The true class. Default: label or y_true.")]
+SavedFile = Annotated[Path, Argument(metavar="FILE", help="A certificate, model, selection, threshold or monitor.")]
+Label = Annotated[str | None, option("--label", "COLUMN", "The true class. Default: label or y_true.")]
 Prediction = Annotated[
-    str | None, _text("--prediction", "COLUMN", "The predicted class. Default: prediction or y_pred.")
+    str | None, option("--prediction", "COLUMN", "The predicted class. Default: prediction or y_pred.")
 ]
-Score = Annotated[str | None, _text("--score", "COLUMN", "The model's score. Default: score.")]
-Value = Annotated[str | None, _text("--value", "COLUMN", "A bounded score or loss for each row; needs --range.")]
+Value = Annotated[str | None, option("--value", "COLUMN", "A bounded score or loss for each row; needs --range.")]
 Range = Annotated[
-    tuple[float, float] | None, _text("--range", "LOW HIGH", "The values that are possible, known beforehand.")
+    tuple[float, float] | None, option("--range", "LOW HIGH", "The values that are possible, known beforehand.")
 ]
-Correct = Annotated[str | None, _text("--correct", "COLUMN", "1 where the model was right and 0 where it was wrong.")]
-Positive = Annotated[str | None, _text("--positive", "CLASS", "The positive class. Default: 1 or true.")]
+Correct = Annotated[str | None, option("--correct", "COLUMN", "1 where the model was right and 0 where it was wrong.")]
+Positive = Annotated[str | None, option("--positive", "CLASS", "The positive class. Default: 1 or true.")]
 Group = Annotated[
-    str | None, _text("--group", "COLUMN", "Rows that share a value here are one independent unit, such as a patient.")
+    str | None, option("--group", "COLUMN", "Rows that share a value here are one independent unit, such as a patient.")
 ]
-By = Annotated[str | None, _text("--by", "COLUMN", "Certify each segment of this column too.")]
+# Where no theorem covers groups, the flag is still taken, so that the refusal can say what to do instead.
+RefusedGroup = Annotated[str | None, Option("--group", hidden=True)]
+By = Annotated[str | None, option("--by", "COLUMN", "Certify each segment of this column too.")]
 Features = Annotated[
-    list[str] | None, _text("--features", "COLUMNS", "Use only these columns. Separate them by commas, or repeat.")
+    list[str] | None, option("--features", "COLUMNS", "Use only these columns. Separate them by commas, or repeat.")
 ]
 Drop = Annotated[
-    list[str] | None, _text("--drop", "COLUMNS", "Leave these columns out. Separate them by commas, or repeat.")
+    list[str] | None, option("--drop", "COLUMNS", "Leave these columns out. Separate them by commas, or repeat.")
 ]
 Require = Annotated[
-    list[str] | None, _text("--require", "TEXT", "What must hold, such as 'error<=2%'. It sets the exit status.")
+    list[str] | None, option("--require", "TEXT", "What must hold, such as 'error<=2%'. It sets the exit status.")
 ]
-Expect = Annotated[str | None, _text("--expect", "SHARE", "The value that you expect, such as 1%.")]
-Confidence = Annotated[str | None, _text("--confidence", "SHARE", "Such as 99% or 0.99. Default: 95%.")]
-Delta = Annotated[str | None, _text("--delta", "SHARE", "1 - confidence, if you prefer theory's δ.")]
-Epsilon = Annotated[str | None, _text("--epsilon", "SHARE", "The error to aim for, theory's ε, such as 5%.")]
-Test = Annotated[str | None, _text("--test", "FILE", "Fresh rows to certify on, in place of a hold-out.")]
-Model = Annotated[Path | None, _text("--model", "FILE", "A model that atmost learn saved.")]
-Bound = Annotated[str | None, _text("--bound", "THEOREM", "The theorem to use.")]
+Expect = Annotated[str | None, option("--expect", "SHARE", "The value that you expect, such as 1%.")]
+Confidence = Annotated[str | None, option("--confidence", "SHARE", "Such as 99% or 0.99. Default: 95%.")]
+Delta = Annotated[str | None, option("--delta", "SHARE", "1 - confidence, if you prefer theory's δ.")]
+Epsilon = Annotated[str | None, option("--epsilon", "SHARE", "The error to aim for, theory's ε, such as 5%.")]
+Test = Annotated[str | None, option("--test", "FILE", "Fresh rows to certify on, in place of a hold-out.")]
+Model = Annotated[Path | None, option("--model", "FILE", "A model that atmost learn saved.")]
 TimeLimit = Annotated[float, Option("--time-limit", metavar="SECONDS", help="For all the searches together.")]
-Threads = Annotated[int | None, _text("--threads", "COUNT", "Default: every core.")]
+Threads = Annotated[int | None, option("--threads", "COUNT", "Default: every core.")]
 Seed = Annotated[int, Option("--seed", metavar="NUMBER", help="Fixes every random draw. Choose it beforehand.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Output = Annotated[Path | None, Option("-o", "--output", metavar="FILE", help="Save the result.", show_default=False)]
@@ -56,7 +63,7 @@ Output = Annotated[Path | None, Option("-o", "--output", metavar="FILE", help="S
 
 def option_group(name: str, build: Callable[..., object]) -> Callable[[Command], Command]:
     """Give a command all the options of `build`. Its keyword-only parameter `name` receives what `build` returns."""
-    members = inspect.signature(build, eval_str=True).parameters
+    members = inspect.signature(build).parameters
 
     def add_to(command: Command) -> Command:
         @functools.wraps(command)

@@ -9,15 +9,12 @@ from atmost._support.numbers import exact
 from atmost._support.text import listed
 from atmost.cli import options
 from atmost.cli.class_options import ClassChoice, with_class_options
+from atmost.cli.options import flag_of, option
 from atmost.cli.output import check_output, finish
 from atmost.errors import InputError
 
 # A point needs an exponent, since 1.000 means a thousand in much of the world.
 _COUNT = re.compile(r"[0-9]{1,400}((\.[0-9]{1,400})?[eE]\+?[0-9]{1,3})?|[1-9][0-9]{0,2}(,[0-9]{3}){1,100}")
-
-
-def _option(flag: str, metavar: str, help: str) -> Any:
-    return Option(flag, metavar=metavar, help=help, show_default=False)
 
 
 def _count(text: str | None, flag: str) -> int | None:
@@ -30,24 +27,24 @@ def _count(text: str | None, flag: str) -> int | None:
 
 
 def _given(**flags: object) -> list[str]:
-    return ["--" + name.replace("_", "-") for name, value in flags.items() if value not in (None, False)]
+    return [flag_of(name) for name, value in flags.items() if value not in (None, False)]
 
 
 @with_class_options
 def command(
-    require: Annotated[list[str] | None, _option("--require", "TEXT", "What to prove, such as 'error<=2%'.")] = None,
+    require: Annotated[list[str] | None, option("--require", "TEXT", "What to prove, such as 'error<=2%'.")] = None,
     expect: options.Expect = None,
-    power: Annotated[str | None, _option("--power", "SHARE", "The chance of passing. Default: 80%.")] = None,
-    margin: Annotated[str | None, _option("--margin", "SHARE", "Measure a rate to within plus or minus this.")] = None,
+    power: Annotated[str | None, option("--power", "SHARE", "The chance of passing. Default: 80%.")] = None,
+    margin: Annotated[str | None, option("--margin", "SHARE", "Measure a rate to within plus or minus this.")] = None,
     bound: Annotated[
-        str | None, _option("--bound", "THEOREM", "For a margin: binomial (the default), hoeffding or chebyshev.")
+        str | None, option("--bound", "THEOREM", "For a margin: binomial (the default), hoeffding or chebyshev.")
     ] = None,
-    rows: Annotated[str | None, _option("--rows", "NUMBER", "Ask in reverse: what can this many rows prove?")] = None,
+    rows: Annotated[str | None, option("--rows", "NUMBER", "Ask in reverse: what can this many rows prove?")] = None,
     epsilon: options.Epsilon = None,
-    hypotheses: Annotated[str | None, _option("--hypotheses", "NUMBER", "A finite class of this size.")] = None,
-    bits: Annotated[str | None, _option("--bits", "NUMBER", "A class whose members take this many bits.")] = None,
-    vc: Annotated[str | None, _option("--vc", "NUMBER", "A class of this VC dimension.")] = None,
-    n_features: Annotated[str | None, _option("--n-features", "NUMBER", "Columns, for --class. Default: 1.")] = None,
+    hypotheses: Annotated[str | None, option("--hypotheses", "NUMBER", "A finite class of this size.")] = None,
+    bits: Annotated[str | None, option("--bits", "NUMBER", "A class whose members take this many bits.")] = None,
+    vc: Annotated[str | None, option("--vc", "NUMBER", "A class of this VC dimension.")] = None,
+    n_features: Annotated[str | None, option("--n-features", "NUMBER", "Columns, for --class. Default: 1.")] = None,
     agnostic: Annotated[bool, Option("--agnostic", help="Lead with the figure that allows any noise.")] = False,
     confidence: options.Confidence = None,
     delta: options.Delta = None,

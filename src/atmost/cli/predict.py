@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -12,6 +12,9 @@ from atmost.cli import options
 from atmost.cli.output import check_output
 from atmost.cli.reading import with_reading_options
 from atmost.errors import InputError
+
+if TYPE_CHECKING:
+    from atmost.tables import ReadOptions
 
 
 @with_reading_options
@@ -26,7 +29,7 @@ def command(
     ] = None,
     output: options.Output = None,
     *,
-    reading: Any,
+    reading: "ReadOptions",
 ) -> None:
     """Apply a saved model to a table, and write CSV.
 
@@ -49,7 +52,7 @@ def command(
         file.writelines(chunk.encode() for chunk in chunks)
 
 
-def _predictions(hypothesis: Any, files: list[str] | None, keep: list[str], reading: Any) -> Iterator[str]:
+def _predictions(hypothesis: Any, files: list[str] | None, keep: list[str], reading: "ReadOptions") -> Iterator[str]:
     from atmost.tables import csv_chunks, open_source
 
     source = open_source(files, reading, wanted=[column.name for column in hypothesis.columns])

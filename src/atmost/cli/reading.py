@@ -1,17 +1,12 @@
 """The options of every command that reads a table."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
-from atmost.cli.options import option_group
+from atmost.cli.options import option, option_group
 from atmost.errors import InputError
 
-_PANEL = "Reading the file (each message names the option that it needs)"
-
-
-def _option(flag: str, metavar: str | None, help: str) -> Any:
-    return Option(flag, metavar=metavar, help=help, show_default=False, rich_help_panel=_PANEL)
+if TYPE_CHECKING:
+    from atmost.tables import ReadOptions
 
 
 def pairs(items: list[str] | None, flag: str, example: str) -> dict[str, str]:
@@ -27,26 +22,26 @@ def pairs(items: list[str] | None, flag: str, example: str) -> dict[str, str]:
 
 
 def _read_options(
-    sheet: Annotated[str | None, _option("--sheet", "NAME", "The worksheet of an xlsx file.")] = None,
-    encoding: Annotated[str | None, _option("--encoding", "NAME", "Such as cp1250 or shift_jis.")] = None,
-    delimiter: Annotated[str | None, _option("--delimiter", "CHAR", "Such as ';', tab or space.")] = None,
-    quotes: Annotated[str | None, _option("--quotes", "STYLE", "none, or backslash if escaped by one.")] = None,
-    decimal: Annotated[str | None, _option("--decimal", "MARK", "The decimal mark: . or ,")] = None,
-    dates: Annotated[str | None, _option("--dates", "ORDER", "dmy, mdy or ymd, for dates like 01/02/03.")] = None,
-    header: Annotated[bool | None, _option("--header/--no-header", None, "Whether the first row holds names.")] = None,
-    skip: Annotated[int | None, _option("--skip", "LINES", "Lines above the table.")] = None,
-    skip_footer: Annotated[int | None, _option("--skip-footer", "ROWS", "Rows at the end that are not data.")] = None,
-    map: Annotated[list[str] | None, _option("--map", "OLD=NEW", "Rename a class or a segment, as in yes=1.")] = None,
+    sheet: Annotated[str | None, option("--sheet", "NAME", "The worksheet of an xlsx file.")] = None,
+    encoding: Annotated[str | None, option("--encoding", "NAME", "Such as cp1250 or shift_jis.")] = None,
+    delimiter: Annotated[str | None, option("--delimiter", "CHAR", "Such as ';', tab or space.")] = None,
+    quotes: Annotated[str | None, option("--quotes", "STYLE", "none, or backslash if escaped by one.")] = None,
+    decimal: Annotated[str | None, option("--decimal", "MARK", "The decimal mark: . or ,")] = None,
+    dates: Annotated[str | None, option("--dates", "ORDER", "dmy, mdy or ymd, for dates like 01/02/03.")] = None,
+    header: Annotated[bool | None, option("--header/--no-header", None, "Whether the first row holds names.")] = None,
+    skip: Annotated[int | None, option("--skip", "LINES", "Lines above the table.")] = None,
+    skip_footer: Annotated[int | None, option("--skip-footer", "ROWS", "Rows at the end that are not data.")] = None,
+    map: Annotated[list[str] | None, option("--map", "OLD=NEW", "Rename a class or a segment, as in yes=1.")] = None,
     missing: Annotated[
         str | None,
-        _option("--missing", "RULE", "For a missing class: error (count it as wrong), drop, or class (keep it)."),
+        option("--missing", "RULE", "For a missing class: error (count it as wrong), drop, or class (keep it)."),
     ] = None,
-    na: Annotated[list[str] | None, _option("--na", "WORD", "Another word that means 'missing'.")] = None,
+    na: Annotated[list[str] | None, option("--na", "WORD", "Another word that means 'missing'.")] = None,
     types: Annotated[
-        list[str] | None, _option("--type", "COLUMN=KIND", "Read a feature as number, time or category.")
+        list[str] | None, option("--type", "COLUMN=KIND", "Read a feature as number, time or category.")
     ] = None,
-    as_is: Annotated[bool, _option("--as-is", None, "Take class names as written, however odd they look.")] = False,
-) -> object:
+    as_is: Annotated[bool, option("--as-is", None, "Take class names as written, however odd they look.")] = False,
+) -> "ReadOptions":
     from atmost.tables import ReadOptions
 
     return ReadOptions(

@@ -1,10 +1,9 @@
 """`atmost report`."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from atmost._support.documents import write_text
 from atmost.cli import options
@@ -15,7 +14,7 @@ _BY_SUFFIX = {"": "html", ".html": "html", ".htm": "html", ".md": "markdown", ".
 
 
 def command(
-    file: Annotated[Path, Argument(metavar="FILE", help="A certificate, model, selection, threshold or monitor.")],
+    file: options.SavedFile,
     output: options.Output = None,
     page_format: Annotated[
         str | None,

@@ -1,17 +1,18 @@
 """`atmost select`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from atmost.cli import options
 from atmost.cli.log_options import with_log_options
+from atmost.cli.options import option
 from atmost.cli.output import check_output, finish
 from atmost.cli.reading import with_reading_options
 
-
-def _columns(flag: str, help: str) -> Any:
-    return Option(flag, metavar="COLUMNS", help=help, show_default=False)
+if TYPE_CHECKING:
+    from atmost.tables import ReadOptions
+    from atmost.tables.logs import LogOptions
 
 
 @with_reading_options
@@ -24,14 +25,17 @@ def command(
     label: options.Label = None,
     prediction: Annotated[
         list[str] | None,
-        _columns(
+        option(
             "--prediction",
+            "COLUMNS",
             "The models' predicted classes: names with commas between, or a pattern such as 'model_*'."
             " Default: all but the label and ids or, in several files, prediction.",
         ),
     ] = None,
-    correct: Annotated[list[str] | None, _columns("--correct", "Instead: 1 where a model was right, else 0.")] = None,
-    value: Annotated[list[str] | None, _columns("--value", "Instead: bounded scores; needs --range.")] = None,
+    correct: Annotated[
+        list[str] | None, option("--correct", "COLUMNS", "Instead: 1 where a model was right, else 0.")
+    ] = None,
+    value: Annotated[list[str] | None, option("--value", "COLUMNS", "Instead: bounded scores; needs --range.")] = None,
     value_range: options.Range = None,
     lower_is_better: Annotated[bool, Option("--lower-is-better", help="The values are losses.")] = False,
     drop: options.Drop = None,
@@ -43,15 +47,15 @@ def command(
         Option("--tried", metavar="COUNT", help="All the models ever scored on these rows, if more than are given."),
     ] = None,
     require: options.Require = None,
-    group: Annotated[str | None, Option("--group", hidden=True)] = None,
+    group: options.RefusedGroup = None,
     confidence: options.Confidence = None,
     delta: options.Delta = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
     output: options.Output = None,
     *,
-    log: Any,
-    reading: Any,
+    log: "LogOptions",
+    reading: "ReadOptions",
 ) -> None:
     """Pick the best of several models, with a bound that allows for the picking.
 

@@ -8,17 +8,14 @@ from atmost._support.documents import json_text
 from atmost._support.text import listed
 from atmost.cli import options
 from atmost.cli.class_options import ClassChoice, with_class_options
+from atmost.cli.options import flag_of, option
 from atmost.cli.output import check_output, finish, show
 from atmost.errors import InputError
 from atmost.report.text import text_table
 
 
-def _option(flag: str, metavar: str, help: str) -> Any:
-    return Option(flag, metavar=metavar, help=help, show_default=False)
-
-
 def _flags(names: list[str]) -> str:
-    flags = ("--class" if name == "learner" else "--" + name.replace("_", "-") for name in names)
+    flags = ("--class" if name == "learner" else flag_of(name) for name in names)
     return listed(flags, most=20)
 
 
@@ -27,17 +24,17 @@ def command(
     name: Annotated[str | None, Argument(metavar="[NAME]", help="The experiment.", show_default=False)] = None,
     list_them: Annotated[bool, Option("--list", help="Name the experiments.")] = False,
     learner: Annotated[
-        str | None, _option("--learner", "NAME", "A scikit-learn classifier, in place of --class.")
+        str | None, option("--learner", "NAME", "A scikit-learn classifier, in place of --class.")
     ] = None,
-    n_features: Annotated[int | None, _option("--n-features", "COUNT", "How many columns the inputs have.")] = None,
+    n_features: Annotated[int | None, option("--n-features", "COUNT", "How many columns the inputs have.")] = None,
     epsilon: options.Epsilon = None,
     confidence: options.Confidence = None,
     delta: options.Delta = None,
-    noise: Annotated[str | None, _option("--noise", "SHARE", "The chance that a label is flipped.")] = None,
-    rows: Annotated[int | None, _option("--rows", "COUNT", "The size of a sample, or of the largest.")] = None,
-    points: Annotated[int | None, _option("--points", "COUNT", "How many different inputs there are.")] = None,
-    models: Annotated[int | None, _option("--models", "COUNT", "The most models to pick the best from.")] = None,
-    trials: Annotated[int | None, _option("--trials", "COUNT", "How often each measurement is repeated.")] = None,
+    noise: Annotated[str | None, option("--noise", "SHARE", "The chance that a label is flipped.")] = None,
+    rows: Annotated[int | None, option("--rows", "COUNT", "The size of a sample, or of the largest.")] = None,
+    points: Annotated[int | None, option("--points", "COUNT", "How many different inputs there are.")] = None,
+    models: Annotated[int | None, option("--models", "COUNT", "The most models to pick the best from.")] = None,
+    trials: Annotated[int | None, option("--trials", "COUNT", "How often each measurement is repeated.")] = None,
     threads: options.Threads = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
@@ -73,8 +70,8 @@ def command(
     given: dict[str, Any] = {"learner": choice.build() if choice.is_given else learner, "n_features": n_features}
     given |= {"epsilon": epsilon, "confidence": confidence, "delta": delta, "noise": noise}
     given |= {"rows": rows, "points": points, "models": models, "trials": trials}
-    taken = [option for option in options_of(name) if option in given]
-    if refused := [option for option, value in given.items() if value is not None and option not in taken]:
+    taken = [key for key in options_of(name) if key in given]
+    if refused := [key for key, value in given.items() if value is not None and key not in taken]:
         unwanted = _flags(refused).replace("--class", "--learner" if learner else "--class")
         raise InputError(f"{name} does not take {unwanted}; it takes {_flags([*taken, 'seed'])}")
     result = simulate(name, seed=seed, threads=threads, **given)

@@ -1,6 +1,6 @@
 """`atmost threshold`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -8,6 +8,9 @@ from atmost.cli import options
 from atmost.cli.output import check_output, finish
 from atmost.cli.reading import with_reading_options
 from atmost.errors import InputError
+
+if TYPE_CHECKING:
+    from atmost.tables import ReadOptions
 
 
 @with_reading_options
@@ -25,14 +28,14 @@ def command(
     positive: options.Positive = None,
     prediction: options.Prediction = None,
     correct: options.Correct = None,
-    group: Annotated[str | None, Option("--group", hidden=True)] = None,
+    group: options.RefusedGroup = None,
     confidence: options.Confidence = None,
     delta: options.Delta = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
     output: options.Output = None,
     *,
-    reading: Any,
+    reading: "ReadOptions",
 ) -> None:
     """Choose a cut on a score that provably meets a target.
 

@@ -1,21 +1,20 @@
 """`atmost verify`."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from atmost.cli import options
 from atmost.cli.output import finish
 from atmost.cli.reading import with_reading_options
 
 if TYPE_CHECKING:
-    from atmost.workflows.verify import Verification
+    from atmost.tables import ReadOptions
 
 
 @with_reading_options
 def command(
-    file: Annotated[Path, Argument(metavar="FILE", help="A certificate, model, selection, threshold or monitor.")],
+    file: options.SavedFile,
     data: Annotated[
         list[str] | None,
         Option("--data", metavar="FILE", help="Count again from this table. Repeat for several.", show_default=False),
@@ -26,7 +25,7 @@ def command(
     threads: options.Threads = None,
     as_json: options.Json = False,
     *,
-    reading: Any,
+    reading: "ReadOptions",
 ) -> None:
     """Recompute every number in a saved result.
 
@@ -34,6 +33,7 @@ def command(
 
     Example: atmost verify model.json --data table.csv --search
     """
+    from atmost.report.verify import verification_text
     from atmost.workflows.verify import Recheck, verify
 
     recheck = Recheck(
@@ -41,17 +41,4 @@ def command(
     )
     result = verify(file, recheck)
     verdict = "fail" if result.mismatches else "undecided" if result.unfinished else "pass"
-    finish(result, lambda: _text(file, result), as_json=as_json, verdict=verdict)
-
-
-def _text(file: Path, result: "Verification") -> str:
-    from atmost.report.text import bullets
-
-    if result.mismatches:
-        return bullets(f"{file} does not verify. Do not rely on it:", result.mismatches)
-    blocks = [
-        bullets(f"{file} is consistent:", result.checked),
-        result.unfinished and f"Undecided: {result.unfinished}.",
-        bullets("Taken on trust:", result.trusted),
-    ]
-    return "\n\n".join(filter(None, blocks))
+    finish(result, lambda: verification_text(file, result), as_json=as_json, verdict=verdict)

@@ -1,7 +1,7 @@
 """`atmost watch`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -9,6 +9,10 @@ from atmost.cli import options
 from atmost.cli.log_options import with_log_options
 from atmost.cli.output import check_output, finish
 from atmost.cli.reading import with_reading_options
+
+if TYPE_CHECKING:
+    from atmost.tables import ReadOptions
+    from atmost.tables.logs import LogOptions
 
 
 @with_reading_options
@@ -39,15 +43,15 @@ def command(
         str | None,
         Option("--part", metavar="NAME", help="With --state: a name for this input. A new name holds only new rows."),
     ] = None,
-    group: Annotated[str | None, Option("--group", hidden=True)] = None,
+    group: options.RefusedGroup = None,
     confidence: options.Confidence = None,
     delta: options.Delta = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
     output: options.Output = None,
     *,
-    log: Any,
-    reading: Any,
+    log: "LogOptions",
+    reading: "ReadOptions",
 ) -> None:
     """Read rows until a requirement is proved or refuted, and stop there.
 

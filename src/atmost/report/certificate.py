@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from atmost._support.numbers import decimal_text, exact, exact_percent
+from atmost._support.numbers import exact, exact_percent
 from atmost._support.text import counted, printable
+from atmost.bounds._power import DEFAULT_POWER
 from atmost.certificate import Certificate, Claim, Outcome, Verdict, parse_requirement
-from atmost.certificate.claim import value_words
+from atmost.certificate.claim import scope_words, value_words
 from atmost.certificate.methods import Derivation
-from atmost.certificate.outlook import POWER, observed, outlook, wants_more_rows
-from atmost.report.text import assumptions_text, paragraph, text_table
+from atmost.certificate.outlook import observed, outlook, wants_more_rows
+from atmost.report.text import assumptions_text, capitalised, paragraph, roughly, text_table
 
 STATUS: dict[Verdict, str] = {"fail": "refuted", "pass": "proved", "undecided": "undecided"}
 _MOST_CLAIMS, _MOST_OUTCOMES = 120, 12
@@ -23,8 +24,7 @@ def certificate_text(certificate: Certificate) -> str:
 def claims_text(certificate: Certificate) -> str:
     claims, confidence = certificate.claims, f"{exact_percent(certificate.confidence)} confidence"
     if len(claims) == 1:
-        subject = claims[0]._subject
-        lines = [f"{subject[0].upper()}{subject[1:]} is {claims[0]._bounds}   ({confidence}; {claims[0]._basis})"]
+        lines = [f"{capitalised(claims[0]._subject)} is {claims[0]._bounds}   ({confidence}; {claims[0]._basis})"]
     else:
         rows = [(each._subject, each._bounds, observed_text(each), each._basis) for each in claims[:_MOST_CLAIMS]]
         table = text_table(["Quantity", "Bound", "Observed", "Evidence"], rows, left=4)
@@ -66,23 +66,19 @@ def outlook_text(certificate: Certificate) -> str:
         if empty := [each for each in undecided if observed(each) is None]:
             return f"No size of test can be estimated, since {_named(empty[0])} lacks rows. Collect some of those."
         return "No size of test can be estimated: the sample lies on the limit, or too near it."
-    rows = int(exact(decimal_text(ahead.rows, "up", 2)))
+    rows = roughly(ahead.rows)
     rows = min(rows, ahead.outcome.evidence.get("population", rows))
     can_be_watched = ahead.outcome.method == "binomial" and not ahead.outcome.scope
     stream = " To add rows until there is a verdict, use atmost watch." if can_be_watched else ""
     aim = "prove" if ahead.status == "pass" else "refute"
     return (
         f"If the truth is as observed, a fresh test needs about {counted(rows, 'row')} for a good chance"
-        f" ({exact_percent(POWER)}) to {aim} {_named(ahead.outcome)}.{stream}"
+        f" ({exact_percent(DEFAULT_POWER)}) to {aim} {_named(ahead.outcome)}.{stream}"
     )
 
 
-def _where(outcome: Outcome) -> str:
-    return ", ".join(f"{printable(key)} {printable(name)}" for key, name in outcome.scope.items())
-
-
 def _named(outcome: Outcome) -> str:
-    return printable(outcome.text) + (f" for {_where(outcome)}" if outcome.scope else "")
+    return printable(outcome.text) + (f" for {scope_words(outcome.scope)}" if outcome.scope else "")
 
 
 def tally(outcomes: list[Outcome]) -> str:
@@ -104,7 +100,7 @@ def _open_cases(outcomes: list[Outcome]) -> Iterator[str]:
     open_cases = sorted((each for each in outcomes if each.status != "pass"), key=lambda each: each.status != "fail")
     for outcome in open_cases[:_MOST_OUTCOMES]:
         basis = Derivation(outcome.quantity, outcome.method, outcome.evidence).basis
-        yield f"    {_where(outcome) or 'overall'}: {STATUS[outcome.status]} ({basis})"
+        yield f"    {scope_words(outcome.scope) or 'overall'}: {STATUS[outcome.status]} ({basis})"
     if len(open_cases) > _MOST_OUTCOMES:
         yield f"    and {len(open_cases) - _MOST_OUTCOMES:,} more, which --json lists"
 

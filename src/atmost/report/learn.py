@@ -1,25 +1,16 @@
 """What `atmost learn` says of a model, in words that the terminal and the page share."""
 
 from collections import Counter
-from typing import NamedTuple
 
 from atmost._support.numbers import decimal_text, exact, exact_percent, percent
 from atmost._support.text import counted, listed, printable
 from atmost.certificate import Claim
-from atmost.report.text import assumptions_text, paragraph, text_table
+from atmost.report.text import Finding, assumptions_text, paragraph, text_table
 from atmost.workflows.learn import Model
 from atmost.workflows.learn.model import Candidate
 
 _KINDS = {"real": "numbers", "integer": "whole numbers", "time": "times", "category": "categories"}
 _THEOREMS = {"occam": "Occam's razor", "compression": "sample compression", "hypergeometric": "its growth function"}
-
-
-class Finding(NamedTuple):
-    sentence: str
-    basis: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.sentence}   ({self.basis})" if self.basis else self.sentence
 
 
 def model_text(model: Model, *, explain: bool = False) -> str:

@@ -4,7 +4,9 @@ import io
 import shutil
 import textwrap
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+from atmost._support.numbers import decimal_text, exact
 from atmost._support.text import printable
 
 
@@ -36,3 +38,22 @@ def bullets(heading: str, lines: Iterable[str]) -> str:
 
 def assumptions_text(assumptions: Iterable[str]) -> str:
     return bullets("Assumes:", assumptions)
+
+
+class Finding(NamedTuple):
+    """A sentence, and what it rests on."""
+
+    sentence: str
+    basis: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.sentence}   ({self.basis})" if self.basis else self.sentence
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def roughly(rows: int) -> int:
+    """An estimated number of rows, rounded up to two digits."""
+    return int(exact(decimal_text(rows, "up", 2)))

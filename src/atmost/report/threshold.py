@@ -1,17 +1,12 @@
 """A chosen cut, in words that the terminal and the page share."""
 
-from atmost._support.numbers import Rounding, decimal_text, exact_percent, percent
+from atmost._support.numbers import Rounding, exact_percent, percent
 from atmost._support.text import counted, listed
 from atmost.certificate import QUANTITIES
-from atmost.report.text import assumptions_text, paragraph
+from atmost.report.text import assumptions_text, paragraph, roughly
 from atmost.workflows.threshold import Cut
 
 _ESTIMATES = {"flagged": "share of rows flagged", "coverage": "coverage"}
-
-
-def about(rows: int) -> str:
-    """An estimated number of rows, to two digits."""
-    return counted(int(float(decimal_text(rows, "up", 2))), "row")
 
 
 def threshold_text(result: Cut) -> str:
@@ -54,7 +49,7 @@ def _refusal(result: Cut) -> list[str]:
             f"Estimate: this many rows could support about {quantity}{relation[0]}{percent(value, relation[1])}."
         )
     if result.rows_needed is not None:
-        lines.append(f"Estimate: the target needs about {about(result.rows_needed)} like these.")
+        lines.append(f"Estimate: the target needs about {counted(roughly(result.rows_needed), 'row')} like these.")
     elif len(certificate.requirements) > 1 and not result.reachable:
         lines.append("No one cut is shown to meet them all. Relax one, or find a better score.")
     else:

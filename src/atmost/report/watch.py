@@ -2,8 +2,7 @@
 
 from atmost._support.text import counted, listed
 from atmost.report.certificate import claims_text, verdict_text
-from atmost.report.text import assumptions_text, paragraph
-from atmost.report.threshold import about
+from atmost.report.text import assumptions_text, paragraph, roughly
 from atmost.workflows.watch import Monitor
 from atmost.workflows.watch.ledger import Ledger
 from atmost.workflows.watch.run import rows_to_decide
@@ -21,5 +20,7 @@ def progress_text(monitor: Monitor) -> str:
     if monitor.verdict != "undecided":
         return f"Stopped after {taken}. The confidence allows for a look after every row."
     needed = rows_to_decide(monitor)
-    outlook = "" if needed is None else f" At the rate so far, a verdict takes about {about(needed)} in all."
+    outlook = ""
+    if needed is not None:
+        outlook = f" At the rate so far, a verdict takes about {counted(roughly(needed), 'row')} in all."
     return f"The input ended after {taken}.{outlook} With --state, a later run can go on from here."

@@ -9,12 +9,11 @@ import numpy as np
 from atmost._support.numbers import log_of
 from atmost._support.text import counted
 from atmost.bounds._anytime import anytime_mean_limit, sequential_lower, sequential_upper
-from atmost.certificate.methods.base import Count, Evidence, Method
+from atmost.certificate.methods.base import Count, Evidence, Method, Share
 from atmost.certificate.methods.counts import SUCCESS_RATES, Mistakes, describe_mistakes
 from atmost.certificate.methods.values import LARGEST_VALUE
 from atmost.certificate.quantities import Side
 
-Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 RATES = SUCCESS_RATES | {"error", "fpr", "fnr"}
 STEPS = 100
 UNIT = 2**20

@@ -10,6 +10,7 @@ import msgspec
 from atmost.certificate.quantities import Side
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

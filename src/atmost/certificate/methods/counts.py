@@ -28,6 +28,13 @@ def describe_mistakes(evidence: Mistakes) -> str:
     return f"{counted(evidence.errors, 'error')} in {counted(evidence.rows, 'row')}"
 
 
+def mistake_rate(quantity: str, value: Fraction) -> Fraction:
+    """The share of its rows that are mistakes, when the quantity has this value."""
+    if quantity in MISTAKE_RATES:
+        return value
+    return 1 - (value / (2 - value) if quantity == "f1" else value)
+
+
 def rate_bound(count: int, rows: int, side: Side, delta: Fraction) -> float:
     invert = bounds.binomial_upper if side == "upper" else bounds.binomial_lower
     return float(invert(count, rows, log_delta=log_of(delta)))

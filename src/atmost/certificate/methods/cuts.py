@@ -14,13 +14,12 @@ from atmost._support.text import counted
 from atmost.bounds import binomial_log_tail
 from atmost.bounds._anytime import log_aimed_wealth
 from atmost.bounds._arguments import log_share
-from atmost.certificate.methods.base import Count, Evidence, Method
-from atmost.certificate.methods.counts import SUCCESS_RATES
+from atmost.certificate.methods.base import Count, Evidence, Method, Share
+from atmost.certificate.methods.counts import mistake_rate
 from atmost.certificate.quantities import QUANTITIES, Side
 
 Comparison = Literal[">", ">="]
 Score = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
-Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Counts = Annotated[list[Count], msgspec.Meta(max_length=10_000)]
 
 
@@ -76,7 +75,7 @@ class Ladder(AtCut, frozen=True):
 
 def allowed_rate(quantity: str, target: float) -> Fraction:
     """The target as a rate of mistakes."""
-    return 1 - exact(target) if quantity in SUCCESS_RATES else exact(target)
+    return mistake_rate(quantity, exact(target))
 
 
 def few_enough(errors: int, rows: int, rate: Fraction, delta: Fraction) -> bool:

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from atmost._support.numbers import log_of
 from atmost._support.text import counted
+from atmost.bounds._arguments import Floats
 from atmost.bounds._losses import betting_limit, row_error_lower, row_error_upper
 from atmost.certificate.methods.base import Count, Evidence, Method
 from atmost.certificate.quantities import Side
 
-Floats = NDArray[np.float64]
 Positive = Annotated[int, msgspec.Meta(ge=1, le=2**53)]
 MOST_BINS = 64
 LARGEST_VALUE = 1e100

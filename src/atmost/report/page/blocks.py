@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from atmost.certificate import Verdict
-from atmost.report.learn import Finding
+from atmost.report.text import Finding
 
 SIGNS = {"pass": "✓", "fail": "✕", "undecided": "?"}
 

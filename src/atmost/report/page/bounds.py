@@ -11,6 +11,7 @@ from atmost.certificate.quantities import quantity_named
 from atmost.report.certificate import STATUS, observed_text
 from atmost.report.page.blocks import Bound, Bounds, Check
 from atmost.report.page.scale import Scale, exact_text
+from atmost.report.text import capitalised
 
 _WORST_FIRST = ("fail", "undecided", "pass")
 
@@ -81,7 +82,3 @@ def limit_words(outcome: Outcome, *, opposite: bool = False) -> str:
     requirement = parse_requirement(outcome.text)
     relation = {"upper": ("at most", "above"), "lower": ("at least", "below")}[requirement.side][opposite]
     return f"{relation} {exact_text(requirement.limit, is_share=quantity_named(outcome.quantity).is_share)}"
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]

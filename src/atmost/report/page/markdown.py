@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 from atmost._support.text import printable
-from atmost.report.learn import Finding
 from atmost.report.page import blocks
 from atmost.report.page.blocks import SIGNS, Block, Page
+from atmost.report.text import Finding
 
 _MARKUP = re.compile(
     r"""[\\`*|~$&{]

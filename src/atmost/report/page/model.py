@@ -6,11 +6,12 @@ from atmost._support.numbers import exact_percent, percent
 from atmost.certificate import parse_requirement
 from atmost.classes.trees import Tree
 from atmost.report.certificate import by_requirement, tally
-from atmost.report.learn import Finding, candidate_table, data_lines, findings
+from atmost.report.learn import candidate_table, data_lines, findings
 from atmost.report.page.blocks import Axis, Bullets, Code, Page, Section, Sentences, Table, sentences
 from atmost.report.page.bounds import bound_charts
 from atmost.report.page.scale import Scale
 from atmost.report.page.tree import tree_blocks
+from atmost.report.text import Finding
 from atmost.workflows.learn import Model
 
 

@@ -12,11 +12,11 @@ from atmost.certificate.claim import subject_words
 from atmost.errors import VerificationError
 from atmost.report import plan, select
 from atmost.report.certificate import by_requirement, remarks, tally, verdict_notes
-from atmost.report.learn import Finding
 from atmost.report.page import closing
 from atmost.report.page.blocks import Bullets, Page, Section, Table, sentences
-from atmost.report.page.bounds import bound_charts, capitalised, limit_words
+from atmost.report.page.bounds import bound_charts, limit_words
 from atmost.report.page.model import model_page
+from atmost.report.text import Finding, capitalised
 from atmost.report.threshold import threshold_lines
 from atmost.report.watch import progress_text
 from atmost.workflows.learn import Model

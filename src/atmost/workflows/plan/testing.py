@@ -12,13 +12,11 @@ from atmost.bounds._arguments import share
 from atmost.bounds._search import least, least_above
 from atmost.certificate import Requirement, Test, parse_requirements
 from atmost.certificate.methods import Derivation
-from atmost.certificate.methods.counts import MISTAKE_RATES
+from atmost.certificate.methods.counts import mistake_rate
 from atmost.certificate.quantities import QUANTITIES
 from atmost.certificate.verdict import judge
 from atmost.errors import InputError
 from atmost.workflows.plan.results import Plan
-
-DEFAULT_POWER = Fraction(4, 5)
 
 # What each quantity is a share of: for the positive class, and for a class that is named.
 _COUNTED = {
@@ -89,7 +87,7 @@ def plan(
     if len(requirements) > 1:
         raise InputError("plan one requirement at a time: each has its own expected value, and may count other rows")
     gate = _Gate(requirements[0] if requirements else None, failure)
-    wanted = DEFAULT_POWER if power is None else proportion(power, "power")
+    wanted = _power.DEFAULT_POWER if power is None else proportion(power, "power")
     truth = None if expect is None else proportion(expect, "expect", allow_zero=True, allow_one=True)
     return gate.plan_size(truth, wanted) if size is None else gate.plan_outcome(size, truth, wanted)
 
@@ -122,7 +120,7 @@ class _Gate:
                 f"{self.quantity} is not one count of mistakes, so its test has no exact plan; those are"
                 f" {listed(_COUNTED)}. A margin with the bound hoeffding serves any mean of scores from 0 to 1"
             )
-        if self.requirement is not None and self.mistake_rate(self.requirement.limit) == 0:
+        if self.requirement is not None and mistake_rate(self.quantity, self.requirement.limit) == 0:
             raise InputError(
                 f"no number of rows can prove {self.requirement.text}: a rare mistake can always go unseen."
                 " Allow a little"
@@ -131,12 +129,6 @@ class _Gate:
     @property
     def quantity(self) -> str:
         return "error" if self.requirement is None else self.requirement.quantity
-
-    def mistake_rate(self, value: Fraction) -> Fraction:
-        """The share of the counted rows that are mistakes, when the quantity has this value."""
-        if self.quantity in MISTAKE_RATES:
-            return value
-        return 1 - (value / (2 - value) if self.quantity == "f1" else value)
 
     def passes(self, errors: int, rows: int) -> bool:
         assert self.requirement is not None
@@ -185,19 +177,19 @@ class _Gate:
         found = replace(found, require=self.requirement.text, errors_allowed=allowed)
         if expect is None:
             return found
-        return replace(found, chance=_power.passing_chance(allowed, rows, self.mistake_rate(expect)))
+        return replace(found, chance=_power.passing_chance(allowed, rows, mistake_rate(self.quantity, expect)))
 
     def plan_size(self, expect: Fraction | None, power: Fraction) -> Plan:
         if self.requirement is None:
             raise InputError("expect goes with require, to get the rows, or with rows, to get what they can prove")
-        text, limit = self.requirement.text, self.mistake_rate(self.requirement.limit)
+        text, limit = self.requirement.text, mistake_rate(self.quantity, self.requirement.limit)
         if expect is None:
             raise InputError(
                 "give expect, the value that you believe is true: the nearer it is to the limit, the more rows it"
                 f" takes to prove {text}. Even a model that is never wrong needs {self.fewest_rows():,}"
             )
         share(limit, "the limit")
-        if (rate := self.mistake_rate(expect)) >= limit:
+        if (rate := mistake_rate(self.quantity, expect)) >= limit:
             raise InputError(
                 f"no number of rows is enough to prove {text} if the true value is {exact_percent(expect)}: the"
                 f" expected value must be {'below' if self.requirement.side == 'upper' else 'above'} the limit."
@@ -211,6 +203,6 @@ class _Gate:
         found = self._at(rows, expect, power)
         if expect is None:
             return found
-        evidence = {"rows": rows, "errors": _power.likely_errors(rows, self.mistake_rate(expect), power)}
+        evidence = {"rows": rows, "errors": _power.likely_errors(rows, mistake_rate(self.quantity, expect), power)}
         side = QUANTITIES[self.quantity].side or "upper"
         return replace(found, provable=Derivation(self.quantity, "binomial", evidence).bound(side, self.delta))
