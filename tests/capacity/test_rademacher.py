@@ -11,6 +11,7 @@ from atmost.capacity import rademacher
 from atmost.capacity._rademacher import coin_flips
 from atmost.errors import InputError
 from tests.capacity.own_classes import Rays, Unproved
+from tests.cluster import dask_client
 
 X = np.random.default_rng(0).normal(size=(40, 2))
 
@@ -84,15 +85,13 @@ def test_the_complexity_pays_for_overfitting():
 
 
 def test_threads_and_a_dask_cluster_give_the_same_result():
-    from dask.distributed import Client, LocalCluster
 
     def measure(**options):
         return [rademacher(cls, X, draws=21, seed=5, time_limit=None, **options) for cls in (am.Thresholds(), Rays())]
 
     alone = measure(threads=1)
     assert measure(threads=3) == alone
-    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
-    with cluster, Client(cluster) as client, joblib.parallel_config("dask"):
+    with dask_client() as client, joblib.parallel_config("dask"):
         assert measure() == alone
         assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 

@@ -1,7 +1,5 @@
 """Rows from their counts, and a few ways to look at a certificate."""
 
-import csv
-
 import pytest
 
 import atmost as am
@@ -28,12 +26,6 @@ def columns(cells):
 
 def table(cells, names=("label", "prediction", "region")):
     return dict(zip(names, columns(cells), strict=False))
-
-
-def write(path, data):
-    with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([list(data), *zip(*data.values(), strict=True)])
-    return path
 
 
 def statuses(certificate):

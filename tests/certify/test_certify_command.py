@@ -8,15 +8,16 @@ import pytest
 
 import atmost as am
 from atmost.certificate.outlook import outlook
-from tests.certify.samples import ANIMALS, BINARY, columns, refusal, table, write
+from tests.certify.samples import ANIMALS, BINARY, columns, refusal, table
 from tests.logs.samples import harness_row, inspect_sample, write_harness, write_inspect
+from tests.writing import write_csv
 
 
 @pytest.fixture
 def animals(tmp_path):
     data = table(ANIMALS)
     data |= {"rating": np.arange(640) % 9 / 2, "ok": np.arange(640) % 10 > 0, "herd": np.arange(640) // 4}
-    return write(tmp_path / "animals.csv", data)
+    return write_csv(tmp_path / "animals.csv", data)
 
 
 @pytest.mark.parametrize(
@@ -54,14 +55,14 @@ def test_what_stands_in_the_way_is_named(cli, animals):
 
 
 def test_a_joint_bound_beyond_a_limit_that_passed_is_explained(cli, tmp_path):
-    file = write(tmp_path / "t.csv", table({(0, 0): 59, (1, 1): 59}))
+    file = write_csv(tmp_path / "t.csv", table({(0, 0): 59, (1, 1): 59}))
     assert "although that is proved" in cli("certify", file, "--require", "recall[*]>=95%").stdout
     assert "although that is proved" not in cli("certify", file, "--require", "recall[*]>=80%").stdout
 
 
 def test_names_stay_text(cli, tmp_path):
     names = ["[red]a,b[/red]", "<=50K", "\x1b[2J"]
-    file = write(tmp_path / "t.csv", {"label": names * 30, "prediction": names * 30})
+    file = write_csv(tmp_path / "t.csv", {"label": names * 30, "prediction": names * 30})
     declared = ["--classes", '"[red]a,b[/red]", <=50K', "--classes", names[2]]
     result = cli("certify", file, "--as-is", *declared, "--claim", "f1[*]", "--require", "recall[<=50K]>=80%")
     assert result.returncode == 0
@@ -94,7 +95,7 @@ def test_an_audit_never_asks_for_more_than_the_batch():
     ("require", "words"), [("error<=7.5%", "on the limit"), ("recall[2]>=50%", "recall[2]>=50% for class 2 lacks rows")]
 )
 def test_no_size_is_made_up(cli, tmp_path, require, words):
-    assert words in cli("certify", write(tmp_path / "t.csv", table(BINARY)), "--require", require).stdout
+    assert words in cli("certify", write_csv(tmp_path / "t.csv", table(BINARY)), "--require", require).stdout
 
 
 def test_the_size_for_a_mean_has_about_the_power():
@@ -186,7 +187,7 @@ def noisy_rows(seed, rows=300):
 
 @pytest.fixture
 def model(cli, tmp_path):
-    training = write(tmp_path / "training.csv", noisy_rows(0))
+    training = write_csv(tmp_path / "training.csv", noisy_rows(0))
     learned = cli(
         "learn", training, "--label", "state", "--positive", "ill", "--class", "threshold", "-o", tmp_path / "m.json"
     )
@@ -196,7 +197,7 @@ def model(cli, tmp_path):
 
 def test_a_saved_model_is_certified_as_its_predictions_would_be(cli, model, tmp_path):
     data = noisy_rows(1) | {"site": ["a", "b", "c"] * 100}
-    fresh, saved = write(tmp_path / "fresh.csv", data), tmp_path / "c.json"
+    fresh, saved = write_csv(tmp_path / "fresh.csv", data), tmp_path / "c.json"
     assert cli("certify", fresh, "--model", model, "--by", "site", "--claim", "recall", "-o", saved).returncode == 0
     X, loaded, asked = data["x"][:, None], am.load(model), {"by": data["site"], "claim": "recall"}
     expected = am.certify(data["state"], loaded.predict(X), positive="ill", **asked).claims
@@ -207,13 +208,15 @@ def test_a_saved_model_is_certified_as_its_predictions_would_be(cli, model, tmp_
 
 
 def test_a_saved_model_keeps_its_groups(cli, tmp_path):
-    old, new = (write(tmp_path / f"{seed}.csv", noisy_rows(seed) | {"ward": np.arange(300) // 3}) for seed in (0, 1))
+    old, new = (
+        write_csv(tmp_path / f"{seed}.csv", noisy_rows(seed) | {"ward": np.arange(300) // 3}) for seed in (0, 1)
+    )
     cli("learn", old, "--label", "state", "--group", "ward", "--class", "constant", "-o", tmp_path / "m.json")
     assert am.certify(new, model=tmp_path / "m.json").claims[0].evidence["groups"] == 100
 
 
 def test_a_saved_model_refuses_the_rows_that_it_saw(cli, model, tmp_path):
-    reversed_rows = write(tmp_path / "again.csv", {name: cells[::-1] for name, cells in noisy_rows(0).items()})
+    reversed_rows = write_csv(tmp_path / "again.csv", {name: cells[::-1] for name, cells in noisy_rows(0).items()})
     for file in (tmp_path / "training.csv", reversed_rows):
         result = cli("certify", file, "--model", model)
         assert (result.returncode, "the model was trained on" in result.stderr) == (2, True)

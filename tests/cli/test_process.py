@@ -9,7 +9,8 @@ import sys
 import pytest
 
 from atmost.cli import COMMANDS
-from tests.learn.samples import customers, write_csv
+from tests.learn.samples import customers
+from tests.writing import write_csv
 
 COUNTS = ["certify", "--errors", "3", "--rows", "150"]
 

@@ -2,11 +2,11 @@ import os
 
 import joblib
 import numpy as np
-from dask.distributed import Client, LocalCluster
 
 import atmost as am
 from atmost._support.notices import progress_sent_to
 from atmost.lab._runner import Runner
+from tests.cluster import dask_client
 
 
 def draws(runner, task="draw", trials=20):
@@ -36,8 +36,7 @@ def experiment(**options):
 def test_a_seed_gives_one_result_in_one_process_in_several_and_on_dask():
     alone = experiment(threads=1)
     assert experiment(threads=2) == alone
-    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
-    with cluster, Client(cluster) as client, joblib.parallel_config(backend="dask"):
+    with dask_client() as client, joblib.parallel_config(backend="dask"):
         assert experiment() == alone
         (ran_in,) = Runner().repeat("where", lambda case, random: os.getpid(), [None], 30)
         assert set(ran_in[1:]) <= set(client.run(os.getpid).values())

@@ -1,6 +1,5 @@
 """Small distributions whose true errors are known exactly."""
 
-import csv
 import itertools
 
 import numpy as np
@@ -32,9 +31,3 @@ def customers(rows=400, seed=0):
         "spend": spend.round(2).tolist(),
         "label": np.where(leaves, "leaves", "stays").tolist(),
     }
-
-
-def write_csv(path, columns):
-    with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
-    return path

@@ -125,7 +125,7 @@ def test_costs_keep_a_rare_class_and_bound_each_class():
     rng = np.random.default_rng(0)
     X = rng.random((3000, 2))
     y = np.where((X[:, 0] > 0.9) & (rng.random(3000) < 0.3), "fraud", "fine")
-    model = am.learn(X, y, am.Trees(depth=1), costs={"fraud": 20})
+    model = am.learn(X, y, am.Trees(depth=1), cost={"fraud": 20})
     by_class = {claim.scope.get("class"): claim for claim in model.certificate.claims}
     assert by_class["fraud"].upper < 0.25
     assert sum(claim.delta for claim in by_class.values()) == Fraction(1, 20)
@@ -151,10 +151,10 @@ def test_epsilon_is_proved_or_says_how_many_rows_would_do():
     [
         ({"method": "best"}, "method is one of"),
         ({"holdout": 1}, "between 0 and 1"),
-        ({"method": "all-rows", "costs": {1: 2}}, "needs held-out rows"),
+        ({"method": "all-rows", "cost": {1: 2}}, "needs held-out rows"),
         ({"method": "all-rows", "group": range(50)}, "needs held-out rows"),
-        ({"costs": {"fraud": 2}}, "the classes are 0 and 1"),
-        ({"costs": {1: 0.5}}, "whole number"),
+        ({"cost": {"fraud": 2}}, "the classes are 0 and 1"),
+        ({"cost": {1: 0.5}}, "whole number"),
         ({"group": [1, 2]}, "group has 2 rows"),
         ({"time_limit": -1}, "time_limit"),
         ({"seed": -1}, "seed"),

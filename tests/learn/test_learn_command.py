@@ -7,8 +7,9 @@ import pytest
 import atmost as am
 from atmost._support.numbers import percent
 from atmost.classes.registry import CLASSES
-from tests.learn.samples import customers, write_csv
+from tests.learn.samples import customers
 from tests.paths import outside_data
+from tests.writing import write_csv
 
 
 @pytest.fixture

@@ -4,9 +4,10 @@ from fractions import Fraction
 import pytest
 
 import atmost as am
-from atmost.workflows.learn.model import seal
+from atmost.workflows.learn.model import model_digest
 from tests.forging import reseal
-from tests.learn.samples import customers, write_csv
+from tests.learn.samples import customers
+from tests.writing import write_csv
 
 
 @pytest.fixture
@@ -38,7 +39,7 @@ def rederive(document, part, delta=None, **evidence):
 
 def renew_seals(document):
     for part in filter(None, (document["certificate"], document["floor"])):
-        part["provenance"]["model_sha256"] = seal(document)
+        part["provenance"]["model_sha256"] = model_digest(document)
         reseal(part)
 
 

@@ -18,7 +18,8 @@ import atmost as am
 from atmost.classes.trees.tree import Leaf, Split, Tree
 from atmost.errors import InputError
 from atmost.tables import ColumnType
-from tests.learn.samples import customers, write_csv
+from tests.learn.samples import customers
+from tests.writing import write_csv
 
 AWKWARD = ['a "b"', "it's", "x'); DROP TABLE t; --", "a\nb", "\\", "\\'", '"""', "{0}%s", "größe 年", "select", "$1 ?"]
 

@@ -6,6 +6,7 @@ import pytest
 import atmost as am
 from tests.logs.samples import harness_row, inspect_sample, write_harness, write_inspect
 from tests.paths import outside_data
+from tests.writing import write_csv
 
 IDS = range(100)
 LABEL = ["cat", "dog"] * 50
@@ -22,8 +23,7 @@ def folder(tmp_path, monkeypatch):
 
 def write(name, **columns):
     Path(name).parent.mkdir(exist_ok=True)
-    rows = [columns, *zip(*columns.values(), strict=True)]
-    Path(name).write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+    write_csv(Path(name), columns)
 
 
 @pytest.fixture

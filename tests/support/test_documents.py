@@ -7,7 +7,8 @@ import pytest
 
 import atmost as am
 from atmost._support import documents
-from atmost._support.documents import read_document, replacing, write_text
+from atmost._support.documents import read_document
+from atmost._support.files import replacing, write_text
 from atmost.errors import InputError
 
 

@@ -101,7 +101,7 @@ def test_a_published_table_without_a_header_keeps_its_first_row(published, tidy)
 def test_published_penguins():
     source = open_source(outside_data("tables/as-published/penguins.csv"))
     read = source.read(features=source.names[1:], label="species")
-    assert read.n_rows == 344
+    assert len(read.table) == 344
     kinds = [column.kind for column in read.table.columns]
     assert kinds == ["category", "real", "real", "integer", "integer", "category"]
     assert values_of(read.table.columns[-1]).count(None) == 11

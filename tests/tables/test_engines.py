@@ -15,6 +15,7 @@ import pytest
 
 import atmost as am
 from atmost.tables import ReadOptions, frame_reader
+from tests.cluster import dask_client
 from tests.tables.samples import notices, refused
 
 N_ROWS = 6000
@@ -56,10 +57,8 @@ TABLE = make_table()
 @pytest.fixture(scope="module")
 def dask_frame():
     import dask.dataframe as dd
-    from distributed import Client, LocalCluster
 
-    settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(**settings) as cluster, Client(cluster) as client:
+    with dask_client() as client:
         assert os.getpid() not in client.run(os.getpid).values()
         yield dd.from_pandas(TABLE.to_pandas(), npartitions=3).persist()
 

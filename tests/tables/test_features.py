@@ -63,7 +63,7 @@ def test_types_and_values(cells, kind, values, column):
     ("cells", "message", "option", "values"),
     [
         (["1", "2", "tbd"], ["line 4", "'tbd'", "--na 'tbd'"], {"na": ["tbd"]}, [1, 2, None]),
-        (["1", "2", "3+"], ["line 4", "--type 'x=category'"], {"types": {"x": "category"}}, ["1", "2", "3+"]),
+        (["1", "2", "3+"], ["line 4", "--type 'x=category'"], {"type": {"x": "category"}}, ["1", "2", "3+"]),
         (["1", "2", "#DIV/0!"], ["spreadsheet error"], {"na": ["#DIV/0!"]}, [1, 2, None]),
         (["1", "2", "inf"], ["line 4", "--na 'inf'"], {"na": ["inf"]}, [1, 2, None]),
         (["1,234", "5,678"], ["line 2", "--decimal"], {"decimal": ","}, [1.234, 5.678]),

@@ -124,7 +124,7 @@ def test_a_sheets_cells_keep_their_types(saved):
     )
     assert values_of(feature(path)) == [1.0, 2.5]
     assert values_of(feature(path, "day")) == [86_400 * 10**9, 2 * 86_400 * 10**9]
-    assert values_of(feature(path, "code", types={"code": "category"})) == ["007", "a"]
+    assert values_of(feature(path, "code", type={"code": "category"})) == ["007", "a"]
 
 
 def test_a_formula_that_was_never_computed_is_not_a_missing_value(saved):

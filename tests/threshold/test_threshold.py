@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import atmost as am
@@ -8,18 +9,13 @@ from atmost._support.shuffle import permutation
 from atmost.errors import InputError, VerificationError
 from tests.forging import reseal
 from tests.paths import outside_data
+from tests.writing import write_csv
 
 
 def sample(rows, seed=0):
     generator = np.random.default_rng(seed)
     labels = (generator.random(rows) < 0.3).astype(int)
     return labels, generator.normal(3 * labels)
-
-
-def write(path, **columns):
-    rows = zip(*(np.asarray(values).tolist() for values in columns.values()), strict=True)
-    path.write_text("\n".join(",".join(map(str, row)) for row in [columns, *rows]) + "\n")
-    return path
 
 
 CASES = [
@@ -144,6 +140,9 @@ def test_any_two_labels():
         ({"require": "kept_error<=1%"}, "y_pred"),
         ({"require": "recall[*]>=90%"}, "one positive class"),
         ({"group": [1, 1, 2]}, "groups"),
+        ({"label": "truth"}, "a table and names"),
+        ({"y_true": {"label": [0, 1], "s": [1, 2]}, "scores": "s"}, "a table and names"),
+        ({"y_true": {"label": [0, 1], "score": [1, 2]}, "scores": None, "correct": [1, 0]}, "name its columns"),
     ],
 )
 def test_refusals(change, cause):
@@ -195,14 +194,17 @@ def test_verify_catches_an_edited_file(require, rows, method, tmp_path):
 @pytest.mark.parametrize(("require", "rows", "method"), CASES)
 def test_the_command_equals_the_library_and_the_data_catches_a_moved_cut(require, rows, method, cli, tmp_path):
     labels, scores = sample(rows)
-    data, saved = write(tmp_path / "a.csv", truth=np.array(["no", "yes"])[labels], s=scores), tmp_path / "cut.json"
+    data, saved = (
+        write_csv(tmp_path / "a.csv", {"truth": np.array(["no", "yes"])[labels], "s": scores}),
+        tmp_path / "cut.json",
+    )
     options = ["--label", "truth", "--score", "s", "--map", "yes=1", "--map", "no=0", "--seed", 3]
     run = cli("threshold", data, "--require", require, *options, "-o", saved)
     cut = am.threshold(labels, scores, require=require, seed=3).threshold
     assert (run.returncode, am.load(saved).threshold) == (0, cut)
     assert f"{cut!r}\n" in run.stdout
     assert cli("verify", saved, "--data", data).returncode == 0
-    other = write(tmp_path / "b.csv", truth=labels, s=scores + 0.5)
+    other = write_csv(tmp_path / "b.csv", {"truth": labels, "s": scores + 0.5})
     assert cli("verify", saved, "--data", other).returncode == 1
     moved = json.loads(saved.read_text().replace(repr(cut), repr(cut - 1e-9)))
     reseal(moved["certificate"])
@@ -211,9 +213,17 @@ def test_the_command_equals_the_library_and_the_data_catches_a_moved_cut(require
     assert cli("verify", saved, "--data", data).returncode == 1
 
 
+def test_files_frames_and_arrays_give_one_cut(tmp_path):
+    labels, scores = sample(300)
+    columns, expected = {"truth": labels, "s": scores}, am.threshold(labels, scores, require="fpr<=5%")
+    for table in (write_csv(tmp_path / "a.csv", columns), columns, pd.DataFrame(columns)):
+        cut = am.threshold(table, label="truth", score="s", require="fpr<=5%")
+        assert (cut.threshold, cut.counts) == (expected.threshold, expected.counts)
+
+
 def test_exit_statuses(cli, tmp_path):
     labels, scores = sample(100)
-    data = write(tmp_path / "a.csv", label=labels, score=scores, patient=np.arange(100) // 2)
+    data = write_csv(tmp_path / "a.csv", {"label": labels, "score": scores, "patient": np.arange(100) // 2})
     run = cli("threshold", data, "--require", "fpr<=1%", "-o", tmp_path / "none.json")
     assert run.returncode == 3
     assert "could support about fpr<=" in run.stdout and "needs about" in run.stdout

@@ -86,6 +86,7 @@ def test_the_verdict_is_final_but_later_rows_that_contradict_it_are_pointed_out(
         ({"expect": 0.02}, "better than"),
         ({"require": ["error<=2%", "fpr<=1%"], "expect": 0.01}, "single"),
         ({"require": "mean>=0.5"}, "--range"),
+        ({"require": "mean>=50%", "value_range": (0, 10)}, "own units"),
         ({"require": "mean>=5", "value_range": (0, 1)}, "inside the range"),
         ({"require": "mean>=0.5", "value_range": (0, [1])}, "end of the range"),
         ({"value_range": (0, 1)}, "goes with"),

@@ -1,21 +1,16 @@
-"""JSON documents: a format tag, safe reading, and writing that never leaves half a file."""
+"""JSON documents: their format tag, their text, and reading them safely."""
 
-import os
-import secrets
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
+from atmost._support.files import PathLike, write_text
 from atmost._support.numbers import exact
 from atmost.errors import InputError
 
 T = TypeVar("T")
-PathLike = str | os.PathLike[str]
 Document = dict[str, Any]
 
 MAX_DOCUMENT_BYTES = 256 * 2**20
@@ -102,36 +97,6 @@ def check_format(document: Document, expected: str) -> None:
             f"this file has the format {document['format']!r}, which is newer than this release reads"
             f" (version {version}); upgrade atmost"
         )
-
-
-@contextmanager
-def replacing(path: PathLike) -> Iterator[IO[bytes]]:
-    """Write a file under another name and move it into place, so a failure leaves any old file whole."""
-    try:
-        if Path(path).exists() and not Path(path).is_file():
-            # A pipe or a device must be written to, never replaced.
-            with Path(path).open("wb") as file:
-                yield file
-            return
-        target = Path(path).resolve()
-        draft = target.with_name(f".atmost-{secrets.token_hex(6)}.tmp")
-        try:
-            with draft.open("xb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
-
-
-def write_text(path: PathLike, text: str) -> None:
-    with replacing(path) as file:
-        file.write(text.encode(errors="backslashreplace"))
 
 
 class Saveable:

@@ -8,7 +8,7 @@ import re
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
 from numbers import Integral, Real
-from typing import Literal
+from typing import Literal, cast
 
 from atmost.errors import InputError
 
@@ -44,8 +44,8 @@ def proportion(value: object, name: str, *, allow_zero: bool = False, allow_one:
 
 def whole(value: object, name: str, *, least: int = 0, most: int | None = None) -> int:
     """Read a whole number. 3.0 will do; 3.5, NaN and True will not."""
-    if isinstance(value, Real) and not isinstance(value, bool) and abs(value) < math.inf:
-        number = int(value) if isinstance(value, Integral) else math.floor(value)
+    if isinstance(value, Real) and not isinstance(value, bool) and abs(real := cast(float, value)) < math.inf:
+        number = int(value) if isinstance(value, Integral) else math.floor(real)
         if number == value and number >= least and (most is None or number <= most):
             return number
     allowed = f"of at least {least:,}" if most is None else f"from {least:,} to {most:,}"

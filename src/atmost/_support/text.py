@@ -1,7 +1,7 @@
 """Showing users' text as text."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _UNPRINTABLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 
@@ -25,3 +25,16 @@ def listed(items: Iterable[object], most: int = 8) -> str:
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """ "1 row" or "9,510 rows"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def aligned(rows: Sequence[Sequence[object]], to_left: Sequence[bool]) -> list[str]:
+    """One line for each row, in columns that are padded by how wide a terminal shows their cells."""
+    from rich.cells import cell_len
+
+    columns = []
+    for at, is_left in enumerate(to_left):
+        cells = [printable(row[at]) for row in rows]
+        width = max(map(cell_len, cells))
+        gaps = [" " * (width - cell_len(cell)) for cell in cells]
+        columns.append([cell + gap if is_left else gap + cell for cell, gap in zip(cells, gaps, strict=True)])
+    return ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]

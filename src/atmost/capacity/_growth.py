@@ -13,10 +13,13 @@ from atmost._support.notices import progress
 from atmost._support.numbers import whole
 from atmost._support.text import counted
 from atmost.bounds import sauer_sum
-from atmost.capacity._facts import LN2, log_growth_bound, vc_bounds
-from atmost.capacity._points import Labeling, Points, check_class, is_ours
+from atmost.bounds._arguments import LN2
+from atmost.capacity._points import Labeling, Points, check_class
 from atmost.classes.base import Budget
+from atmost.classes.counting import ROUND_UP
+from atmost.classes.facts import log_growth_bound, vc_bounds
 from atmost.classes.finite import Finite
+from atmost.classes.registry import is_ours
 from atmost.errors import SearchCutShortError
 
 TIME_LIMIT = 60
@@ -192,4 +195,4 @@ def growth_function(hypothesis_class: Any, n: int, n_features: int = 1) -> Growt
         if dimension * LN2 <= log_value + 1 and dimension * math.log(max(n, 1)) < 10 * _LARGEST_LOG:
             value = min(value, sauer_sum(n, dimension))
         is_exact = value == 1 << min(n, lower)
-    return Growth(n, n_features, value, math.log(value) * (1 + 2**-50), is_exact)
+    return Growth(n, n_features, value, math.log(value) * ROUND_UP, is_exact)

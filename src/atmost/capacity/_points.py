@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from atmost._support.notices import progress_sent_to
 from atmost._support.numbers import whole
 from atmost._support.text import counted, listed
-from atmost.classes.base import Budget, BuiltinClass
+from atmost.classes.base import Budget
 from atmost.classes.finite import Finite
+from atmost.classes.registry import is_ours
 from atmost.errors import InputError
 from atmost.tables import Labels, Rows, Table, as_table, table_array
 
@@ -40,11 +41,6 @@ def check_class(hypothesis_class: Any) -> None:
             f"a hypothesis class needs a method erm(X, y), and {type(hypothesis_class).__name__} has none."
             " Pass one such as atmost.Trees(depth=2), or subclass atmost.HypothesisClass"
         )
-
-
-def is_ours(hypothesis_class: object) -> bool:
-    """Whether this is a built-in class, as opposed to a user's or a user's subclass of one."""
-    return isinstance(hypothesis_class, BuiltinClass) and type(hypothesis_class).__module__.startswith("atmost.")
 
 
 @dataclass(frozen=True)

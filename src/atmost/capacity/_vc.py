@@ -13,10 +13,11 @@ from atmost._support.notices import progress
 from atmost._support.numbers import whole
 from atmost._support.text import counted
 from atmost.capacity._candidates import Rows, boolean_sets, real_sets, subsets
-from atmost.capacity._facts import vc_bounds
 from atmost.capacity._growth import TIME_LIMIT, is_shattered
-from atmost.capacity._points import Points, check_class, is_ours
+from atmost.capacity._points import Points, check_class
 from atmost.classes.base import Budget
+from atmost.classes.facts import vc_bounds
+from atmost.classes.registry import is_ours
 from atmost.errors import InputError
 
 # Checking d points takes 2^d searches.

@@ -7,14 +7,23 @@ A certificate records facts, and everything else in it is derived from them thro
     certificate = issue([claim], delta, tests=[test], assumptions=[INDEPENDENT_ROWS], provenance={...})
 """
 
-from atmost.certificate.certificate import FIXED_MODEL, INDEPENDENT_ROWS, Certificate, issue
+from atmost.certificate.certificate import (
+    DROPPED_ROWS,
+    FIXED_MODEL,
+    INDEPENDENT_GROUPS,
+    INDEPENDENT_ROWS,
+    Certificate,
+    issue,
+)
 from atmost.certificate.claim import Claim, Sides
 from atmost.certificate.quantities import QUANTITIES
 from atmost.certificate.requirements import Requirement, parse_requirement, parse_requirements
 from atmost.certificate.verdict import Outcome, Test, Verdict
 
 __all__ = [
+    "DROPPED_ROWS",
     "FIXED_MODEL",
+    "INDEPENDENT_GROUPS",
     "INDEPENDENT_ROWS",
     "QUANTITIES",
     "Certificate",

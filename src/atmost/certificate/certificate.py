@@ -15,6 +15,8 @@ from atmost.errors import InputError, VerificationError
 
 FORMAT = "atmost.certificate/1"
 INDEPENDENT_ROWS = "Rows are independent draws from the data the model will meet."
+INDEPENDENT_GROUPS = "Groups are independent draws from those the model will meet; rows within a group need not be."
+DROPPED_ROWS = "Any rows with a missing value were left out; nothing is claimed of them."
 FIXED_MODEL = "The model was fixed before these rows were seen: none was used to train, tune or choose it."
 
 # Another processor's logarithms may move the last digits of a bound.

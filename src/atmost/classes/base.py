@@ -78,7 +78,7 @@ class Hypothesis(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's class. Frames are matched by column name, and arrays by position."""
-        return label_array(self.labels)[self._decide(as_table(X, like=self.columns))]
+        return label_array(self.labels).take(self._decide(as_table(X, like=self.columns)))
 
     def to_json(self) -> str:
         """This hypothesis as JSON text."""

@@ -85,17 +85,6 @@ def popcount(_: Any, word: Any) -> Any:
 
 
 @intrinsic
-def trailing_zeros(_: Any, word: Any) -> Any:
-    """The position of an integer's lowest set bit, as an int64. For 0 it is the width."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        zeros = builder.cttz(arguments[0], context.get_constant(types.boolean, False))
-        return context.cast(builder, zeros, word, types.int64)
-
-    return types.int64(word), emit
-
-
-@intrinsic
 def stop_requested(_: Any, flag: Any) -> Any:
     """Whether the flag is set. The load is atomic, since the compiler would hoist a plain one out of a loop."""
 

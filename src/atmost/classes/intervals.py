@@ -12,7 +12,7 @@ from atmost._support.notices import notice
 from atmost._support.numbers import whole
 from atmost.bounds import log_sauer_sum, sauer_sum
 from atmost.classes.base import Budget, BuiltinClass, Hypothesis
-from atmost.classes.counting import log_count
+from atmost.classes.counting import BELOW_LN2, ROUND_UP, log_count
 from atmost.classes.cuts import Cut, at_least, at_most, check_cut, range_text
 from atmost.classes.thresholds import Thresholds
 from atmost.classes.two_labels import (
@@ -32,7 +32,6 @@ Integers = NDArray[np.int64]
 
 # The clock is read only after this much work, so that small problems are solved whatever the time limit.
 _FREE_CELLS = 10**6
-_BELOW_LN2 = 0.693147180559
 
 
 class IntervalUnion(Hypothesis, frozen=True, kw_only=True, tag="interval"):
@@ -101,13 +100,13 @@ class Intervals(BuiltinClass):
             return 2 * self.count, 2 * self.count
         # At the end of this range Sauer's sum is below 2^(0.73 n), so the growth has fallen short of 2^n.
         sizes = range(10 * self.count + 4 * int(n_features).bit_length() + 1)
-        too_many = bisect_left(sizes, True, key=lambda n: self.log_growth(n, n_features) < n * _BELOW_LN2)
+        too_many = bisect_left(sizes, True, key=lambda n: self.log_growth(n, n_features) < n * BELOW_LN2)
         return max(2 * self.count + 1, Thresholds().vc_bounds(n_features)[0]), too_many - 1
 
     def log_growth(self, n: int, n_features: int = 1) -> float:
         if self.count is None or n <= 2 * self.count:
             return n * log_count(2)
-        return (float(log_sauer_sum(n, 2 * self.count)) + log_count(n_features)) * (1 + 2**-50)
+        return (float(log_sauer_sum(n, 2 * self.count)) + log_count(n_features)) * ROUND_UP
 
     def _exact_growth(self, n: int, n_features: int) -> int | None:
         if self.count is None or n <= self.vc_bounds(n_features)[0]:

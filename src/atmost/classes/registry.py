@@ -55,3 +55,8 @@ def class_to_document(hypothesis_class: BuiltinClass) -> Document:
 def hypothesis_from_document(document: Document) -> Hypothesis:
     """A saved hypothesis. Its "kind" is the name of its class."""
     return convert(document, class_type(document.get("kind"))._hypothesis, "the hypothesis")
+
+
+def is_ours(hypothesis_class: object) -> bool:
+    """Whether this is a built-in class, as opposed to a user's or a user's subclass of one."""
+    return isinstance(hypothesis_class, BuiltinClass) and type(hypothesis_class).__module__.startswith("atmost.")

@@ -12,7 +12,7 @@ from atmost.cli.reading import with_reading_options
 from atmost.errors import InputError
 
 if TYPE_CHECKING:
-    from atmost.tables import Columns, ReadOptions
+    from atmost.tables import ReadOptions
 
 Files = Annotated[
     list[str] | None,
@@ -58,15 +58,15 @@ def command(
 
     Example: atmost capacity --class box --n-features 2 --rows 100
     """
-    from atmost.capacity._survey import survey_class, survey_table
     from atmost.report.capacity import capacity_text
+    from atmost.workflows.survey import read_table, survey_class, survey_table
 
     check_output(output, files or ())
     hypothesis_class, share = choice.build(), resolve_delta(confidence, delta)
     if files:
         if n_features is not None or rows is not None:
             raise InputError("a table has its own numbers of columns and rows; leave out --n-features and --rows")
-        columns = _read(files, reading, label, positive, features, drop)
+        columns = read_table(files, reading, label, positive, features, drop)
         survey = survey_table(
             hypothesis_class,
             columns.table,
@@ -86,25 +86,3 @@ def command(
         n_features = 1 if n_features is None else n_features
         survey = survey_class(hypothesis_class, n_features, rows, delta=share, seed=seed, time_limit=time_limit)
     finish(survey, lambda: capacity_text(survey), as_json=as_json, output=output)
-
-
-def _read(
-    files: list[str],
-    reading: "ReadOptions",
-    label: str | None,
-    positive: str | None,
-    features: list[str] | None,
-    drop: list[str] | None,
-) -> "Columns":
-    from atmost._support.notices import notice
-    from atmost.tables import open_source
-    from atmost.workflows.learn.inputs import Request, _chosen_columns
-
-    source = open_source(files, reading, wanted=[label])
-    label = source.optional("label", label)
-    if label is None:
-        notice(f"{source.name} has no column named label; if another holds labels, name it with --label")
-    chosen = _chosen_columns(source, Request(features=features, drop=drop), [label])
-    if label is not None and label not in _chosen_columns(source, Request(drop=drop), []):
-        label = None
-    return source.read(features=chosen, label=label, positive=positive)

@@ -74,7 +74,7 @@ def command(
         group=group,
         positive=positive,
         epsilon=epsilon,
-        costs=_costs(cost) if cost else None,
+        cost=_costs(cost) if cost else None,
         by_size=by_size,
         near=near,
         features=features,

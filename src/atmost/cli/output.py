@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from atmost._support.documents import PathLike, Saveable
+from atmost._support.documents import Saveable
+from atmost._support.files import PathLike
 from atmost._support.notices import progress_sent_to
 from atmost._support.text import printable
 from atmost.errors import AtmostWarning, InputError

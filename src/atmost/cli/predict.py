@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from atmost._support.documents import replacing
+from atmost._support.files import replacing
 from atmost.cli import options
 from atmost.cli.output import check_output
 from atmost.cli.reading import with_reading_options

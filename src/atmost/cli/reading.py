@@ -57,7 +57,7 @@ def _read_options(
         map=pairs(map, "--map", "yes=1"),
         missing=missing,
         na=na or (),
-        types=pairs(types, "--type", "zip=category"),
+        type=pairs(types, "--type", "zip=category"),
         as_is=as_is,
     )
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from atmost._support.documents import write_text
+from atmost._support.files import write_text
 from atmost.cli import options
 from atmost.cli.output import check_output
 from atmost.errors import InputError, VerificationError

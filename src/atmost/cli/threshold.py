@@ -7,7 +7,6 @@ from typer import Option
 from atmost.cli import options
 from atmost.cli.output import check_output, finish
 from atmost.cli.reading import with_reading_options
-from atmost.errors import InputError
 
 if TYPE_CHECKING:
     from atmost.tables import ReadOptions
@@ -44,14 +43,22 @@ def command(
 
     Example: atmost threshold scores.csv --require 'precision>=90%' -o cut.json
     """
-    from atmost._support.numbers import resolve_delta
     from atmost.report.threshold import threshold_text
-    from atmost.workflows.threshold.choose import NO_GROUPS, Task
-    from atmost.workflows.threshold.inputs import ColumnNames, threshold_from
+    from atmost.workflows.threshold import threshold
 
-    if group is not None:
-        raise InputError(NO_GROUPS)
     check_output(output, files)
-    task = Task.of(require, positive, resolve_delta(confidence, delta), seed)
-    result = threshold_from(files, task, ColumnNames(score, label, prediction, correct), reading)
+    result = threshold(
+        files,
+        require=require or [],
+        score=score,
+        label=label,
+        prediction=prediction,
+        correct=correct,
+        positive=positive,
+        group=group,
+        confidence=confidence,
+        delta=delta,
+        seed=seed,
+        reading=reading,
+    )
     finish(result, lambda: threshold_text(result), as_json=as_json, output=output, verdict=result.verdict)

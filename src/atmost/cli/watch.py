@@ -61,7 +61,7 @@ def command(
     """
     from atmost.report.watch import watch_text
     from atmost.workflows.watch.monitor import Monitor
-    from atmost.workflows.watch.reading import Selection, usual_range
+    from atmost.workflows.watch.reading import Request, usual_range
     from atmost.workflows.watch.run import watch
 
     files = files or ["-"]
@@ -78,7 +78,7 @@ def command(
     monitor = watch(
         fresh,
         files,
-        Selection(label, prediction, correct, value, log),
+        Request(label, prediction, correct, value, log),
         reading=reading,
         arrival_order=arrival_order,
         seed=seed,

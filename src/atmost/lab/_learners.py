@@ -10,8 +10,8 @@ import numpy as np
 
 from atmost._support.text import counted, listed
 from atmost.capacity._points import Points as ClassOnPoints
-from atmost.capacity._points import is_ours
 from atmost.classes.constants import Constants
+from atmost.classes.registry import is_ours
 from atmost.errors import AtmostError, InputError, SearchCutShortError
 from atmost.lab._cuts import CUT_CLASSES
 from atmost.lab._distribution import Distribution, predictions

@@ -6,8 +6,8 @@ import numpy as np
 
 from atmost._support.numbers import whole
 from atmost._support.text import counted
-from atmost.capacity._points import is_ours
 from atmost.classes.literals.family import BooleanClass
+from atmost.classes.registry import is_ours
 from atmost.lab._inputs import Array
 from atmost.lab._learners import Learner
 from atmost.lab._runner import Random

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from atmost._support.documents import Document, PathLike, Saveable, replacing, to_document
+from atmost._support.documents import Document, Saveable, to_document
+from atmost._support.files import PathLike, replacing
 from atmost.errors import InputError
 from atmost.lab._text import Table, result_text
 

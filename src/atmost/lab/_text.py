@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from atmost._support.numbers import decimal_text, percent
-from atmost._support.text import printable
+from atmost._support.text import aligned, printable
 
 _WIDTH = 100
 _VERDICTS = {
@@ -60,15 +60,10 @@ class Table:
 
     def __str__(self) -> str:
         depth = max(column.header.count("\n") for column in self.columns) + 1
-        blocks = []
-        for key, header, show in self.columns:
-            heading = ([""] * depth + header.split("\n"))[-depth:]
-            cells = heading + ["-" if value is None else printable(show(value)) for value in self.values(key)]
-            align, width = str.ljust if show is str else str.rjust, max(map(len, cells))
-            blocks.append([align(cell, width) for cell in cells])
-        return "\n".join(
-            [_wrapped(self.title), *("  ".join(["", *line]).rstrip() for line in zip(*blocks, strict=True))]
-        )
+        headings = [([""] * depth + column.header.split("\n"))[-depth:] for column in self.columns]
+        cells = [["-" if row[key] is None else show(row[key]) for key, _, show in self.columns] for row in self.rows]
+        lines = aligned([*zip(*headings, strict=True), *cells], [column.show is str for column in self.columns])
+        return "\n".join([_wrapped(self.title), *(f"  {line}".rstrip() for line in lines)])
 
 
 def _wrapped(text: str, indent: str = "") -> str:

@@ -5,8 +5,8 @@ from fractions import Fraction
 from atmost._support.numbers import decimal_text, exact_percent, percent
 from atmost._support.text import counted
 from atmost.capacity import VCDimension
-from atmost.capacity._survey import Measured, Survey
 from atmost.report.text import paragraph, text_table
+from atmost.workflows.survey import Measured, Survey
 
 _THEOREMS = {
     "uniform-convergence": ("Uniform convergence", "stated growth"),

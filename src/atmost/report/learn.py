@@ -52,7 +52,7 @@ def candidate_table(model: Model) -> tuple[list[str], list[list[str]]]:
 
 
 def _is_proved(model: Model, candidate: Candidate) -> bool:
-    return candidate.fit.optimal or (model._record.costs is not None and not candidate.cut_short)
+    return candidate.fit.optimal or (model._record.cost is not None and not candidate.cut_short)
 
 
 def findings(model: Model) -> list[Finding]:
@@ -72,7 +72,7 @@ def findings(model: Model) -> list[Finding]:
         bound = f"No {model._chosen.name}'s {ceiling._subject} is below {percent(floor.lower, 'down')}"
         bound = bound if floor.lower else f"The floor is 0%: these rows do not rule out a perfect {model._chosen.name}"
         found += [Finding(bound, f"{confidence}; {_floor_basis(model, floor)}"), _gap(model, ceiling, floor)]
-    elif model._record.costs is not None:
+    elif model._record.cost is not None:
         search = (
             "The search was cut short." if model._chosen.cut_short else "No tree of this kind costs less in training."
         )

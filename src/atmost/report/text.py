@@ -1,29 +1,17 @@
 """Plain text for the terminal."""
 
-import io
 import shutil
 import textwrap
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from atmost._support.numbers import decimal_text, exact
-from atmost._support.text import printable
+from atmost._support.text import aligned, printable
 
 
 def text_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, left: int = 1) -> str:
     """Aligned columns: the first `left` to the left, and the others to the right. No cell is cut or read as markup."""
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    table = Table(box=None, pad_edge=False)
-    for position, header in enumerate(headers):
-        table.add_column(Text(printable(header)), justify="left" if position < left else "right", no_wrap=True)
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    page = io.StringIO()
-    Console(file=page, width=1_000_000, color_system=None, force_jupyter=False).print(table)
-    return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
+    return "\n".join(aligned([headers, *rows], [at < left for at in range(len(headers))]))
 
 
 def paragraph(text: str, *, indent: str = "") -> str:

@@ -22,7 +22,7 @@ from atmost.tables.cells import is_frame_like
 from atmost.tables.checks import MISSING, NO_PREDICTION
 from atmost.tables.labels import as_labels, label_array, mistakes
 from atmost.tables.names import class_key, class_order, positive_class
-from atmost.tables.opening import is_files, open_source
+from atmost.tables.opening import open_source, paths_in
 from atmost.tables.options import ReadOptions
 from atmost.tables.source import Columns, Counts, Source, ValueCounts
 from atmost.tables.table import Column, ColumnType, Kind, Label, Labels, Rows, Table
@@ -50,11 +50,11 @@ __all__ = [
     "class_order",
     "csv_chunks",
     "follow",
-    "is_files",
     "is_frame_like",
     "label_array",
     "mistakes",
     "open_source",
+    "paths_in",
     "positive_class",
     "table_array",
 ]

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from atmost._support.documents import PathLike
+from atmost._support.files import PathLike
 from atmost._support.notices import notice
 from atmost.errors import InputError
 from atmost.tables import limits
 from atmost.tables.cells import Cells, Context, quoted
-from atmost.tables.checks import Field, Naming
+from atmost.tables.checks import ROWS_TO_SHARE_A_CLASS, Field, Naming
 from atmost.tables.columns import ROLE_OF, Names, fold
 from atmost.tables.delimited import Dialect, lines_of
 from atmost.tables.features import finite_numbers
@@ -23,8 +23,6 @@ from atmost.tables.reader import objects
 from atmost.tables.streams import describe, opened, text_blocks
 
 _MOST_LINES_TO_HEADER = 60
-# With this many rows and not one class in common, the two columns are coded differently.
-_ROWS_TO_SHARE_A_CLASS = 30
 _MOST_NAMES_COMPARED = 200
 
 
@@ -107,7 +105,7 @@ class Feed(Names):
                 continue
             waiting.append((first, second))
             names = truth.names | predicted.names
-            if truth.names & predicted.names or names <= {"0", "1"} or len(waiting) >= _ROWS_TO_SHARE_A_CLASS:
+            if truth.names & predicted.names or names <= {"0", "1"} or len(waiting) >= ROWS_TO_SHARE_A_CLASS:
                 self._naming.refuse_other_coding(truth, predicted)
                 yield from waiting
                 waiting = None

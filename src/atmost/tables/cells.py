@@ -51,7 +51,7 @@ class Cells(NamedTuple):
         except TypeError:
             positions = {(): 0}
         if any(issubclass(kind, _CONTAINERS) for kind in set(map(type, positions))):
-            raise InputError(f"{quoted(self.name)} holds lists or other compound values; give one plain value a row")
+            raise compound_values(self.name)
         return list(positions), np.fromiter(map(positions.__getitem__, items), np.int64, len(items))
 
 
@@ -79,6 +79,10 @@ def quoted(value: object) -> str:
     """A user's value, short and harmless, for a message."""
     text = str(value)
     return f"'{printable(text if len(text) <= 60 else text[:57] + '...')}'"
+
+
+def compound_values(column: str) -> InputError:
+    return InputError(f"{quoted(column)} holds lists or other compound values; give one plain value a row")
 
 
 def to_type(value: object) -> str:

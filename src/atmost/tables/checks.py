@@ -37,6 +37,8 @@ _SCIENTIFIC = re.compile(r"[1-9][.,]?([0-9]*)[eE]\+([0-9]{2})")
 _RIGHT_OR_WRONG = dict.fromkeys(("1", "yes", "y", "correct", "right", "pass"), "1")
 _RIGHT_OR_WRONG |= dict.fromkeys(("0", "no", "n", "incorrect", "wrong", "fail"), "0")
 _MANY_ROWS = 30
+# With this many rows and not one class in common, the two columns are coded differently.
+ROWS_TO_SHARE_A_CLASS = 30
 
 
 @dataclass

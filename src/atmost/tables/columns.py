@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from numbers import Integral
+from typing import Any
 
 from atmost._support.notices import notice
 from atmost._support.text import listed
@@ -113,3 +115,26 @@ class Names:
             return f"Its only column is {quoted(self.names[0])}; if it has more, name the separator with --delimiter"
         unnamed = "" if self.has_header else ", since it has no header row"
         return f"Its columns are {listed(map(quoted, self.names), 12) or 'none'}{unnamed}"
+
+
+def feature_columns(names: Names, features: Any, drop: Any, reserved: Sequence[str | None]) -> list[str]:
+    """The columns that --features and --drop leave. `reserved` holds the label and the group."""
+
+    def name_of(given: object) -> str:
+        """A numbered column of a frame or an array is called x0, x1 and so on."""
+        return f"x{given}" if isinstance(given, Integral) and str(given) not in names.names else str(given)
+
+    def resolve(given: Any, flag: str) -> list[str]:
+        texts = map(name_of, given if isinstance(given, Iterable) and not isinstance(given, str) else [given])
+        parts = (part for text in texts for part in ([text] if text in names.names else text.split(",")))
+        return [names.column(part.strip(), flag) for part in parts]
+
+    dropped = [] if drop is None else resolve(drop, "--drop")
+    wanted = [name for name in names.names if name not in reserved]
+    if features is not None:
+        wanted = list(dict.fromkeys(resolve(features, "--features")))
+    if clashing := [name for name in wanted if name in reserved]:
+        raise InputError(f"--features cannot include {clashing[0]!r}, which is the label or the group")
+    if not (chosen := [name for name in wanted if name not in dropped]):
+        raise InputError(f"{names.name} has no feature column left to learn from")
+    return chosen

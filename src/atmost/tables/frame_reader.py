@@ -10,7 +10,7 @@ import narwhals as nw
 
 from atmost.errors import InputError
 from atmost.tables import limits
-from atmost.tables.cells import Cells, quoted, row_number
+from atmost.tables.cells import Cells, compound_values, quoted, row_number
 from atmost.tables.features import outside_range
 from atmost.tables.frames import frame_cells, numbered, wrap_frame
 from atmost.tables.memory import BATCH_ROWS, MANY_ROWS
@@ -45,7 +45,7 @@ class FrameReader(Reader):
         """Object columns may hold anything, so no engine is trusted to group them."""
         for name in columns:
             if self._types[name].is_nested():
-                raise InputError(f"{quoted(name)} holds lists or other compound values; give one plain value a row")
+                raise compound_values(name)
         if not self.remote and self._frame.implementation.is_pandas_like():
             return self.large and all(self._frame.to_native()[name].dtype != object for name in columns)
         return self.remote or all(self._types[name] != nw.Object for name in columns)

@@ -7,7 +7,7 @@ import narwhals as nw
 import numpy as np
 
 from atmost.errors import InputError
-from atmost.tables.cells import Cells, quoted
+from atmost.tables.cells import Cells, compound_values, quoted
 from atmost.tables.columns import default_names
 
 
@@ -64,7 +64,7 @@ def series_cells(name: str, native: Any) -> Cells:
 def _cells(name: str, series: Any) -> Cells:
     dtype = series.dtype
     if dtype.is_nested():
-        raise InputError(f"{quoted(name)} holds lists or other compound values; give one plain value a row")
+        raise compound_values(name)
     if dtype == nw.Datetime and dtype.time_zone is not None:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     missing = np.asarray(series.is_null().to_numpy(), dtype=bool)

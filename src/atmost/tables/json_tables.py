@@ -156,8 +156,7 @@ class JsonReader(RecordReader):
         self.positions = {title: at for at, title in enumerate(self.names)}
         if not self.names:
             raise InputError(f"{name} has no data rows")
-        if len(self.names) > limits.MAX_COLUMNS:
-            raise InputError(f"{name} has {len(self.names):,} columns, and the limit is {limits.MAX_COLUMNS:,}")
+        limits.check_columns(len(self.names), name)
         if twice := [title for at, title in enumerate(self.names) if self.positions[title] != at]:
             raise InputError(f"{name}: two keys are named {quoted(twice[0])}, but for spaces; rename one")
 

@@ -55,8 +55,7 @@ def find_layout(records: Iterable[Record], name: str, options: ReadOptions, want
     rule = 0
     if below and options.header is not False and _is_rule(below[0]) and not _is_rule(first):
         rule, below = rows[at + 1][0], below[1:]
-    if len(first) > limits.MAX_COLUMNS:
-        raise InputError(f"{name} has {len(first):,} columns, and the limit is {limits.MAX_COLUMNS:,}")
+    limits.check_columns(len(first), name)
     named = options.header if options.header is not None else bool(rule) or _is_header(rows[at], below, roles, name)
     if at and not named:
         raise InputError(

@@ -1,5 +1,7 @@
 """The sizes past which a table is refused. Each is well above real use, and docs/inputs.md states them."""
 
+from atmost.errors import InputError
+
 MAX_LINE_BYTES = 2_000_000
 MAX_COLUMNS = 20_000
 MAX_CLASSES = 50_000
@@ -13,3 +15,8 @@ MAX_WORKBOOK_CELLS = 50_000_000
 FREE_DECOMPRESSED_BYTES = 2**30
 MAX_COMPRESSION_RATIO = 200
 ID_CHECK_ROWS = 1_000_000
+
+
+def check_columns(count: int, table: str) -> None:
+    if count > MAX_COLUMNS:
+        raise InputError(f"{table} has {count:,} columns, and the limit is {MAX_COLUMNS:,}")

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from atmost._support.documents import PathLike
+from atmost._support.files import PathLike
 from atmost.errors import InputError
 from atmost.tables.arrays import records_to_columns
 from atmost.tables.cells import exact_array, is_frame_like
@@ -24,10 +24,10 @@ from atmost.tables.streams import Origin
 LARGE_BYTES = 2**21
 
 
-def is_files(data: object) -> bool:
-    """Whether this is a path, or a list of them."""
-    items = data if isinstance(data, list | tuple) else [data]
-    return bool(items) and all(isinstance(item, str | os.PathLike) for item in items)
+def paths_in(data: object) -> list[PathLike]:
+    """The paths, if this is a path or a list of them, and otherwise none."""
+    items: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
+    return items if all(isinstance(item, str | os.PathLike) for item in items) else []
 
 
 def open_source(data: Any, options: ReadOptions | None = None, *, wanted: Sequence[str | None] = ()) -> Source:
@@ -40,8 +40,7 @@ def open_source(data: Any, options: ReadOptions | None = None, *, wanted: Sequen
         raise InputError(f"the reading options must be a ReadOptions, not {type(options).__name__}")
     if isinstance(data, Source):
         return data
-    if is_files(data):
-        paths = list(data) if isinstance(data, list | tuple) else [data]
+    if paths := paths_in(data):
         _refuse_repeats(paths)
         return Source([_file_reader(Origin(path), options, list(filter(None, wanted))) for path in paths])
     if is_frame_like(data):

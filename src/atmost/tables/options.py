@@ -19,7 +19,7 @@ _SHAPES: dict[str, tuple[Any, str]] = {
     "encoding": (str | None, "a name such as 'cp1252'"),
     "delimiter": (str | None, "a character such as ';'"),
     "map": (Mapping, "a dict such as {'yes': 1}"),
-    "types": (Mapping, "a dict such as {'zip': 'category'}"),
+    "type": (Mapping, "a dict such as {'zip': 'category'}"),
     "na": (Iterable, "a list of words"),
 }
 _TYPES = ("number", "real", "integer", "time", "category")
@@ -44,7 +44,7 @@ class ReadOptions:
         missing: What to do where a label, prediction or segment is missing. "error" counts the row as a mistake,
             "drop" leaves it out, and "class" takes the missing value as a name like any other.
         na: More words that mean "missing".
-        types: Feature columns' types by name: "number", "time" or "category".
+        type: Feature columns' types by name: "number", "time" or "category".
         as_is: Take names as written, even if they look alike, look like scores or hold line breaks.
     """
 
@@ -60,7 +60,7 @@ class ReadOptions:
     map: Mapping[Any, Any] = field(default_factory=dict)
     missing: str | None = None
     na: Sequence[str] = ()
-    types: Mapping[str, str] = field(default_factory=dict)
+    type: Mapping[str, str] = field(default_factory=dict)
     as_is: bool = False
 
     def __post_init__(self) -> None:
@@ -70,7 +70,7 @@ class ReadOptions:
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
                 raise InputError(f"--{name} is one of {listed(map(repr, choices[1:]))}, not {getattr(self, name)!r}")
-        for column, kind in self.types.items():
+        for column, kind in self.type.items():
             if kind not in _TYPES:
                 raise InputError(f"the type of {column!r} is one of number, time and category, not {kind!r}")
         for name, count in (("skip", self.skip or 0), ("skip-footer", self.skip_footer or 0)):

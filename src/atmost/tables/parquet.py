@@ -8,7 +8,7 @@ import numpy as np
 
 from atmost.errors import InputError
 from atmost.tables import engine, limits
-from atmost.tables.cells import Cells, quoted
+from atmost.tables.cells import Cells, compound_values, quoted
 from atmost.tables.names import cell_text
 from atmost.tables.options import ReadOptions
 from atmost.tables.reader import Grid, GridTally, Reader, Tally, grid_tally_of, objects, tally_of
@@ -30,8 +30,7 @@ class ParquetReader(Reader):
         with self._file() as path, engine.connection() as database:
             types = [row[1] for row in database.execute(f"DESCRIBE FROM {self._table(path)}").fetchall()]
             names = _top_names(database.execute(f"SELECT name, num_children FROM parquet_schema({path})").fetchall())
-        if len(names) > limits.MAX_COLUMNS:
-            raise InputError(f"{self.name} has {len(names):,} columns, and the limit is {limits.MAX_COLUMNS:,}")
+        limits.check_columns(len(names), self.name)
         self._columns: dict[str, tuple[int, str]] = {}
         for at, (name, kind) in enumerate(zip(names, types, strict=False)):
             if self._columns.setdefault(name, (at, kind))[0] != at:
@@ -66,7 +65,7 @@ class ParquetReader(Reader):
         """The column in a type that reaches Python unchanged."""
         at, kind = self._columns[name]
         if kind.endswith("]") or kind.startswith(("STRUCT", "MAP", "UNION")):
-            raise InputError(f"{quoted(name)} holds lists or other compound values; give one plain value a row")
+            raise compound_values(name)
         column = _IN_UTC.get(kind, "{}").format(f"c{at}")
         if kind in _NUMBERS or kind == "DATE":
             return column

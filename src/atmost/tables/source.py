@@ -67,7 +67,6 @@ class ValueCounts:
 class Columns:
     """Whole columns, aligned and in the order of the rows. If --missing drop took any, `kept` marks the rest."""
 
-    n_rows: int
     table: Table
     labels: Labels | None = None
     predictions: dict[str, Labels] = field(default_factory=dict)
@@ -265,7 +264,6 @@ class Source(Names):
         positive = None if positive is None else plain_label(positive)
         whole = Table(table, len(kept))
         return Columns(
-            n_rows=int(kept.sum()),
             table=whole if kept.all() else whole.take(rows),
             labels=coded[0].labels(rows, positive) if label is not None else None,
             predictions={one.field.column: one.labels(rows) for one in coded if one.field.role == "prediction"},
@@ -281,7 +279,7 @@ class Source(Names):
         if like is not None:
             found = match_trained(self.names, like, by_position=not self.has_header)
             return [(name, trained.name, trained.kind) for name, trained in zip(found, like, strict=True)]
-        kinds = {self.column(name, "--type"): kind for name, kind in self.options.types.items()}
+        kinds = {self.column(name, "--type"): kind for name, kind in self.options.type.items()}
         return [(name, name, kinds.get(name)) for name in features]
 
     def _cells(self, columns: Sequence[str], sizes: list[int]) -> Iterator[Cells]:

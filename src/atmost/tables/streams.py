@@ -16,7 +16,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from atmost._support.documents import PathLike
+from atmost._support.files import PathLike
 from atmost._support.notices import notice
 from atmost._support.text import printable
 from atmost.errors import InputError

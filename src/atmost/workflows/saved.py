@@ -3,7 +3,8 @@
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from atmost._support.documents import Document, PathLike, format_name, read_document
+from atmost._support.documents import Document, format_name, read_document
+from atmost._support.files import PathLike
 from atmost.errors import InputError
 
 

@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
+from operator import attrgetter
 from typing import Any
 
-from atmost._support.documents import Document, PathLike, Saveable, format_name, to_document
+from atmost._support.documents import Document, Saveable, format_name, to_document
+from atmost._support.files import PathLike
 from atmost._support.text import counted
-from atmost.certificate import Certificate
+from atmost.certificate import Certificate, Claim, Outcome
+from atmost.certificate.certificate import refuse_mismatches
 from atmost.errors import InputError, SearchCutShortError, VerificationError
 from atmost.tables import ReadOptions
 from atmost.workflows.saved import FORMATS, open_saved
@@ -83,7 +86,6 @@ def _recomputed(certificate: Certificate, floor: Certificate | None) -> str:
 
 
 def _model_steps(model: Any, recheck: Recheck) -> Iterator[str]:
-    from atmost.certificate.certificate import refuse_mismatches
     from atmost.classes.base import Budget
     from atmost.workflows.learn.recheck import count_mismatches, read_samples, search_mismatches
 
@@ -99,20 +101,17 @@ def _model_steps(model: Any, recheck: Recheck) -> Iterator[str]:
 def _recount_steps(document: Document, saved: Certificate, recheck: Recheck) -> Iterator[str]:
     workflow = import_module(FORMATS[format_name(document)].workflow)
     fresh: Certificate = workflow.recount(document, recheck.data, recheck.reading)
-    for kind, recorded, recounted in (
-        ("claim", saved.claims, fresh.claims),
-        ("requirement", saved.requirements, fresh.requirements),
-    ):
-        for number, (old, new) in enumerate(zip(recorded, recounted, strict=False), start=1):
-            if (old.quantity, old.scope, old.method, old.evidence) != (
-                new.quantity,
-                new.scope,
-                new.method,
-                new.evidence,
-            ):
-                raise VerificationError(f"{kind} {number} is recorded as: {old}\nbut the data gives: {new}")
-        if len(recorded) != len(recounted):
-            raise VerificationError(f"{counted(len(recorded), kind)} recorded, but the data gives {len(recounted)}")
+    _refuse_other_counts("claim", saved.claims, fresh.claims)
+    _refuse_other_counts("requirement", saved.requirements, fresh.requirements)
     if saved.provenance.get("data_sha256") != fresh.provenance.get("data_sha256"):
         raise VerificationError("the counts agree, but the data's hash is not the recorded data_sha256")
     yield "The data gives the recorded counts."
+
+
+def _refuse_other_counts(kind: str, recorded: Sequence[Claim | Outcome], recounted: Sequence[Claim | Outcome]) -> None:
+    facts = attrgetter("quantity", "scope", "method", "evidence")
+    for number, (old, new) in enumerate(zip(recorded, recounted, strict=False), start=1):
+        if facts(old) != facts(new):
+            raise VerificationError(f"{kind} {number} is recorded as: {old}\nbut the data gives: {new}")
+    if len(recorded) != len(recounted):
+        raise VerificationError(f"{counted(len(recorded), kind)} recorded, but the data gives {len(recounted)}")

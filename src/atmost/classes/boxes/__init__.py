@@ -10,7 +10,7 @@ from atmost._support.text import printable
 from atmost.bounds import log_sauer_sum, sauer_sum
 from atmost.classes.base import Budget, BuiltinClass, Hypothesis
 from atmost.classes.boxes.search import best_box, closure, load_kernel
-from atmost.classes.counting import log_count
+from atmost.classes.counting import ROUND_UP, log_count
 from atmost.classes.cuts import Cut, at_least, at_most, check_cut, range_text
 from atmost.classes.two_labels import (
     check_numbers,
@@ -72,7 +72,7 @@ class Boxes(BuiltinClass):
         # A box that holds a point takes one of n(n+1)/2 stretches from each column's order. The empty box adds 1, and
         # ln(m^f + 1) <= f ln m + 1/m^f.
         stretches = max(1, n * (n + 1) // 2)
-        by_columns = (n_features * log_count(stretches) + (1 / stretches) ** n_features) * (1 + 2**-50)
+        by_columns = (n_features * log_count(stretches) + (1 / stretches) ** n_features) * ROUND_UP
         return min(by_columns, float(log_sauer_sum(n, 2 * n_features)))
 
     def _exact_growth(self, n: int, n_features: int) -> int | None:

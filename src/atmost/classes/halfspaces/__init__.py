@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from atmost._support.text import printable
 from atmost.bounds import log_sauer_sum, sauer_sum
 from atmost.classes.base import Budget, BuiltinClass, Hypothesis
-from atmost.classes.counting import log_count
+from atmost.classes.counting import ROUND_UP, log_count
 from atmost.classes.halfspaces.plane import Plane
 from atmost.classes.halfspaces.sweep import steps
 from atmost.classes.two_labels import (
@@ -95,7 +95,7 @@ class Halfspaces(BuiltinClass):
 
     def log_growth(self, n: int, n_features: int = 1) -> float:
         if self.intercept and n:
-            return (log_count(2) + float(log_sauer_sum(n - 1, n_features))) * (1 + 2**-50)
+            return (log_count(2) + float(log_sauer_sum(n - 1, n_features))) * ROUND_UP
         # Points on the boundary make more labelings than Cover's count, so Sauer's sum must serve.
         return float(log_sauer_sum(n, n_features))
 

@@ -64,7 +64,7 @@ def _candidates(delta: Fraction, random: Random) -> Falsehoods:
 
 def _costs(delta: Fraction, random: Random) -> Falsehoods:
     X, y, _ = _guesses(1, random)
-    model = learn(X, y, Trees(depth=1), costs={1: 2}, delta=delta, threads=1)
+    model = learn(X, y, Trees(depth=1), cost={1: 2}, delta=delta, threads=1)
     said = model.predict([[0], [1]])
 
     def truth(about: Claim | Outcome) -> float:

@@ -10,7 +10,7 @@ from atmost import bounds
 from atmost._support.numbers import whole
 from atmost._support.text import counted
 from atmost.capacity import growth, growth_function
-from atmost.capacity._facts import vc_bounds
+from atmost.classes.facts import vc_bounds
 from atmost.classes.halfspaces import Halfspaces
 from atmost.errors import SearchCutShortError
 from atmost.lab._evidence import verdict_of

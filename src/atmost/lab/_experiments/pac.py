@@ -9,8 +9,8 @@ import numpy as np
 from atmost import bounds
 from atmost._support.notices import notice, progress
 from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta, whole
-from atmost.capacity._points import is_ours
 from atmost.classes.intervals import Intervals
+from atmost.classes.registry import is_ours
 from atmost.errors import InputError
 from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_most, verdict_of

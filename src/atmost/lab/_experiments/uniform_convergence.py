@@ -15,7 +15,7 @@ import numpy as np
 from atmost import bounds
 from atmost._support.numbers import Number, exact_percent, resolve_delta, whole
 from atmost.capacity import growth_function
-from atmost.capacity._facts import log_growth_bound, vc_bounds
+from atmost.classes.facts import log_growth_bound, vc_bounds
 from atmost.classes.thresholds import Thresholds
 from atmost.lab._evidence import FALSE_ALARM, may_be_at_most, verdict_of
 from atmost.lab._inputs import Array

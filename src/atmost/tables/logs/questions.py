@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.documents import PathLike
+from atmost._support.files import PathLike
 from atmost._support.notices import notice
 from atmost._support.numbers import whole
 from atmost._support.shuffle import random_keys

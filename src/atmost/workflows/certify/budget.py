@@ -52,7 +52,7 @@ class _Family:
     cells: list[_Cell]
 
 
-class Budget:
+class DeltaBudget:
     """The claims and the tests that a sample gives, and the words on what they cover."""
 
     def __init__(self, sample: Sample) -> None:

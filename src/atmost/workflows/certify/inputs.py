@@ -11,11 +11,13 @@ from atmost._support.documents import Document
 from atmost._support.numbers import whole
 from atmost.bounds._arguments import MOST_ROWS
 from atmost.errors import InputError
-from atmost.tables import Counts, ReadOptions, Source, is_files, open_source
+from atmost.tables import Counts, ReadOptions, Source, open_source, paths_in
 from atmost.tables.cells import quoted
 from atmost.tables.logs import LogOptions, is_log, read_log, refuse_log_as_table
-from atmost.workflows.certify.request import Request, check_limit
+from atmost.workflows.certify.request import Request
 from atmost.workflows.certify.samples import GroupedPredictions, Predictions, Sample, Scores, why_no_classes
+from atmost.workflows.ranges import check_limit
+from atmost.workflows.refusals import refuse_labels_in_log, refuse_several_outcomes
 
 # Values are counted on a grid over their range. That can loosen a bound by one step, and never tightens it.
 _STEPS, _STEPS_BY_SEGMENT = 2**16, 2**12
@@ -41,8 +43,7 @@ class Reading:
 
 def check_combination(names: ColumnNames, request: Request) -> None:
     """Refuse options that contradict each other, or that would be ignored."""
-    if sum(name is not None for name in (names.label or names.prediction, names.correct, names.value)) > 1:
-        raise InputError("give --label and --prediction, or --correct, or --value: only one of the three")
+    refuse_several_outcomes(names.label, names.prediction, names.correct, names.value)
     if request.segments is not None and names.by is None:
         raise InputError("--segments needs --by, to say which column holds them")
     if request.max_group_size is not None and (names.group is None or request.value_range is not None):
@@ -118,7 +119,7 @@ def _count(source: Source, names: ColumnNames, request: Request) -> Sample:
 
 def log_path(data: Any) -> Any:
     """The path, if `data` names an evaluation log."""
-    paths = (data if isinstance(data, list | tuple) else [data]) if is_files(data) else []
+    paths = paths_in(data)
     if not any(map(is_log, paths)):
         return None
     if len(paths) > 1:
@@ -134,8 +135,7 @@ def read_questions(
 ) -> Reading:
     """One row for each question. --by and --group name fields of the questions."""
     check_combination(given, request)
-    if given.label is not None or given.prediction is not None:
-        raise InputError("a log has scores, not labels and predictions; choose among its scores with --metric")
+    refuse_labels_in_log(given.label, given.prediction)
     if len({given.correct, given.value, log.metric} - {None}) > 1:
         raise InputError("--metric and --correct or --value name different scores; name one")
     log = replace(log, metric=given.correct or given.value or log.metric)

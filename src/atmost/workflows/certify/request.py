@@ -6,14 +6,14 @@ from typing import Any
 
 import msgspec
 
-from atmost._support.numbers import exact, whole
+from atmost._support.numbers import whole
 from atmost._support.text import printable
 from atmost.bounds._arguments import MOST_ROWS
 from atmost.certificate import Requirement, parse_requirements
-from atmost.certificate.methods.values import LARGEST_VALUE
 from atmost.certificate.requirements import MAX_LENGTH, parse_subject
 from atmost.errors import InputError
 from atmost.tables import class_key
+from atmost.workflows.ranges import check_range, read_range
 
 EVERY_CLASS = "*"
 
@@ -54,9 +54,7 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def __post_init__(self) -> None:
         if self.value_range is not None:
-            low, high = self.value_range
-            if not (max(abs(low), abs(high)) <= LARGEST_VALUE and high - low >= 1 / LARGEST_VALUE):
-                raise InputError(f"--range takes the least possible value and then a greater one, not {low} and {high}")
+            check_range(*self.value_range)
 
     @property
     def requirements(self) -> list[tuple[Subject, Requirement]]:
@@ -96,22 +94,6 @@ def make_request(
     return request
 
 
-def check_limit(requirement: Requirement, low: float, high: float) -> None:
-    """Refuse a limit on a mean that the range alone would settle."""
-    least, most, limit = exact(low), exact(high), requirement.limit
-    if requirement.text.endswith("%") and max(-low, high) > 1:
-        raise InputError(
-            f"{printable(requirement.text)} would mean {float(limit):g} on a scale from {low:g} to {high:g}; write the"
-            " limit in the values' own units, without %"
-        )
-    vacuous = most if requirement.side == "upper" else least
-    if not least <= limit <= most or limit == vacuous:
-        raise InputError(
-            f"{printable(requirement.text)} says nothing about the model, since every value lies from {low:g} to"
-            f" {high:g}; give a limit inside that range"
-        )
-
-
 def _several(given: Any) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
@@ -133,12 +115,3 @@ def _declared(names: Iterable[Any] | None, flag: str) -> tuple[str, ...] | None:
     if not keys or "" in keys:
         raise InputError(f"{flag} needs one name or more, and none of them empty")
     return keys
-
-
-def read_range(ends: Any) -> tuple[float, float]:
-    if len(pair := _several(ends)) != 2:
-        raise InputError(f"the range is a pair such as (0, 1), not {ends!r}")
-    low, high = (exact(end, "each end of --range") for end in pair)
-    if max(abs(low), abs(high)) > LARGEST_VALUE:
-        raise InputError(f"each end of --range must be within {LARGEST_VALUE:g} of zero")
-    return float(low), float(high)

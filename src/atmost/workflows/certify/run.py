@@ -7,17 +7,19 @@ from typing import Any
 
 import msgspec
 
-from atmost._support.documents import Document, PathLike, convert
+from atmost._support.documents import Document, convert
+from atmost._support.files import PathLike
 from atmost._support.numbers import Number, resolve_delta
-from atmost.certificate import FIXED_MODEL, INDEPENDENT_ROWS, Certificate, issue
+from atmost.certificate import DROPPED_ROWS, FIXED_MODEL, INDEPENDENT_GROUPS, INDEPENDENT_ROWS, Certificate, issue
 from atmost.errors import InputError, VerificationError
 from atmost.tables import ReadOptions
 from atmost.tables.logs import LogOptions
-from atmost.workflows.certify.budget import Budget
+from atmost.workflows.certify.budget import DeltaBudget
 from atmost.workflows.certify.inputs import ColumnNames, Reading, log_path, read_counts, read_questions, read_table
 from atmost.workflows.certify.request import Request, make_request
 from atmost.workflows.certify.samples import Scores
 from atmost.workflows.recorded_reading import reading_facts, recorded_reading
+from atmost.workflows.refusals import refuse_log_options
 
 _ARGUMENTS = {"label": "y_true", "prediction": "y_pred"}
 
@@ -145,8 +147,7 @@ def _read(
 ) -> Reading:
     if model is None and (path := log_path(data)) is not None:
         return read_questions(path, names, request, options, log, seed)
-    if log != LogOptions():
-        raise InputError("--metric, --filter and --task are for evaluation logs, and this is a table")
+    refuse_log_options(log)
     if model is None:
         return read_table(data, names, request, options)
     from atmost.workflows.certify.saved_model import SavedModel
@@ -170,7 +171,7 @@ def _read_arrays(
 
 
 def _issue(read: Reading, delta: Fraction, options: ReadOptions | None) -> Certificate:
-    sample, budget = read.sample, Budget(read.sample)
+    sample, budget = read.sample, DeltaBudget(read.sample)
     facts = {"data_sha256": sample.data_sha256, "rows": sample.rows, "certify": sample.request, **read.facts}
     return issue(
         budget.claims(delta),
@@ -189,7 +190,7 @@ def _assumptions(read: Reading, options: ReadOptions | None) -> Iterable[str]:
             " Nothing is claimed outside that batch."
         )
     elif sample.grouped:
-        yield "Groups are independent draws from those the model will meet; rows within a group need not be."
+        yield INDEPENDENT_GROUPS
         if sample.segments and request.segments is None:
             yield "Every group lies within one segment."
     else:
@@ -200,7 +201,7 @@ def _assumptions(read: Reading, options: ReadOptions | None) -> Iterable[str]:
     if isinstance(sample, Scores):
         yield "Every value, seen or not, lies from {:.15g} to {:.15g}.".format(*sample.value_range)
     if options is not None and options.missing == "drop":
-        yield "Any rows with a missing value were left out; nothing is claimed of them."
+        yield DROPPED_ROWS
     if options is not None and options.missing == "error" and not isinstance(sample, Scores):
         yield "A row with no label or no prediction counts as wrong."
 

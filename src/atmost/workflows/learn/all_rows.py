@@ -11,9 +11,10 @@ from typing import Any
 
 from atmost._support.documents import Document
 from atmost.bounds._vc import GHOSTS_PER_ROW
-from atmost.capacity._facts import log_growth_bound, stated_log_size
 from atmost.certificate import Claim
 from atmost.classes.base import BuiltinClass, Fit, Hypothesis
+from atmost.classes.counting import WIDE_ROUND_UP
+from atmost.classes.facts import log_growth_bound, stated_log_size
 from atmost.classes.finite import Finite
 from atmost.classes.trees import Trees
 from atmost.classes.two_labels import require_numbers, two_labels
@@ -24,7 +25,6 @@ from atmost.workflows.learn.examples import Examples
 # The labels are read off the sample, so they are part of what was chosen. These weights sum to 1.
 _USUAL_LABELS = (({"0", "1"}, 0.9), ({"-1", "1"}, 0.05))
 _OTHER_LABELS_WEIGHT = 0.05
-_ROUND_UP = 1 + 2**-48
 
 # Theorems are compared at this training error and δ, never at the ones observed or asked for.
 _NOMINAL_ERROR, _NOMINAL_DELTA = 0.1, Fraction(1, 20)
@@ -58,12 +58,12 @@ def evidence(
         ghost = GHOSTS_PER_ROW * rows
         # A label that is read off the sample is one of the pooled rows' labels, or one that is always wrong.
         log_growth = log_patterns(hypothesis_class, rows + ghost, n_features) + label_slots * math.log(rows + ghost + 1)
-        return counts | {"ghost": ghost, "log_growth": (log_growth + log_weight) * _ROUND_UP}
+        return counts | {"ghost": ghost, "log_growth": (log_growth + log_weight) * WIDE_ROUND_UP}
     if theorem == "compression":
         log_choices = compression.log_messages(hypothesis_class, n_features, slots)
     else:
         log_choices, slots = stated_log_size(hypothesis_class, n_features) or 0.0, 0
-    return counts | {"log_choices": (log_choices + log_weight) * _ROUND_UP, "slots": slots + label_slots}
+    return counts | {"log_choices": (log_choices + log_weight) * WIDE_ROUND_UP, "slots": slots + label_slots}
 
 
 def evidence_of_fit(theorem: str, hypothesis_class: Any, fit: Fit, rows: int, n_features: int) -> Document:

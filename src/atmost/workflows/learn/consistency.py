@@ -8,7 +8,7 @@ from atmost.certificate.methods.capacity import METHODS as ALL_ROWS_METHODS
 from atmost.classes.base import BuiltinClass, Hypothesis
 from atmost.classes.registry import class_from_document, class_to_document
 from atmost.classes.trees import Tree
-from atmost.workflows.learn.model import Model, seal
+from atmost.workflows.learn.model import Model, model_digest
 
 
 def model_mismatches(model: Model) -> Iterator[str]:
@@ -30,7 +30,7 @@ def model_mismatches(model: Model) -> Iterator[str]:
             yield "the hypothesis reads other columns than those that were searched"
         if isinstance(model.hypothesis, Tree) and model.hypothesis._counted() != (fit.rows, fit.errors):
             yield "fit: the rows and errors are not the sums over the tree's leaves"
-        sealed = seal(model._document())
+        sealed = model_digest(model._document())
         if any(part.provenance.get("model_sha256") != sealed for part in (model.certificate, model.floor) if part):
             yield "the hypothesis, class, columns, split or fit is not the one that the certificates were issued for"
 

@@ -1,8 +1,7 @@
 """From what the user passed to `learn` to labelled rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,8 @@ from numpy.typing import NDArray
 
 from atmost._support.notices import notice
 from atmost.errors import InputError
-from atmost.tables import ColumnType, ReadOptions, Source, Table, as_labels, as_table, class_key, is_files, open_source
-from atmost.tables.columns import Names
+from atmost.tables import ColumnType, ReadOptions, Source, Table, as_labels, as_table, class_key, open_source, paths_in
+from atmost.tables.columns import Names, feature_columns
 from atmost.workflows.learn.examples import Examples
 from atmost.workflows.learn.model import Origin
 
@@ -59,7 +58,9 @@ def _from_source(X: Any, label: str | None, request: Request) -> tuple[Examples,
     group = group and source.column(group, "--group")
     if group == label:
         raise InputError("--group cannot be the label column")
-    features = () if request.like is not None else _chosen_columns(source, request, (label, group))
+    features = (
+        () if request.like is not None else feature_columns(source, request.features, request.drop, (label, group))
+    )
     columns = source.read(
         features=features, like=request.like, label=label, ids=[group] if group else [], positive=request.positive
     )
@@ -76,7 +77,7 @@ def _label_column(source: Source, given: str | None) -> str:
 
 
 def _from_arrays(X: Any, y: Any, request: Request) -> tuple[Examples, Any, None, str | None]:
-    if is_files(X) and not isinstance(X, list | tuple):
+    if paths_in(X) and not isinstance(X, list | tuple):
         raise InputError("when X is a file, y is the name of its label column")
     if request.reading is not None:
         raise InputError("reading= needs the label to be a column of X; pass that column's name as y")
@@ -93,7 +94,7 @@ def _from_arrays(X: Any, y: Any, request: Request) -> tuple[Examples, Any, None,
         if isinstance(groups, str):
             group = names.column(groups, "group")
             groups = open_source(X).read(ids=[group]).ids[group]
-        table, given = table.keep(_chosen_columns(names, request, (group,))), None
+        table, given = table.keep(feature_columns(names, request.features, request.drop, (group,))), None
     return Examples(table, given, labels), groups, None, group
 
 
@@ -103,27 +104,6 @@ def _table_if_any(X: Any) -> Table | None:
         return None if hasattr(X, "tocsr") else as_table(X)
     except InputError:
         return None
-
-
-def _chosen_columns(names: Names, request: Request, reserved: Sequence[str | None]) -> list[str]:
-    def name_of(given: object) -> str:
-        """A numbered column of a frame or an array is called x0, x1 and so on."""
-        return f"x{given}" if isinstance(given, Integral) and str(given) not in names.names else str(given)
-
-    def resolve(given: Any, flag: str) -> list[str]:
-        texts = map(name_of, given if isinstance(given, Iterable) and not isinstance(given, str) else [given])
-        parts = (part for text in texts for part in ([text] if text in names.names else text.split(",")))
-        return [names.column(part.strip(), flag) for part in parts]
-
-    dropped = [] if request.drop is None else resolve(request.drop, "--drop")
-    wanted = [name for name in names.names if name not in reserved]
-    if request.features is not None:
-        wanted = list(dict.fromkeys(resolve(request.features, "--features")))
-    if clashing := [name for name in wanted if name in reserved]:
-        raise InputError(f"--features cannot include {clashing[0]!r}, which is the label or the group")
-    if not (chosen := [name for name in wanted if name not in dropped]):
-        raise InputError(f"{names.name} has no feature column left to learn from")
-    return chosen
 
 
 def _are_same(first: Any, second: Any) -> bool:
@@ -136,7 +116,7 @@ def _are_same(first: Any, second: Any) -> bool:
 def _read_test(test: Any, label: str | None, training: Examples, request: Request) -> Examples:
     like = None if training.table is None else training.table.types
     as_trained = Request(like=like, reading=request.reading, positive=request.positive)
-    if isinstance(test, tuple | list) and len(test) == 2 and not is_files(test):
+    if isinstance(test, tuple | list) and len(test) == 2 and not paths_in(test):
         if like is None and _are_same(test[0], training.given):
             raise InputError("the test rows are the rows that the model is trained on. A certificate needs fresh rows")
         table = None if like is None else as_table(test[0], like)

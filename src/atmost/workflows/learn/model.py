@@ -105,7 +105,7 @@ class Record(msgspec.Struct, frozen=True):
     fit: Counts
     candidates: tuple[Candidate, ...]
     baseline: Baseline
-    costs: dict[str, Count] | None
+    cost: dict[str, Count] | None
     rows_needed: int | None
     data: Origin
 
@@ -230,6 +230,6 @@ def facts_document(hypothesis: Predictor, hypothesis_class: Any, record: Record)
     return dict(to_document(parts) | to_document(record))
 
 
-def seal(document: Document) -> str:
+def model_digest(document: Document) -> str:
     """A hash that ties certificates to the rest of their model file. It shows slips and edits; it is no signature."""
     return digest({key: value for key, value in document.items() if key not in ("certificate", "floor")})

@@ -114,7 +114,7 @@ def read_costs(costs: Mapping[Any, int] | None, classes: Mapping[str, Any], labe
     if costs is None:
         return None
     if not isinstance(costs, Mapping):
-        raise InputError(f"costs is a dict from class to cost, such as {{'fraud': 20}}, not {costs!r}")
+        raise InputError(f"cost is a dict from class to cost, such as {{'fraud': 20}}, not {costs!r}")
     if not all(isinstance(each, Trees) for each in classes.values()):
         raise InputError("--cost works with trees only")
     known = [class_key(label) for label in labels.classes]

@@ -12,21 +12,29 @@ import numpy as np
 from atmost._support.documents import Document
 from atmost._support.notices import progress
 from atmost._support.numbers import Number, exact, exact_percent, proportion, resolve_delta
-from atmost.certificate import INDEPENDENT_ROWS, Certificate, Test, issue, parse_requirement
+from atmost.certificate import INDEPENDENT_GROUPS, INDEPENDENT_ROWS, Certificate, Test, issue, parse_requirement
 from atmost.classes.base import Budget, BuiltinClass
 from atmost.classes.finite import Finite
 from atmost.classes.registry import class_to_document
 from atmost.tables import ReadOptions
 from atmost.workflows.learn.fingerprint import RowHashes
 from atmost.workflows.learn.inputs import Data, Request, read_data
-from atmost.workflows.learn.model import Baseline, Candidate, Counts, Model, Origin, Record, facts_document, seal
+from atmost.workflows.learn.model import (
+    Baseline,
+    Candidate,
+    Counts,
+    Model,
+    Origin,
+    Record,
+    facts_document,
+    model_digest,
+)
 from atmost.workflows.learn.plan import Plan, candidate_classes, choose_split, read_costs
 from atmost.workflows.learn.suspicions import notice_continuous_label, notice_suspicions
 from atmost.workflows.learn.trial import Samples, Trial, run_trial
 from atmost.workflows.recorded_reading import reading_facts
 
 NEAR_BY_SIZE = "1%"
-_INDEPENDENT_GROUPS = "Groups are independent draws from the data the model will meet."
 _CHOSEN_BEFOREHAND = (
     "The columns, the class and the seed were chosen without looking at results on these rows, and no step that was"
     " fitted on them (scaling, feature selection, an outer search) came before."
@@ -49,7 +57,7 @@ def learn(
     group: Any = None,
     positive: Any = None,
     epsilon: Number | None = None,
-    costs: Mapping[Any, int] | None = None,
+    cost: Mapping[Any, int] | None = None,
     by_size: bool = False,
     near: Number | None = None,
     features: Sequence[str] | None = None,
@@ -76,7 +84,7 @@ def learn(
             and the bounds are on the mean error within a group.
         positive: The positive label, for classes that have a positive region. The default is 1 or true.
         epsilon: Also test whether the true error is at most this. See `certificate.verdict` and `rows_needed`.
-        costs: For trees, the whole-number cost of a mistake on a row of each class; the default is 1. The certificate
+        cost: For trees, the whole-number cost of a mistake on a row of each class; the default is 1. The certificate
             then bounds each class's error too, and there is no floor.
         by_size: For one class of trees, try each number of leaves as a candidate.
         near: Pick the smallest candidate whose ceiling is within this of the lowest. The default is 0, or 1% by size.
@@ -102,8 +110,8 @@ def learn(
         for_theirs=not all(ours),
     )
     data = read_data(X, y, test, request)
-    split = choose_split(classes, data, method, holdout, seed, has_costs=costs is not None)
-    plan = Plan(classes, split, level, read_costs(costs, classes, data.examples.labels))
+    split = choose_split(classes, data, method, holdout, seed, has_costs=cost is not None)
+    plan = Plan(classes, split, level, read_costs(cost, classes, data.examples.labels))
     origin = _inspect(data)
     plan, trials = _best_way(plan, data, _after_compiling(plan, data, budget))
     return _assemble(plan, data, origin, trials, _choose(trials, plan, slack), target, reading)
@@ -196,13 +204,13 @@ def _assemble(
         fit=candidates[trials.index(chosen)].fit,
         candidates=candidates,
         baseline=Baseline(examples.labels.classes[counts.argmax()], len(examples), int(counts.sum() - counts.max())),
-        costs=plan.costs,
+        cost=plan.costs,
         rows_needed=rows_needed,
         data=origin,
     )
     provenance: Document = {"data_sha256": origin.training and origin.training.sha256, **reading_facts(reading)}
     if (facts := facts_document(chosen.fit.hypothesis, hypothesis_class, record)) is not None:
-        provenance["model_sha256"] = seal(facts)
+        provenance["model_sha256"] = model_digest(facts)
     others = [trial for trial in trials if trial is not chosen]
     claims = chosen.ceilings + [
         msgspec.structs.replace(claim, scope={"candidate": trial.name, **claim.scope})
@@ -233,7 +241,7 @@ def _candidate(trial: Trial, plan: Plan, chosen: bool) -> Candidate:
 
 
 def _assumptions(plan: Plan) -> list[str]:
-    assumptions = [INDEPENDENT_ROWS if plan.split.groups is None else _INDEPENDENT_GROUPS, _CHOSEN_BEFOREHAND]
+    assumptions = [INDEPENDENT_ROWS if plan.split.groups is None else INDEPENDENT_GROUPS, _CHOSEN_BEFOREHAND]
     for each in plan.classes.values():
         if not isinstance(each, BuiltinClass) and getattr(each, "_has_floor", True):
             assumptions.append(_FIXED_MEMBERS if isinstance(each, Finite) else _OWN_FACTS)

@@ -151,8 +151,8 @@ def _facts(hypotheses: object, n_features: int | None, bits: int | None, vc: int
 
 def _stated_facts(hypotheses: object, n_features: int) -> Facts:
     # Importing the classes brings in the table readers, which a plan for a test or a bare size does not need.
-    from atmost.capacity._facts import log_growth_bound, stated_log_size, vc_bounds
     from atmost.classes.base import BuiltinClass
+    from atmost.classes.facts import log_growth_bound, stated_log_size, vc_bounds
 
     if isinstance(hypotheses, type) or not callable(getattr(hypotheses, "erm", None)):
         raise InputError(f"give a hypothesis class, such as Trees(depth=3), or a number, not {hypotheses!r}")

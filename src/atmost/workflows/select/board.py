@@ -12,9 +12,8 @@ from atmost.bounds import binomial_log_tail
 from atmost.certificate.methods.counts import Mistakes
 from atmost.certificate.methods.paired import Disagreements
 from atmost.certificate.methods.values import values_of
+from atmost.workflows.ranges import Range
 from atmost.workflows.select.contest import Gap, Pair, Score
-
-Range = tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)

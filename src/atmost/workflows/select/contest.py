@@ -27,7 +27,7 @@ from atmost.certificate.quantities import Side
 from atmost.errors import InputError
 from atmost.tables.cells import quoted
 from atmost.tables.columns import match_name
-from atmost.workflows.certify.request import check_limit
+from atmost.workflows.ranges import check_limit
 
 Score = Mistakes | Values
 Gap = Disagreements | Values

@@ -10,20 +10,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.documents import PathLike
+from atmost._support.files import PathLike
 from atmost._support.notices import notice
 from atmost._support.text import counted, listed, printable
+from atmost.certificate import DROPPED_ROWS
 from atmost.errors import InputError
 from atmost.tables import Columns, Labels, ReadOptions, Source, as_labels, class_key, class_order, mistakes, open_source
 from atmost.tables.cells import quoted
 from atmost.tables.columns import Names, fold, match_name
 from atmost.tables.features import outside_range
 from atmost.tables.logs import LogOptions, check_same_questions, is_log, read_log, refuse_log_as_table
+from atmost.workflows.refusals import refuse_log_options
 from atmost.workflows.select.board import Board
 from atmost.workflows.select.request import Request
 
 MAX_MODELS = 2000
-_DROPPED = "Rows with a missing value for any model were left out; nothing is claimed of them."
 
 
 def read_files(files: Sequence[PathLike], request: Request, reading: ReadOptions | None) -> Board:
@@ -72,12 +73,11 @@ def read_columns(source: Source, request: Request, label: str | None, models: Se
     columns = _read(source, request, label, models)
     source.notice_repeated_ids([label, *models])
     cells = np.stack(_lines(columns, source, request))
-    return Board(models, cells, request.value_range, [] if columns.kept is None else [_DROPPED])
+    return Board(models, cells, request.value_range, [] if columns.kept is None else [DROPPED_ROWS])
 
 
 def _check_for_tables(request: Request) -> None:
-    if (request.metric, request.filter, request.task) != (None, None, None):
-        raise InputError("--metric, --filter and --task are for evaluation logs, and this is a table")
+    refuse_log_options(LogOptions(request.metric, request.filter, request.task))
     if request.value and request.value_range is None:
         raise InputError("--value needs --range, such as --range 0 1: the least and greatest value that is possible")
     if request.value_range is not None and not request.value:
@@ -145,7 +145,7 @@ def _read_joined(sources: dict[str, Source], request: Request) -> Board:
         else:
             lines += [line[order] for line in _lines(sheet.columns, sheet.source, request)]
     dropped = any(sheet.columns.kept is not None for sheet in sheets)
-    return Board(names, np.stack(lines), request.value_range, [_DROPPED] * dropped)
+    return Board(names, np.stack(lines), request.value_range, [DROPPED_ROWS] * dropped)
 
 
 def _label_column(source: Source, request: Request) -> str | None:

@@ -8,12 +8,7 @@ import msgspec
 from atmost.certificate.methods.values import LARGEST_VALUE
 from atmost.errors import InputError
 from atmost.tables.columns import ROLE_OF, Names, fold, looks_like_id, match_name
-from atmost.workflows.select.board import Range
-
-NO_GROUPS = (
-    "select has no proof for rows that come in groups. Make one row of each group: draw one at random, or take each"
-    " model's mean over the group and pass those columns with --value and --range. Then leave out --group"
-)
+from atmost.workflows.ranges import Range, check_range
 
 
 class Request(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -42,9 +37,9 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
         if self.value_range is not None and (self.prediction or self.correct):
             raise InputError("--range is for --value only")
         if self.value_range is not None:
-            low, high = self.value_range
-            if not (high - low >= 1 / LARGEST_VALUE and max(abs(low), abs(high), high - low) <= LARGEST_VALUE):
-                raise InputError(f"--range is the least and then the greatest possible value, not {low:g} and {high:g}")
+            check_range(*self.value_range)
+            if self.value_range[1] - self.value_range[0] > LARGEST_VALUE:
+                raise InputError(f"--range must be at most {LARGEST_VALUE:g} wide, since differences are bounded too")
 
     @property
     def flag(self) -> str:

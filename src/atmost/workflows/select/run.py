@@ -5,18 +5,20 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from atmost._support.documents import Document, PathLike, convert
+from atmost._support.documents import Document, convert
+from atmost._support.files import PathLike
 from atmost._support.numbers import Number, resolve_delta, whole
 from atmost.certificate import INDEPENDENT_ROWS, Certificate, Requirement, issue, parse_requirements
 from atmost.errors import InputError, VerificationError
-from atmost.tables import ReadOptions, is_files, is_frame_like, open_source
+from atmost.tables import ReadOptions, is_frame_like, open_source, paths_in
 from atmost.tables.logs import is_log
-from atmost.workflows.certify.request import read_range
+from atmost.workflows.ranges import read_range
 from atmost.workflows.recorded_reading import reading_facts, recorded_reading
+from atmost.workflows.refusals import refuse_groups
 from atmost.workflows.select.board import Board
 from atmost.workflows.select.contest import Contest, rank
 from atmost.workflows.select.reading import check_count, read_columns, read_files, read_table
-from atmost.workflows.select.request import NO_GROUPS, Request
+from atmost.workflows.select.request import Request
 from atmost.workflows.select.result import Selection
 
 _MOST_TRIED = 10**18
@@ -82,14 +84,11 @@ def select(
         >>> result.best, result.tied, result.p_value, round(result.certificate.upper, 3)
         ('new', ['new'], 0.015625, 0.094)
     """
-    if group is not None:
-        raise InputError(NO_GROUPS)
+    refuse_groups(group, "select", "take each model's mean over the group and pass those with --value and --range")
     share, requirements = resolve_delta(confidence, delta), parse_requirements(require)
     if y_pred is not None and (prediction is not None or _is_names(y_pred)):
         raise InputError(f"y_pred is {_EXAMPLE}. Beside a table, name its columns with prediction= instead")
-    files = (
-        (list(y_true) if isinstance(y_true, list | tuple) else [y_true]) if y_pred is None and is_files(y_true) else []
-    )
+    files = paths_in(y_true) if y_pred is None else []
     # A log's scores lie from 0 to 1 unless the user says otherwise.
     if value_range is None and correct is None and any(map(is_log, files)) and _is_of_means(requirements):
         value_range = (0, 1)

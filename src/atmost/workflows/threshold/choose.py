@@ -23,10 +23,6 @@ from atmost.workflows.threshold import shortfall
 from atmost.workflows.threshold.pilot import Flags, run_top_test
 from atmost.workflows.threshold.result import Cut, estimates_from, rows_and_errors, selected
 
-NO_GROUPS = (
-    "threshold has no proof for rows that come in groups. Keep one row of each group, drawn at random,"
-    " and leave out --group"
-)
 _ROLES = {
     "fpr": "negatives",
     "specificity": "negatives",

@@ -1,19 +1,17 @@
-"""From arrays or files to the scores and the mistakes that a cut is chosen on."""
+"""From arrays or a table to the scores and the mistakes that a cut is chosen on."""
 
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
 
-from atmost._support.documents import Document, PathLike, convert
-from atmost._support.numbers import Number, resolve_delta
-from atmost.certificate import Certificate
-from atmost.errors import InputError, VerificationError
-from atmost.tables import MISSING, ReadOptions, Source, as_labels, class_key, mistakes, open_source
+from atmost._support.documents import Document
+from atmost.certificate import DROPPED_ROWS
+from atmost.errors import InputError
+from atmost.tables import MISSING, ReadOptions, Source, as_labels, class_key, mistakes, open_source, paths_in
 from atmost.tables.columns import match_name
 from atmost.tables.logs import is_log
-from atmost.workflows.recorded_reading import reading_facts, recorded_reading
-from atmost.workflows.threshold.choose import NO_GROUPS, Task
+from atmost.workflows.recorded_reading import reading_facts
+from atmost.workflows.threshold.choose import Task
 from atmost.workflows.threshold.result import Cut, one_a_row
 
 
@@ -24,53 +22,7 @@ class ColumnNames(msgspec.Struct, frozen=True, omit_defaults=True):
     correct: str | None = None
 
 
-class _Record(msgspec.Struct):
-    seed: int
-    positive: str | None = None
-    columns: ColumnNames = ColumnNames()
-
-
-def threshold(
-    y_true: Any,
-    scores: Any,
-    *,
-    require: str | Iterable[str],
-    y_pred: Any = None,
-    correct: Any = None,
-    positive: Any = None,
-    group: Any = None,
-    confidence: Number | None = None,
-    delta: Number | None = None,
-    seed: int = 0,
-    reading: ReadOptions | None = None,
-) -> Cut:
-    """Choose a cut on a score that provably meets a target on new data.
-
-    Of the certified cuts it takes the one that flags or keeps the most rows or, if only recall is required, the fewest.
-
-    Args:
-        y_true: The true classes. None if `correct` is given.
-        scores: One number a row, on any scale. Higher means more likely positive or, for `kept_error`, more sure.
-        require: "precision>=90%", "fpr<=1%", "recall>=95%" or "kept_error<=2%"; `specificity` and `fnr` work too.
-            A list of several, apart from `kept_error`, shares δ evenly.
-        y_pred: The predicted classes, for `kept_error`.
-        correct: Instead of `y_true` and `y_pred`: true where the model was right.
-        positive: The positive class. The default is 1 or true.
-        group: Refused, since no theorem here covers rows that come in groups.
-        confidence: The default is 0.95.
-        delta: 1 - confidence, if you prefer.
-        seed: Picks the tenth of the rows that aims the test of `precision` or `kept_error`. Fix it beforehand: trying
-            several and keeping the best voids the certificate.
-        reading: How to settle ambiguous values, such as missing ones.
-
-    Examples:
-        >>> result = threshold([0] * 100 + [1] * 50, range(150), require="fpr<=5%")
-        >>> result.comparison, result.threshold, result.estimates["recall"]
-        ('>', 98.0, 1.0)
-    """
-    if group is not None:
-        raise InputError(NO_GROUPS)
-    task = Task.of(require, positive, resolve_delta(confidence, delta), seed)
+def from_arrays(y_true: Any, scores: Any, y_pred: Any, correct: Any, task: Task, reading: ReadOptions | None) -> Cut:
     if task.abstains and (y_true is None, y_pred is None, correct is None) not in (
         (False, False, True),
         (True, True, False),
@@ -84,10 +36,10 @@ def threshold(
     return _from_source(open_source(given, reading), task, names, reading_facts(reading))
 
 
-def threshold_from(files: Sequence[PathLike], task: Task, given: ColumnNames, reading: ReadOptions | None) -> Cut:
-    if any(map(is_log, files)):
+def from_table(table: Any, task: Task, given: ColumnNames, reading: ReadOptions | None) -> Cut:
+    if any(map(is_log, paths_in(table))):
         raise InputError("an evaluation log has no score to cut on; threshold reads tables")
-    source = open_source(list(files), reading, wanted=msgspec.structs.astuple(given))
+    source = open_source(table, reading, wanted=msgspec.structs.astuple(given))
     return _from_source(source, task, given, {"columns": given, **reading_facts(reading)})
 
 
@@ -117,20 +69,5 @@ def _from_source(source: Source, task: Task, given: ColumnNames, facts: Document
     if score in (names.label, names.prediction, names.correct):
         raise InputError(f"{score!r} cannot be the score as well; name another column with --score")
     source.notice_repeated_ids(msgspec.structs.astuple(names))
-    dropped = [] if columns.kept is None else ["Rows with a missing value were left out; nothing is claimed of them."]
+    dropped = [] if columns.kept is None else [DROPPED_ROWS]
     return task.run(columns.numbers[score], bad, facts, dropped)
-
-
-def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions | None = None) -> Certificate:
-    """The certificate that these files give under a saved threshold's settings."""
-    saved = Cut._from_document(document)
-    certificate = saved.certificate
-    record = convert(certificate.provenance, _Record, "the threshold's provenance")
-    task = Task.of([each.text for each in certificate.requirements], record.positive, certificate.delta, record.seed)
-    fresh = threshold_from(files, task, record.columns, recorded_reading(certificate, reading))
-    for name in ("threshold", "counts"):
-        if getattr(fresh, name) != getattr(saved, name):
-            raise VerificationError(
-                f"{name}: {getattr(saved, name)} is recorded, but the data gives {getattr(fresh, name)}"
-            )
-    return fresh.certificate

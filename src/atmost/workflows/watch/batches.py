@@ -23,7 +23,7 @@ from atmost.tables import (
     positive_class,
 )
 from atmost.tables.cells import array_cells, row_number
-from atmost.tables.checks import Field, Naming
+from atmost.tables.checks import ROWS_TO_SHARE_A_CLASS, Field, Naming
 from atmost.tables.features import typed_column
 from atmost.workflows.watch.trackers import MeanTracker, Tracker
 
@@ -31,7 +31,6 @@ Flags = NDArray[np.bool_]
 Stream = tuple[NDArray[np.intp], NDArray[Any]]
 _OVERALL = ("error", "accuracy")
 _OF_NEGATIVES = ("fpr", "specificity")
-_ROWS_TO_SHARE_A_CLASS = 30
 
 
 class Batch(ABC):
@@ -189,7 +188,7 @@ def _comparable(batch: Predictions) -> Predictions:
     naming = Naming(ReadOptions(), lambda *_: "in this update", lambda: None)
     if not any("." in name for name in truth.names):
         naming.refuse_scores(predicted, truth)
-    if len(batch) >= _ROWS_TO_SHARE_A_CLASS:
+    if len(batch) >= ROWS_TO_SHARE_A_CLASS:
         naming.refuse_other_coding(truth, predicted)
     return batch
 

@@ -13,7 +13,7 @@ from atmost.errors import InputError
 from atmost.tables import Rows
 from atmost.workflows.watch.batches import Batch
 from atmost.workflows.watch.monitor import Monitor
-from atmost.workflows.watch.reading import Selection
+from atmost.workflows.watch.reading import Request
 
 _HASHED_AT_ONCE = 2**20
 
@@ -28,7 +28,7 @@ class Input(msgspec.Struct, forbid_unknown_fields=True):
     """
 
     part: str | None = None
-    read: Selection = Selection()
+    read: Request = Request()
     seed: Count = 0
     sha256: str | None = None
 
@@ -51,7 +51,7 @@ class Ledger(msgspec.Struct):
         if any(stretch.input >= len(ledger.inputs) for stretch in ledger.stretches):
             raise InputError("the record of the monitor's inputs is malformed: it names an input that is not listed")
         if (unrecorded := monitor.rows - sum(stretch.rows for stretch in ledger.stretches)) > 0:
-            ledger.inputs.append(Input(read=Selection(value="value" if monitor._range else None)))
+            ledger.inputs.append(Input(read=Request(value="value" if monitor._range else None)))
             ledger.add(Stretch(len(ledger.inputs) - 1, unrecorded, None))
         return ledger
 

@@ -18,15 +18,13 @@ from atmost.certificate.methods.base import Count
 from atmost.certificate.seal import digest
 from atmost.errors import InputError
 from atmost.tables import class_key
+from atmost.workflows.refusals import refuse_groups
 from atmost.workflows.watch.batches import Batch, batch_of
-from atmost.workflows.watch.trackers import MeanTracker, Tracker, trackers_for
+from atmost.workflows.watch.drift import DriftAlarm
+from atmost.workflows.watch.trackers import MeanTracker, trackers_for
 
 FORMAT = "atmost.monitor/1"
 BLIND_ORDER = "The order of the rows has nothing to do with what they hold, and the data does not drift."
-NO_GROUPS = (
-    "watch has no proof for rows that come in groups. Send one row of each group, drawn at random,"
-    " and leave out --group"
-)
 
 
 class _Saved(msgspec.Struct):
@@ -72,8 +70,7 @@ class Monitor(Saveable):
         confidence: Number | None = None,
         delta: Number | None = None,
     ) -> None:
-        if group is not None:
-            raise InputError(NO_GROUPS)
+        refuse_groups(group, "watch")
         self._delta = resolve_delta(confidence, delta)
         self._expect = None if expect is None else proportion(expect, "expect", allow_zero=True, allow_one=True)
         self._positive = None if positive is None else class_key(positive)
@@ -84,7 +81,7 @@ class Monitor(Saveable):
         self._provenance: Document = {}
         self._certificate: Certificate | None = None
         self._saved_verdict: Verdict | None = None
-        self._drift = _DriftAlarm()
+        self._drift = DriftAlarm()
 
     @property
     def verdict(self) -> Verdict:
@@ -271,25 +268,3 @@ class Monitor(Saveable):
 
     def __str__(self) -> str:
         return f"After {counted(self._rows, 'row')}\n{self.certificate}"
-
-
-class _DriftAlarm:
-    """Rows after the verdict do not count, but if they prove the opposite then the order was not blind."""
-
-    def __init__(self) -> None:
-        self._later: dict[int, Any] = {}
-        self._next_look: dict[int, float] = {}
-
-    def check(self, trackers: Sequence[Tracker], streams: Sequence[NDArray[Any]], verdict: Verdict) -> None:
-        for at, (tracker, entries) in enumerate(zip(trackers, streams, strict=True)):
-            later = self._later[at] = tracker.after(self._later.get(at, tracker.evidence), entries)
-            if tracker.status != verdict or later.rows < self._next_look.get(at, 0):
-                continue
-            # Looking only when the rows have doubled keeps single updates cheap.
-            self._next_look[at] = 2 * later.rows
-            if {tracker.status_of(later), verdict} == {"pass", "fail"}:
-                self._next_look[at] = float("inf")
-                notice(
-                    f"{tracker.requirement.text} was decided ({verdict}), but the rows given since then prove the"
-                    " opposite. If the rows are sorted or drifting, the verdict is void: shuffle stored rows"
-                )

@@ -11,20 +11,20 @@ from typing import Any
 
 import numpy as np
 
-from atmost._support.documents import PathLike
+from atmost._support.files import PathLike
 from atmost.certificate import parse_requirements
 from atmost.errors import InputError
 from atmost.tables import ReadOptions, as_labels, follow, open_source
 from atmost.tables.columns import Names
 from atmost.tables.logs import LogOptions, is_log, read_log, refuse_log_as_table
+from atmost.workflows.ranges import Range
+from atmost.workflows.refusals import refuse_labels_in_log, refuse_log_options, refuse_several_outcomes
 from atmost.workflows.watch.batches import Batch, Marks, Predictions, Values
 from atmost.workflows.watch.monitor import Monitor
 
-Range = tuple[float, float]
-
 
 @dataclass(frozen=True)
-class Selection:
+class Request:
     """Which columns of a table, or which part of a log, to read."""
 
     label: str | None = None
@@ -34,23 +34,21 @@ class Selection:
     log: LogOptions = LogOptions()  # noqa: RUF009
 
     def __post_init__(self) -> None:
-        if sum(name is not None for name in (self.label or self.prediction, self.correct, self.value)) > 1:
-            raise InputError("give --label and --prediction, or --correct, or --value: only one of the three")
+        refuse_several_outcomes(self.label, self.prediction, self.correct, self.value)
 
     @property
     def wanted(self) -> list[str | None]:
         return [self.label, self.prediction, self.correct, self.value]
 
-    def found_in(self, table: Names, of_values: bool) -> "Selection":
-        if self.log != LogOptions():
-            raise InputError(f"--metric, --filter and --task are for evaluation logs, and {table.name} is a table")
+    def found_in(self, table: Names, of_values: bool) -> "Request":
+        refuse_log_options(self.log, table.name)
         if of_values != (self.value is not None):
             raise InputError("--value COLUMN, --range and a requirement on the mean go together")
         if self.value is not None:
-            return Selection(value=table.column(self.value, "--value"))
+            return Request(value=table.column(self.value, "--value"))
         if self.correct is not None:
-            return Selection(correct=table.column(self.correct, "--correct"))
-        return Selection(table.find("label", self.label), table.find("prediction", self.prediction))
+            return Request(correct=table.column(self.correct, "--correct"))
+        return Request(table.find("label", self.label), table.find("prediction", self.prediction))
 
 
 def is_pipe(files: Sequence[PathLike]) -> bool:
@@ -69,15 +67,15 @@ def usual_range(files: Sequence[PathLike], require: Sequence[str] | None) -> Ran
 
 
 def read_stored(
-    files: Sequence[PathLike], selection: Selection, monitor: Monitor, reading: ReadOptions | None, seed: int
-) -> tuple[Batch, Selection, Sequence[str]]:
+    files: Sequence[PathLike], request: Request, monitor: Monitor, reading: ReadOptions | None, seed: int
+) -> tuple[Batch, Request, Sequence[str]]:
     """The rows, what was read, and any assumptions that the reading adds."""
     if any(map(is_log, files)):
-        return _read_log(files, selection, monitor, seed)
+        return _read_log(files, request, monitor, seed)
     value_range = monitor._range
-    source = open_source(list(files), reading, wanted=selection.wanted)
+    source = open_source(list(files), reading, wanted=request.wanted)
     refuse_log_as_table(source.name, source.names)
-    found = selection.found_in(source, value_range is not None)
+    found = request.found_in(source, value_range is not None)
     source.notice_repeated_ids(found.wanted)
     batch: Batch
     if found.value is not None and value_range is not None:
@@ -94,14 +92,13 @@ def read_stored(
 
 
 def _read_log(
-    files: Sequence[PathLike], selection: Selection, monitor: Monitor, seed: int
-) -> tuple[Batch, Selection, Sequence[str]]:
+    files: Sequence[PathLike], request: Request, monitor: Monitor, seed: int
+) -> tuple[Batch, Request, Sequence[str]]:
     if len(files) > 1:
         raise InputError("watch reads one evaluation log. To pool a run's tasks, name its folder and use --task '*'")
-    if selection.label is not None or selection.prediction is not None:
-        raise InputError("a log has scores, not labels and predictions; choose among its scores with --metric")
-    options = replace(selection.log, metric=selection.correct or selection.value or selection.log.metric)
-    declared = True if selection.correct is not None else None
+    refuse_labels_in_log(request.label, request.prediction)
+    options = replace(request.log, metric=request.correct or request.value or request.log.metric)
+    declared = True if request.correct is not None else None
     value_range, high_is_bad = monitor._range, monitor._trackers[0].requirement.side == "upper"
     log = read_log(
         files[0], options, right_or_wrong=declared, value_range=value_range, high_is_bad=high_is_bad, seed=seed
@@ -112,7 +109,7 @@ def _read_log(
             f" with --correct {log.metric}"
         )
     batch = Marks(log.values == 0) if log.right_or_wrong else Values(log.values)
-    return batch, replace(selection, log=replace(options, metric=log.metric)), log.assumptions
+    return batch, replace(request, log=replace(options, metric=log.metric)), log.assumptions
 
 
 class _Enough(Exception):
@@ -121,10 +118,10 @@ class _Enough(Exception):
 
 def read_arriving(
     path: PathLike,
-    selection: Selection,
+    request: Request,
     value_range: Range | None,
     reading: ReadOptions | None,
-    deliver: Callable[[Batch, Selection], bool],
+    deliver: Callable[[Batch, Request], bool],
 ) -> None:
     """Hand over all the rows that have arrived before each wait for more, until `deliver` says that it has enough."""
     waiting: list[Any] = []
@@ -136,9 +133,9 @@ def read_arriving(
             if deliver(batch, found):
                 raise _Enough
 
-    with suppress(_Enough), follow(path, reading, wanted=selection.wanted, before_waiting=hand_over) as feed:
+    with suppress(_Enough), follow(path, reading, wanted=request.wanted, before_waiting=hand_over) as feed:
         refuse_log_as_table(feed.name, feed.names)
-        found = selection.found_in(feed, value_range is not None)
+        found = request.found_in(feed, value_range is not None)
         rows: Iterator[Any]
         if found.value is not None:
             rows = feed.numbers(found.value, value_range)
@@ -156,7 +153,7 @@ def read_arriving(
         hand_over()
 
 
-def _batch(rows: Sequence[Any], found: Selection, reading: ReadOptions) -> Batch:
+def _batch(rows: Sequence[Any], found: Request, reading: ReadOptions) -> Batch:
     if found.value is not None:
         return Values(np.array(rows, np.float64))
     if found.correct is not None:

@@ -5,20 +5,20 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from atmost._support.documents import Document, PathLike, read_document
+from atmost._support.documents import Document, read_document
+from atmost._support.files import PathLike
 from atmost._support.notices import notice, progress
 from atmost._support.numbers import whole
 from atmost._support.text import counted, listed, printable
-from atmost.certificate import Certificate
+from atmost.certificate import DROPPED_ROWS, Certificate
 from atmost.errors import InputError, VerificationError
 from atmost.tables import ReadOptions, class_key
 from atmost.workflows.recorded_reading import reading_facts, recorded_reading
 from atmost.workflows.watch.batches import Batch, Predictions
 from atmost.workflows.watch.ledger import Input, Ledger, Stretch, absorb, begins_with, order
 from atmost.workflows.watch.monitor import Monitor
-from atmost.workflows.watch.reading import Selection, is_pipe, read_arriving, read_stored
+from atmost.workflows.watch.reading import Request, is_pipe, read_arriving, read_stored
 
-_DROPPED = "Any row with a missing value was left out; nothing is claimed of such rows."
 _ONE_LABEL_IS_ODD_AFTER = 30
 # Two small inputs may be alike by chance, as when every row is right. With this many bits in common they are not.
 _NO_COINCIDENCE = 40
@@ -27,7 +27,7 @@ _NO_COINCIDENCE = 40
 def watch(
     monitor: Monitor,
     files: Sequence[PathLike],
-    selection: Selection,
+    request: Request,
     *,
     reading: ReadOptions | None = None,
     arrival_order: bool | None = None,
@@ -51,12 +51,12 @@ def watch(
     if monitor.verdict != "undecided" and not feeder.counted:
         notice("the saved run has its verdict already, so the new rows were not read")
         return monitor
-    monitor._annotate(reading_facts(reading), [_DROPPED] if reading and reading.missing == "drop" else [])
+    monitor._annotate(reading_facts(reading), [DROPPED_ROWS] if reading and reading.missing == "drop" else [])
     progress("watching")
     if is_pipe(files) and arrival_order is not False:
-        read_arriving(files[0], selection, monitor._range, reading, feeder.take)
+        read_arriving(files[0], request, monitor._range, reading, feeder.take)
     else:
-        batch, found, assumptions = read_stored(files, selection, monitor, reading, seed)
+        batch, found, assumptions = read_stored(files, request, monitor, reading, seed)
         monitor._annotate({}, assumptions)
         feeder.refuse_if_counted(batch)
         feeder.take(batch, found, None if arrival_order else seed)
@@ -136,7 +136,7 @@ class _Feeder:
                     f"the first {counted(rows, 'row')} of this input were counted before. To go on from there, {way}"
                 )
 
-    def take(self, batch: Batch, found: Selection, seed: int | None = None) -> bool:
+    def take(self, batch: Batch, found: Request, seed: int | None = None) -> bool:
         """Returns whether there is a verdict, and any rows that it was resumed from have been checked."""
         self.arrived += len(batch)
         start = self._skip(batch)
@@ -178,7 +178,7 @@ class _Feeder:
             " same input again or, if it holds only new rows from the same model, give it a new name with --part"
         )
 
-    def _record(self, batch: Batch, start: int, stretch: Stretch, found: Selection) -> None:
+    def _record(self, batch: Batch, start: int, stretch: Stretch, found: Request) -> None:
         absorb(self.digest, batch, start, start + stretch.rows)
         self.input.read, self.input.sha256 = found, self.digest.hexdigest()
         self.ledger.inputs[self.number : self.number + 1] = [self.input]

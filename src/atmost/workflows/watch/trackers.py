@@ -6,7 +6,7 @@ and it cannot depend on where a batch ends.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -17,15 +17,15 @@ from numpy.typing import NDArray
 from atmost._support.numbers import exact, exact_percent
 from atmost._support.text import listed
 from atmost.bounds._anytime import log_gains, log_mean_wealth, log_rate_wealth
-from atmost.bounds._arguments import Floats, log_share, real
+from atmost.bounds._arguments import Floats, log_share
 from atmost.bounds._search import least_above
 from atmost.certificate import Requirement, Test, Verdict
 from atmost.certificate.methods.anytime import RATES, STEPS, UNIT, RunningMistakes, RunningValues, events
 from atmost.certificate.methods.counts import SUCCESS_RATES
-from atmost.certificate.methods.values import LARGEST_VALUE
 from atmost.certificate.verdict import judge
 from atmost.errors import InputError
 from atmost.tables import class_key
+from atmost.workflows.ranges import check_limit, read_range
 
 _BLOCK = 8192
 _SLACK = 1e-5  # far above the rounding errors of a log wealth, so no deciding row is missed
@@ -144,13 +144,12 @@ class MeanTracker(Tracker):
 
     @staticmethod
     def empty(requirement: Requirement, value_range: Sequence[float] | None) -> RunningValues:
-        if not isinstance(value_range, Collection) or len(value_range) != 2:
+        if value_range is None:
             raise InputError("a mean needs the least and greatest possible value, such as --range 0 1")
-        low, high = (real(end, "an end of the range") for end in value_range)
-        if not -LARGEST_VALUE <= low < high <= LARGEST_VALUE:
-            raise InputError(f"the range must go from a lower number to a higher one, within ±{LARGEST_VALUE:g}")
+        low, high = read_range(value_range)
         if not exact(low) < requirement.limit < exact(high):
             raise InputError(f"the limit of {requirement.text} must lie inside the range, {low:g} to {high:g}")
+        check_limit(requirement, low, high)
         return RunningValues(0, low, high, {})
 
     def _gains(self, upper: bool) -> Floats:

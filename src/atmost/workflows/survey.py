@@ -4,22 +4,24 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from fractions import Fraction
 from functools import partial
+from typing import Any
 
 from atmost import bounds
 from atmost._support.documents import Document, Saveable
-from atmost._support.notices import progress
+from atmost._support.notices import notice, progress
 from atmost._support.numbers import to_float, whole
 from atmost._support.shuffle import permutation
 from atmost._support.text import listed
-from atmost.capacity._facts import log_growth_bound, stated_log_size
 from atmost.capacity._growth import Growth, count_labelings, growth_function
 from atmost.capacity._points import Points
 from atmost.capacity._rademacher import MOST_DRAWS, Rademacher, rademacher
 from atmost.capacity._vc import VCDimension, vc_dimension
 from atmost.classes.base import Budget, BuiltinClass, Fit
+from atmost.classes.facts import log_growth_bound, stated_log_size
 from atmost.classes.registry import class_to_document
 from atmost.errors import InputError, SearchCutShortError
-from atmost.tables import Labels, Table
+from atmost.tables import Columns, Labels, ReadOptions, Table, open_source
+from atmost.tables.columns import feature_columns
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,20 @@ def survey_class(
     growth = None if rows is None else growth_function(hypothesis_class, whole(rows, "rows"), n_features)
     dimension = vc_dimension(hypothesis_class, n_features, seed=seed, time_limit=time_limit)
     return Survey(hypothesis_class, delta, dimension, growth, None)
+
+
+def read_table(
+    data: Any, reading: ReadOptions | None, label: str | None, positive: Any, features: Any, drop: Any
+) -> Columns:
+    """The features, with the labels unless there are none or they are dropped."""
+    source = open_source(data, reading, wanted=[label])
+    label = source.optional("label", label)
+    if label is None:
+        notice(f"{source.name} has no column named label; if another holds labels, name it with --label")
+    chosen = feature_columns(source, features, drop, [label])
+    if label is not None and label not in feature_columns(source, None, drop, []):
+        label = None
+    return source.read(features=chosen, label=label, positive=positive)
 
 
 def survey_table(

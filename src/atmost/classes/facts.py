@@ -8,11 +8,11 @@ from numbers import Real
 
 from atmost._support.numbers import whole
 from atmost.bounds import log_sauer_sum
+from atmost.bounds._arguments import LN2
+from atmost.bounds._search import least
+from atmost.classes.counting import WIDE_ROUND_UP
 from atmost.errors import InputError
 
-LN2 = math.log(2)
-# A fact such as math.log(8) can lie a rounding error below the true logarithm.
-_SLACK = 1 + 2**-48
 _MOST_POINTS = 2**40
 
 
@@ -32,7 +32,7 @@ def log_growth_bound(hypothesis_class: object, n: int, n_features: int = 1) -> f
     ]
     if (dimension := _stated_vc_bounds(hypothesis_class, n_features)[1]) is not None and dimension < n:
         bounds.append(float(log_sauer_sum(n, dimension)))
-    return min(bound for bound in bounds if bound is not None) * _SLACK
+    return min(bound for bound in bounds if bound is not None) * WIDE_ROUND_UP
 
 
 def vc_bounds(hypothesis_class: object, n_features: int = 1) -> tuple[int, int | None]:
@@ -45,7 +45,7 @@ def vc_bounds(hypothesis_class: object, n_features: int = 1) -> tuple[int, int |
     lower, stated = _stated_vc_bounds(hypothesis_class, n_features)
     uppers = [stated, _below_first_shortfall(hypothesis_class, n_features)]
     if (log_size := stated_log_size(hypothesis_class, n_features)) is not None:
-        uppers.append(math.floor(log_size / LN2 * _SLACK))
+        uppers.append(math.floor(log_size / LN2 * WIDE_ROUND_UP))
     upper = min((bound for bound in uppers if bound is not None), default=None)
     if upper is not None and lower > upper:
         raise InputError(
@@ -91,15 +91,11 @@ def _below_first_shortfall(hypothesis_class: object, n_features: int) -> int | N
 
     def falls_short(m: int) -> bool:
         log_growth = _stated_log_growth(hypothesis_class, m, n_features)
-        return log_growth is not None and log_growth * _SLACK < m * LN2
+        return log_growth is not None and log_growth * WIDE_ROUND_UP < m * LN2
 
     short = 1
     while not falls_short(short):
         short *= 2
         if short > _MOST_POINTS:
             return None
-    possible = short // 2
-    while short - possible > 1:
-        middle = (short + possible) // 2
-        possible, short = (possible, middle) if falls_short(middle) else (middle, short)
-    return short - 1
+    return least(falls_short, short // 2, short) - 1

@@ -1,0 +1,43 @@
+"""Writing that never leaves half a file."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from atmost.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[IO[bytes]]:
+    """Write a file under another name and move it into place, so a failure leaves any old file whole."""
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            # A pipe or a device must be written to, never replaced.
+            with Path(path).open("wb") as file:
+                yield file
+            return
+        target = Path(path).resolve()
+        draft = target.with_name(f".atmost-{secrets.token_hex(6)}.tmp")
+        try:
+            with draft.open("xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode(errors="backslashreplace"))

@@ -1,0 +1,99 @@
+"""`threshold`, and choosing again from a saved threshold's settings."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from atmost._support.documents import Document, convert
+from atmost._support.files import PathLike
+from atmost._support.numbers import Number, resolve_delta
+from atmost.certificate import Certificate
+from atmost.errors import InputError, VerificationError
+from atmost.tables import (
+    ReadOptions,
+    is_frame_like,
+    paths_in,
+)
+from atmost.workflows.recorded_reading import recorded_reading
+from atmost.workflows.refusals import refuse_groups
+from atmost.workflows.threshold.choose import Task
+from atmost.workflows.threshold.inputs import ColumnNames, from_arrays, from_table
+from atmost.workflows.threshold.result import Cut
+
+
+def threshold(
+    y_true: Any,
+    scores: Any = None,
+    *,
+    require: str | Iterable[str],
+    y_pred: Any = None,
+    correct: Any = None,
+    score: str | None = None,
+    label: str | None = None,
+    prediction: str | None = None,
+    positive: Any = None,
+    group: Any = None,
+    confidence: Number | None = None,
+    delta: Number | None = None,
+    seed: int = 0,
+    reading: ReadOptions | None = None,
+) -> Cut:
+    """Choose a cut on a score that provably meets a target on new data.
+
+    Of the certified cuts it takes the one that flags or keeps the most rows or, if only recall is required, the fewest.
+
+    Args:
+        y_true: The true classes, or None if `correct` is given. Or else a table: a frame, a file or a list of files.
+        scores: One number a row, on any scale. Higher means more likely positive or, for `kept_error`, more sure.
+        require: "precision>=90%", "fpr<=1%", "recall>=95%" or "kept_error<=2%"; `specificity` and `fnr` work too.
+            A list of several, apart from `kept_error`, shares δ evenly.
+        y_pred: The predicted classes, for `kept_error`.
+        correct: Instead of `y_true` and `y_pred`: true where the model was right. Beside a table, a column name.
+        score: A table's column of scores. The default is score or, for `kept_error`, confidence.
+        label: A table's column of true classes. The default is label or y_true.
+        prediction: A table's column of predicted classes, for `kept_error`. The default is prediction or y_pred.
+        positive: The positive class. The default is 1 or true.
+        group: Refused, since no theorem here covers rows that come in groups.
+        confidence: The default is 0.95.
+        delta: 1 - confidence, if you prefer.
+        seed: Picks the tenth of the rows that aims the test of `precision` or `kept_error`. Fix it beforehand: trying
+            several and keeping the best voids the certificate.
+        reading: How to settle ambiguous values, such as missing ones.
+
+    Examples:
+        >>> result = threshold([0] * 100 + [1] * 50, range(150), require="fpr<=5%")
+        >>> result.comparison, result.threshold, result.estimates["recall"]
+        ('>', 98.0, 1.0)
+    """
+    refuse_groups(group, "threshold")
+    task = Task.of(require, positive, resolve_delta(confidence, delta), seed)
+    if scores is None and (paths_in(y_true) or isinstance(y_true, Mapping) or is_frame_like(y_true)):
+        names = {"score": score, "label": label, "prediction": prediction, "correct": correct}
+        if y_pred is not None or not all(isinstance(name, str | None) for name in names.values()):
+            raise InputError("beside a table, name its columns with score=, label=, prediction= and correct=")
+        return from_table(y_true, task, ColumnNames(**names), reading)
+    if isinstance(scores, str) or (score, label, prediction) != (None, None, None):
+        raise InputError('give arrays, or else a table and names, as in threshold(table, score="risk", require=...)')
+    return from_arrays(y_true, scores, y_pred, correct, task, reading)
+
+
+class _Record(msgspec.Struct):
+    seed: int
+    positive: str | None = None
+    columns: ColumnNames = ColumnNames()
+
+
+def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions | None = None) -> Certificate:
+    """The certificate that these files give under a saved threshold's settings."""
+    saved = Cut._from_document(document)
+    certificate = saved.certificate
+    record = convert(certificate.provenance, _Record, "the threshold's provenance")
+    task = Task.of([each.text for each in certificate.requirements], record.positive, certificate.delta, record.seed)
+    fresh = from_table(list(files), task, record.columns, recorded_reading(certificate, reading))
+    for name in ("threshold", "counts"):
+        if getattr(fresh, name) != getattr(saved, name):
+            raise VerificationError(
+                f"{name}: {getattr(saved, name)} is recorded, but the data gives {getattr(fresh, name)}"
+            )
+    return fresh.certificate
