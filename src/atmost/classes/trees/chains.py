@@ -193,7 +193,7 @@ def _reversed(entries: Entries) -> Entries:
 
 def _category_chains(column: Column, entries: Entries, missing: Entries) -> tuple[list[Entries], bool]:
     """A column's chains, and whether they hold all its tests."""
-    groups = np.split(entries, np.flatnonzero(entries & 1)[1:]) if len(entries) else []
+    groups = [entries[first:end] for first, end in pairwise([*np.flatnonzero(entries & 1).tolist(), len(entries)])]
     every = [*groups, missing] if len(missing) else groups
     if len(every) <= 2:
         return [min(every, key=len)] * (len(every) - 1), True

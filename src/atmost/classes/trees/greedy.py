@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmost.classes.trees.chains import ROW_BITS, Chains
-from atmost.classes.trees.linking import entry_point, routine
-from atmost.classes.trees.state import LEAF, Node
+from atmost.classes.trees.linking import entry_point, inlined, routine
+from atmost.classes.trees.state import BLOCK, LEAF, Node
 from atmost.classes.trees.structs import Struct
-from atmost.classes.trees.views import Bytes, Indices, Ints, Longs, Longs2, Reals
+from atmost.classes.trees.views import Bytes, Indices, Ints, Ints2, Longs, Longs2, Reals
 from atmost.tables import Rows
 
 # The columns of a set's state: its chain and group of the latest row, that row, and sums for both sides of the cut.
@@ -19,14 +19,14 @@ _CHAIN, _GROUP, _ROW, _INSIDE, _WEIGHT, _INSIDE_SQUARES, _OUTSIDE_SQUARES, _INSI
 class _Walk(Struct):
     entries: Indices
     starts: Indices
-    owners: Ints  # Each row's set, or -1.
-    labels: Ints
-    weights: Ints
+    members: Ints2  # By row: its set or -1, its class and its weight. Side by side, they take one read.
     gini: int
     totals: Longs2  # By (set, class).
     insides: Longs2
     states: Longs2
     touched: Ints
+    fetched: Ints2  # Set, class, weight, group and row.
+    group: int
     allowed: Bytes
     purities: Reals
     tests: Longs
@@ -46,21 +46,22 @@ def best_tests(
     It is `LEAF` where no test parts the set. `labels` replaces the classes, and `allowed` limits the chains.
     A node that holds all the sets, given as `within`, has shorter chains to walk.
     """
-    owners = np.full(len(chains.labels), -1, np.int32)
+    members = np.empty((len(chains.labels), 3), np.int32)
+    members[:, 0], members[:, 1], members[:, 2] = -1, chains.labels if labels is None else labels, chains.weights
+    owners = members[:, 0]
     for number, rows in enumerate(sets):
         owners[rows] = number
     totals, insides = np.zeros((2, len(sets), chains.n_classes), np.int64)
     walk = _Walk(
         entries=(within or chains).entries,
         starts=(within or chains).starts,
-        owners=owners,
-        labels=chains.labels if labels is None else labels,
-        weights=chains.weights,
+        members=members,
         gini=gini,
         totals=totals,
         insides=insides,
         states=np.full((len(sets), 10), -1, np.int64),
-        touched=np.empty(len(sets), np.int32),
+        touched=(len(sets),),
+        fetched=(BLOCK, 5),
         tests=np.full(len(sets), LEAF, np.int64),
         allowed=np.ones(len(chains.sources), np.uint8) if allowed is None else allowed.view(np.uint8),
         purities=np.zeros(len(sets)),
@@ -72,37 +73,48 @@ def best_tests(
 
 @entry_point
 def _walk(walk: _Walk) -> None:
-    owners, labels, weights, totals, insides = walk.owners, walk.labels, walk.weights, walk.totals, walk.insides
-    for row in range(len(owners)):
-        if owners[row] >= 0:
-            totals[owners[row], labels[row]] += weights[row]
+    members, totals = walk.members, walk.totals
+    for row in range(len(members)):
+        if members[row, 0] >= 0:
+            totals[members[row, 0], members[row, 1]] += members[row, 2]
     for chain in range(len(walk.allowed)):
         if not walk.allowed[chain]:
             continue
-        group = n_touched = 0
-        for entry in walk.entries[walk.starts[chain] : walk.starts[chain + 1]]:
-            group += entry & 1
-            row = entry >> 1
-            if owners[row] < 0:
-                continue
-            owner = owners[row]
-            state = walk.states[owner]
-            if state[_CHAIN] != chain:
-                _restart(walk, owner, chain)
-                walk.touched[n_touched] = owner
-                n_touched += 1
-            elif state[_GROUP] != group:
-                _consider(walk, owner)
-            label, weight = labels[row], weights[row]
-            inside = insides[owner, label]
-            insides[owner, label] = inside + weight
-            state[_GROUP], state[_ROW] = group, row
-            state[_INSIDE] += weight
-            state[_INSIDE_SQUARES] += weight * (2 * inside + weight)
-            state[_OUTSIDE_SQUARES] -= weight * (2 * (totals[owner, label] - inside) - weight)
-            state[_INSIDE_MOST] = max(state[_INSIDE_MOST], inside + weight)
+        entries = walk.entries[walk.starts[chain] : walk.starts[chain + 1]]
+        walk.group = n_touched = 0
+        for first in range(0, len(entries), BLOCK):
+            for place in range(_fetch(walk, entries[first : first + BLOCK])):
+                fetched = walk.fetched[place]
+                owner, label, weight = fetched[0], fetched[1], fetched[2]
+                state = walk.states[owner]
+                if state[_CHAIN] != chain:
+                    _restart(walk, owner, chain)
+                    walk.touched[n_touched] = owner
+                    n_touched += 1
+                elif state[_GROUP] != fetched[3]:
+                    _consider(walk, owner)
+                inside = walk.insides[owner, label]
+                walk.insides[owner, label] = inside + weight
+                state[_GROUP], state[_ROW] = fetched[3], fetched[4]
+                state[_INSIDE] += weight
+                state[_INSIDE_SQUARES] += weight * (2 * inside + weight)
+                state[_OUTSIDE_SQUARES] -= weight * (2 * (totals[owner, label] - inside) - weight)
+                state[_INSIDE_MOST] = max(state[_INSIDE_MOST], inside + weight)
         for index in range(n_touched):
             _consider(walk, walk.touched[index])
+
+
+@routine
+def _fetch(walk: _Walk, entries: Indices) -> int:
+    """List the entries that are in a set. With no branch between them, these scattered reads overlap."""
+    count, group = 0, walk.group
+    for entry in entries:
+        member, fetched = walk.members[entry >> 1], walk.fetched[count]
+        group += entry & 1
+        fetched[0], fetched[1], fetched[2], fetched[3], fetched[4] = member[0], member[1], member[2], group, entry >> 1
+        count += member[0] >= 0
+    walk.group = group
+    return count
 
 
 @routine
@@ -118,7 +130,7 @@ def _restart(walk: _Walk, owner: int, chain: int) -> None:
         state[_OUTSIDE_TOP] = max(state[_OUTSIDE_TOP], totals[label])
 
 
-@routine
+@inlined
 def _consider(walk: _Walk, owner: int) -> None:
     """Keep the cut after the set's latest row, if it scores best. A score is (weight got right, purity)."""
     state, correct = walk.states[owner], 0

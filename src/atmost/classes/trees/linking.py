@@ -1,4 +1,4 @@
-"""Two kinds of kernel, which keep the first run's compilation short.
+"""Kinds of kernel, which keep the first run's compilation short.
 
 Numba copies a callee into each of its callers, and optimises it again there. That suits a small `routine`. An
 `entry_point` is compiled once, and called by its address. Kernels allocate nothing, so they count no references.
@@ -26,9 +26,14 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _unlinked: list[Callable[[], None]] = []
 
 
-def routine(function: Function) -> Function:
+def routine(function: Function, **options: Any) -> Function:
     """A kernel that only kernels call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS, **options)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A routine that is called too often to pay for a call."""
+    return routine(function, forceinline=True)
 
 
 def entry_point(function: Function) -> Function:

@@ -18,7 +18,7 @@ from atmost.classes.trees.spans import absorb, plan
 from atmost.classes.trees.state import UNBOUNDED, Job, Memory, Worker
 
 # A job that is planned early knows less. So the queue starts with one, and grows as the search turns out long.
-_JOBS_PER_PLACE = 8
+_JOBS_PER_PLACE = 3
 _LONGEST_QUEUE = 24
 _UNWATCHED_SECONDS = 0.02
 _SHORT_STEP = 4 * 10**6
