@@ -2,6 +2,11 @@
 
 __all__ = ["AtmostError", "AtmostWarning", "InputError", "SearchCutShortError", "VerificationError"]
 
+_FLAGS_IN_PYTHON = (
+    "In Python, a flag such as --max-group-size is the argument max_group_size=, and --range is value_range=."
+    ' Flags on how to read data go in one argument, as in reading=atmost.ReadOptions(missing="drop").'
+)
+
 
 class AtmostError(Exception):
     """The base of every error that atmost raises on purpose."""
@@ -9,6 +14,12 @@ class AtmostError(Exception):
 
 class InputError(AtmostError, ValueError):
     """Data, a file or an argument cannot be used. The message names the cause, the place and the way through."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*args)
+        # A note shows in a traceback, so library users see it and the command's users do not.
+        if " --" in f" {self}":
+            self.add_note(_FLAGS_IN_PYTHON)
 
 
 class VerificationError(AtmostError):

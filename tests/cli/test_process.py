@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+import atmost as am
 from atmost.cli import COMMANDS
 from tests.learn.samples import customers
 from tests.writing import write_csv
@@ -85,3 +86,33 @@ def test_certifying_loads_nothing_heavy_and_learning_only_numba(tmp_path):
     assert heavy_imports("certify", predictions, "--require", "error<=50%") == set()
     assert heavy_imports("learn", table, "--depth", "2", "-o", model) == {"numba"}
     assert heavy_imports("predict", model, table) == set()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["certify a.csv --by region --by=sex", "learn a.csv --class box --class tree", "learn a.csv --test b --test c"],
+)
+def test_a_second_name_is_refused_rather_than_replacing_the_first(cli, arguments):
+    result = cli(*arguments.split())
+    assert result.returncode == 2
+    assert "is given 2 times" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "name", "suffix"),
+    [(COUNTS, "page.html", ".json"), (["predict", "model.json", "a.csv"], "out.XLSX", ".csv")],
+)
+def test_an_output_named_for_another_format_is_refused(cli, tmp_path, arguments, name, suffix):
+    result = cli(*arguments, "-o", tmp_path / name)
+    assert result.returncode == 2
+    assert f"end the name in {suffix}" in result.stderr
+    assert not (tmp_path / name).exists()
+
+
+def test_only_library_users_are_told_how_flags_are_spelled_in_python(cli):
+    with pytest.raises(am.errors.InputError, match="--missing") as refusal:
+        am.certify([1, None], [1, 1])
+    assert "ReadOptions" in refusal.value.__notes__[0]
+    result = cli("certify")
+    assert "--errors" in result.stderr
+    assert "Python" not in result.stderr

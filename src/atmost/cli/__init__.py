@@ -5,15 +5,17 @@ import os
 import sys
 import traceback
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from atmost._support.version import __version__
 from atmost.cli.output import BAD_INPUT, INTERRUPTED, OUR_FAULT, PIPE_CLOSED, REFUTED, StandardError, complain
-from atmost.errors import AtmostError, VerificationError
+from atmost.errors import AtmostError, InputError, VerificationError
 
 COMMANDS = (
     "learn",
@@ -28,6 +30,22 @@ COMMANDS = (
     "simulate",
     "report",
 )
+
+
+class _Command(TyperCommand):
+    """Refuses `--by region --by sex`: the parser would keep the last name, and so check less than was asked."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = Counter(self.make_parser(ctx).parse_args(args=list(args))[2])
+        for option, times in given.items():
+            if times > 1 and not option.multiple and option.metavar in ("COLUMN", "CLASS", "NAME", "FILE"):
+                advice = (
+                    ". For combinations, join the columns into one" if option.opts[0] in ("--by", "--group") else ""
+                )
+                raise InputError(
+                    f"{option.opts[0]} takes one {option.metavar.lower()}, but is given {times} times{advice}"
+                )
+        return super().parse_args(ctx, args)
 
 
 def _show_version(asked: bool) -> None:
@@ -59,7 +77,7 @@ def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
     )
     app.callback()(_root)
     for name in names:
-        app.command(name)(import_module(f"atmost.cli.{name}").command)
+        app.command(name, cls=_Command)(import_module(f"atmost.cli.{name}").command)
     return app
 
 

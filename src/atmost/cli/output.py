@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
 REFUTED, BAD_INPUT, UNDECIDED, OUR_FAULT, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 4, 130, 141
 
+_FORMATS = {".json", ".jsonl", ".csv", ".tsv", ".html", ".md", ".sql", ".py"}
+_FORMATS |= {".gz", ".zip", ".zst", ".parquet", ".xlsx", ".xls", ".pdf", ".png", ".svg", ".pkl", ".joblib"}
+
 
 def _safe_lines(text: str) -> str:
     return "\n".join(map(printable, text.rstrip("\n").split("\n")))
@@ -36,8 +39,11 @@ def complain(text: str, prefix: str = "error") -> None:
         print(f"{prefix}: {_safe_lines(text)}", file=sys.stderr)
 
 
-def check_output(output: Path | None, inputs: Iterable[PathLike | None]) -> None:
-    """Before any work: refuse an output that would overwrite an input, or that has no folder to go in."""
+def check_output(output: Path | None, inputs: Iterable[PathLike | None], *, writes: str | None = ".json") -> None:
+    """Before any work: refuse an output that would overwrite an input, has no folder, or is named for another format.
+
+    A command that chooses its format by the name passes `writes=None`.
+    """
     if output is None:
         return
     if output.is_dir():
@@ -49,6 +55,11 @@ def check_output(output: Path | None, inputs: Iterable[PathLike | None]) -> None
         candidates = path.rglob("*") if path.is_dir() else [path]
         if output.is_file() and any(file.is_file() and file.samefile(output) for file in candidates):
             raise InputError(f"-o {output} would overwrite an input; choose another name")
+    if writes and output.suffix.lower() in _FORMATS - {writes}:
+        page = (
+            ". atmost report makes a page from that" if writes == ".json" and output.suffix in (".html", ".md") else ""
+        )
+        raise InputError(f"-o {output} would not hold what its name says; end the name in {writes}{page}")
 
 
 def finish(

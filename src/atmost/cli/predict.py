@@ -16,6 +16,8 @@ from atmost.errors import InputError
 if TYPE_CHECKING:
     from atmost.tables import ReadOptions
 
+_SUFFIXES = {None: ".csv", "sql": ".sql", "python": ".py"}
+
 
 @with_reading_options
 def command(
@@ -39,7 +41,7 @@ def command(
     """
     from atmost.workflows.saved import load_model
 
-    check_output(output, [model, *(files or ())])
+    check_output(output, [model, *(files or ())], writes=_SUFFIXES.get(export))
     if bool(files) == bool(export):
         raise InputError("give a table to predict on, or --export sql or --export python, but not both")
     hypothesis = load_model(model).hypothesis

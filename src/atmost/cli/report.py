@@ -32,7 +32,7 @@ def command(
     from atmost.report.page.results import page_of_file
     from atmost.workflows.saved import load
 
-    check_output(output, [file])
+    check_output(output, [file], writes=None)
     chosen = page_format or _BY_SUFFIX.get(output.suffix.lower() if output else "")
     if chosen is None:
         raise InputError(

@@ -62,7 +62,7 @@ def command(
         return show(json_text(document) if as_json else text_table(["Name", "Shows"], known.items(), left=2))
     if name is None:
         raise InputError(f"name an experiment: {listed(list_experiments(), most=20)}. --list says what each shows")
-    check_output(output, [])
+    check_output(output, [], writes=None)
     if output is not None:
         file_kind(output)
     if learner is not None and choice.is_given:
