@@ -23,7 +23,11 @@ def cut_between(low: Any, high: Any, kind: Kind) -> Cut:
     a real column and an int otherwise. For times, midnight is shorter than a full hour, and so on.
     """
     if kind == "real":
-        return _real_between(float(low), float(high))
+        low, high = float(low), float(high)
+        # Whole numbers get one cut however they are stored: pandas makes floats of them if one is missing.
+        if low.is_integer() and high.is_integer() and -(2**53) <= low < high - 1 < 2**53:
+            return float(_whole_between(int(low), int(high), _INTEGER_STEPS))
+        return _real_between(low, high)
     return _whole_between(int(low), int(high), _TIME_STEPS if kind == "time" else _INTEGER_STEPS)
 
 
