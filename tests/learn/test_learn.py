@@ -183,5 +183,10 @@ def test_what_would_mislead_is_noticed(change, message):
 
 
 @pytest.mark.filterwarnings("error")
+def test_fractions_are_no_ids_however_many_classes_there_are():
+    am.learn(np.linspace(0, 1, 30), list("abcdefghijklmno") * 2, am.Trees(depth=1))
+
+
+@pytest.mark.filterwarnings("error")
 def test_a_sound_table_gets_no_notice():
     assert am.learn(pd.DataFrame(customers()), "label", am.Trees(depth=1)).fit.optimal

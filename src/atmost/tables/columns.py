@@ -46,7 +46,7 @@ def match_trained(names: Sequence[str], trained: Sequence[ColumnType], *, by_pos
         return list(names)
     if lacking := [name for name, match in found.items() if match is None]:
         raise InputError(
-            f"the model needs the column{'s' * (len(lacking) > 1)} {listed(map(quoted, lacking))}, but the data has"
+            f"the model needs the column{'s' * (len(lacking) > 1)} {listed(map(quoted, lacking), most=100)}, but the data has"
             f" only {listed(map(quoted, names)) or 'no columns'}"
         )
     return [found[name] or name for name in wanted]

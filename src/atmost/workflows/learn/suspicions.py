@@ -69,8 +69,9 @@ def _is_id(column: Column, n_values: int) -> bool:
     rows = len(column.values)
     if n_values < rows or column.kind == "time":
         return False
-    is_counter = column.kind != "category" and float(column.values.max()) - float(column.values.min()) < 2 * rows
-    return column.kind == "category" or is_counter or looks_like_id(column.name)
+    if column.kind == "category" or looks_like_id(column.name):
+        return True
+    return not (column.values % 1).any() and float(column.values.max()) - float(column.values.min()) < 2 * rows
 
 
 def _copies_label(distinct: np.ndarray, n_values: int, labels: Labels) -> bool:

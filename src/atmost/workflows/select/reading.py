@@ -46,7 +46,8 @@ def check_count(models: Sequence[str], where: str, advice: str) -> None:
     if len(models) < 2:
         found = f"only {quoted(models[0])}" if models else "none"
         raise InputError(
-            f"select compares two models or more, but {where} {found}. {advice}. For one model, use certify"
+            f"select compares two models or more, but {where} {found}. {advice}. For one model, use certify;"
+            " if it was the best of K on these rows, divide --delta by K"
         )
     if len(models) > MAX_MODELS:
         raise InputError(
