@@ -118,3 +118,19 @@ def test_the_main_job_on_a_real_table(cli):
     model = json.loads(cli("learn", outside_data("tables/magic.csv.gz"), "--depth", 2, "--json").stdout)
     assert model["fit"]["optimal"]
     assert 0.18 < model["floor"]["claims"][0]["lower"] < model["certificate"]["claims"][0]["upper"] < 0.23
+
+
+def test_a_row_with_no_label_is_never_counted_as_right_under_missing_error(cli, tmp_path):
+    def rows(start):
+        return {"x": [start + at / 100 for at in range(100)], "label": ["a"] * 50 + [""] * 50}
+
+    table, model = write_csv(tmp_path / "gaps.csv", rows(0)), tmp_path / "model.json"
+    refused = cli("learn", table, "--depth", 1, "--missing", "error")
+    assert refused.returncode == 2
+    assert "--missing drop" in refused.stderr
+    assert "--missing error" not in refused.stderr
+
+    assert cli("learn", table, "--depth", 1, "--missing", "class", "-o", model).returncode == 0
+    fresh = write_csv(tmp_path / "fresh.csv", rows(0.001))
+    certified = cli("certify", fresh, "--model", model, "--missing", "error", "--json")
+    assert json.loads(certified.stdout)["claims"][0]["evidence"]["errors"] >= 50

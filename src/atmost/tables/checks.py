@@ -43,12 +43,16 @@ ROWS_TO_SHARE_A_CLASS = 30
 
 @dataclass
 class Field:
-    """A column with a role. `rows` counts each of its texts; `keys` gives each one's name, or None to drop the row."""
+    """A column with a role. `rows` counts each of its texts; `keys` gives each one's name, or None to drop the row.
+
+    `is_target` marks labels that a rule or a cut is to be fitted to. It could learn a missing one, and be right.
+    """
 
     role: str
     column: str
     rows: Mapping[str, int]
     keys: dict[str, str | None] = field(default_factory=dict)
+    is_target: bool = False
 
     @property
     def names(self) -> set[str]:
@@ -133,6 +137,9 @@ class Naming:
     def settle_missing(self, one: Field, real: Collection[str], *, counting: bool = True) -> None:
         """Apply --missing. `real` holds the words like NA that are known to be classes."""
         names, policy = one.names, self.options.missing
+        if (policy, one.role) == ("error", "prediction"):
+            # Otherwise a model that answers with this word would be right on a row with no label.
+            one.keys |= dict.fromkeys(one.texts([MISSING]), NO_PREDICTION)
         never = _NEVER_NAMES.union(map(class_key, self.options.na))
         suspects = never | PLACEHOLDERS | {"inf", "-inf"}
         if not (odd := {name for name in names if name.lower() in suspects}):
@@ -149,7 +156,7 @@ class Naming:
         if not (absent := (sure | doubtful) - kept):
             return
         allowed = ("drop",) if one.role in ("group", "id") else ("error", "drop", "class")
-        if policy not in allowed or (policy, one.role) == ("class", "correct"):
+        if policy not in allowed or (policy, one.role) == ("class", "correct") or (policy == "error" and one.is_target):
             raise self._missing_error(one, absent, sure)
         rows = sum(one.rows[text] for text in one.texts(absent))
         wrong = {"prediction": NO_PREDICTION, "correct": "0"}.get(one.role, MISSING)
@@ -169,7 +176,7 @@ class Naming:
         else:
             found = f"is {quoted(word)}, which may be a missing value or a class"
         ways = ["--missing drop to leave them out"]
-        if one.role in ("label", "prediction", "correct"):
+        if one.role in ("label", "prediction", "correct") and not one.is_target:
             ways.insert(0, "--missing error to count such rows as wrong")
         if one.role == "segment" or (one.role in ("label", "prediction") and not sure):
             ways.append("--missing class to take it as a name")

@@ -46,8 +46,8 @@ def match_trained(names: Sequence[str], trained: Sequence[ColumnType], *, by_pos
         return list(names)
     if lacking := [name for name, match in found.items() if match is None]:
         raise InputError(
-            f"the model needs the column{'s' * (len(lacking) > 1)} {listed(map(quoted, lacking), most=100)}, but the data has"
-            f" only {listed(map(quoted, names)) or 'no columns'}"
+            f"the model needs the column{'s' * (len(lacking) > 1)} {listed(map(quoted, lacking), most=100)},"
+            f" but the data has only {listed(map(quoted, names)) or 'no columns'}"
         )
     return [found[name] or name for name in wanted]
 

@@ -250,6 +250,8 @@ class Source(Names):
         texts = {name: _Coded("id", name, next(stream)) for name in copied}
         coded = [_Coded(role, name, next(stream)) for role, name in named]
         next(stream, None)
+        if label is not None and (features or numbers) and not predictions:
+            coded[0].field.is_target = True
         self._naming.name([one.field for one in coded])
 
         kept = np.ones(sum(sizes), bool)

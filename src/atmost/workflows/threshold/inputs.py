@@ -7,7 +7,7 @@ import msgspec
 from atmost._support.documents import Document
 from atmost.certificate import DROPPED_ROWS
 from atmost.errors import InputError
-from atmost.tables import MISSING, ReadOptions, Source, as_labels, class_key, mistakes, open_source, paths_in
+from atmost.tables import ReadOptions, Source, as_labels, mistakes, open_source, paths_in
 from atmost.tables.columns import match_name
 from atmost.tables.logs import is_log
 from atmost.workflows.recorded_reading import reading_facts
@@ -62,8 +62,6 @@ def _from_source(source: Source, task: Task, given: ColumnNames, facts: Document
         names = ColumnNames(score, source.find("label", given.label))
         columns = source.read(numbers=[score], label=names.label)
         labels = as_labels(columns.labels)
-        if source.options.missing == "error" and MISSING in map(class_key, labels.classes):
-            raise InputError("a row with no label is wrong on neither side of a cut; label it, or use --missing drop")
         bad, positive = task.negatives(labels)
         facts = {**facts, "positive": positive}
     if score in (names.label, names.prediction, names.correct):
