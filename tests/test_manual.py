@@ -26,8 +26,8 @@ def run_command(line, cli):
     return subprocess.run(["bash", "-c", line], capture_output=True, text=True, env=environment)
 
 
-def check_session(session, cli):
-    for step in re.split(r"^\$ ", session.replace("\\\n", " "), flags=re.MULTILINE)[1:]:
+def check_transcript(transcript, cli):
+    for step in re.split(r"^\$ ", transcript.replace("\\\n", " "), flags=re.MULTILINE)[1:]:
         line, *shown = step.splitlines()
         result = run_command(line, cli)
         printed = " ".join(f"{result.stderr} {result.stdout}".split())
@@ -50,9 +50,9 @@ def test_every_example_runs_as_shown(page, cli, tmp_path, monkeypatch):
         if language == "python":
             exec(compile(code, page.name, "exec"), namespace)
         else:
-            check_session(code, cli)
+            check_transcript(code, cli)
 
 
 def test_a_stale_example_is_caught(cli):
     with pytest.raises(AssertionError):
-        check_session("$ atmost --version\natmost 0.0.0\n", cli)
+        check_transcript("$ atmost --version\natmost 0.0.0\n", cli)

@@ -5,7 +5,7 @@ import mpmath
 import pytest
 from scipy import stats
 
-from atmost.bounds._paired import paired_difference_upper, paired_tail
+from atmost.bounds import paired_difference_upper, paired_tail
 from atmost.errors import InputError
 
 

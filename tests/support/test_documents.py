@@ -27,7 +27,7 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(old_file):
 
 
 def run_writer(path, body):
-    code = f"import os, resource, signal\nfrom atmost._support.documents import *\npath = {str(path)!r}\n{body}"
+    code = f"import os, resource, signal\nfrom atmost._support.files import *\npath = {str(path)!r}\n{body}"
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
 
 

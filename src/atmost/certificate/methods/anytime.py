@@ -8,7 +8,8 @@ import numpy as np
 
 from atmost._support.numbers import log_of
 from atmost._support.text import counted
-from atmost.bounds._anytime import anytime_mean_limit, sequential_lower, sequential_upper
+from atmost.bounds import sequential_lower, sequential_upper
+from atmost.bounds._anytime import anytime_mean_limit
 from atmost.certificate.methods.base import Count, Evidence, Method, Share
 from atmost.certificate.methods.counts import SUCCESS_RATES, Mistakes, describe_mistakes
 from atmost.certificate.methods.values import LARGEST_VALUE

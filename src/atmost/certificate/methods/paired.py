@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from atmost._support.numbers import exact, log_of
 from atmost._support.text import counted
-from atmost.bounds._paired import paired_difference_upper, paired_tail
+from atmost.bounds import paired_difference_upper, paired_tail
 from atmost.certificate.methods.base import Count, Evidence, Method
 from atmost.certificate.quantities import Side
 

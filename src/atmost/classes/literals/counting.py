@@ -39,7 +39,7 @@ def count_both(first: Any, line: int, second: Any, other_line: int, weights: Any
 @kernel(f"void({SAMPLE_TYPES}, uint64[:, ::1], int64[:, ::1])", **NO_ALLOCATION)
 def count_hits(literals: Any, tests: Any, weights: Any, split: int, rows: Any, counts: Any) -> None:
     """Count the positive and the negative rows of `rows[0]` on which each test holds."""
-    zero: Any = np.int64(0)  # A plain 0 would compile the helpers a second time.
+    zero: Any = np.int64(0)  # A plain 0 would compile the kernels it calls a second time.
     for test in range(len(tests)):
         line = load_test(literals, tests, test)
         counts[test, 0] = count_both(literals, line, rows, zero, weights, zero, split)

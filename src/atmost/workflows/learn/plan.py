@@ -128,7 +128,7 @@ def read_costs(costs: Mapping[Any, int] | None, classes: Mapping[str, Any], labe
 
 
 @dataclass(frozen=True)
-class Plan:
+class SearchPlan:
     classes: dict[str, Any]
     split: Split
     delta: Fraction
@@ -140,7 +140,7 @@ class Plan:
         return self.delta / (len(self.classes) * self.split.ways)
 
     @property
-    def each_way(self) -> list["Plan"]:
+    def each_way(self) -> list["SearchPlan"]:
         if self.split.half is None:
             return [self]
         return [self, replace(self, split=msgspec.structs.replace(self.split, half="last"))]

@@ -29,7 +29,7 @@ from atmost.workflows.learn.model import (
     facts_document,
     model_digest,
 )
-from atmost.workflows.learn.plan import Plan, candidate_classes, choose_split, read_costs
+from atmost.workflows.learn.plan import SearchPlan, candidate_classes, choose_split, read_costs
 from atmost.workflows.learn.suspicions import notice_continuous_label, notice_suspicions
 from atmost.workflows.learn.trial import Samples, Trial, run_trial
 from atmost.workflows.recorded_reading import reading_facts
@@ -111,7 +111,7 @@ def learn(
     )
     data = read_data(X, y, test, request)
     split = choose_split(classes, data, method, holdout, seed, has_costs=cost is not None)
-    plan = Plan(classes, split, level, read_costs(cost, classes, data.examples.labels))
+    plan = SearchPlan(classes, split, level, read_costs(cost, classes, data.examples.labels))
     origin = _inspect(data)
     plan, trials = _best_way(plan, data, _after_compiling(plan, data, budget))
     return _assemble(plan, data, origin, trials, _choose(trials, plan, slack), target, reading)
@@ -133,7 +133,7 @@ def _inspect(data: Data) -> Origin:
     return msgspec.structs.replace(origin, test=test_hashes.fingerprint())
 
 
-def _after_compiling(plan: Plan, data: Data, budget: Budget) -> Budget:
+def _after_compiling(plan: SearchPlan, data: Data, budget: Budget) -> Budget:
     before_compiling = time.monotonic()
     for each in plan.classes.values():
         if isinstance(each, BuiltinClass):
@@ -142,7 +142,7 @@ def _after_compiling(plan: Plan, data: Data, budget: Budget) -> Budget:
     return replace(budget, deadline=budget.deadline + time.monotonic() - before_compiling)
 
 
-def _best_way(plan: Plan, data: Data, budget: Budget) -> tuple[Plan, list[Trial]]:
+def _best_way(plan: SearchPlan, data: Data, budget: Budget) -> tuple[SearchPlan, list[Trial]]:
     """The split that gives the lowest ceiling. Each has its own shares of δ, so all their claims hold together."""
     ways = plan.each_way
     results = [(way, _run_trials(way, data, budget.part(1 / (len(ways) - done)))) for done, way in enumerate(ways)]
@@ -150,7 +150,7 @@ def _best_way(plan: Plan, data: Data, budget: Budget) -> tuple[Plan, list[Trial]
     return min(results, key=lambda result: min((trial.cut_short, trial.ceilings[0].upper) for trial in result[1]))
 
 
-def _run_trials(plan: Plan, data: Data, budget: Budget) -> list[Trial]:
+def _run_trials(plan: SearchPlan, data: Data, budget: Budget) -> list[Trial]:
     samples = Samples.of(data, plan.split)
     trials: list[Trial] = []
     for name in plan.classes:
@@ -160,7 +160,7 @@ def _run_trials(plan: Plan, data: Data, budget: Budget) -> list[Trial]:
     return trials
 
 
-def _choose(trials: list[Trial], plan: Plan, slack: Fraction) -> Trial:
+def _choose(trials: list[Trial], plan: SearchPlan, slack: Fraction) -> Trial:
     """Any rule will do, since all the candidates' ceilings hold together."""
     scores = [
         exact(trial.ceilings[0].upper) if plan.costs is None else _mean_cost(trial, plan.costs) for trial in trials
@@ -177,7 +177,7 @@ def _mean_cost(trial: Trial, costs: dict[str, int]) -> Fraction:
 
 
 def _assemble(
-    plan: Plan,
+    plan: SearchPlan,
     data: Data,
     origin: Origin,
     trials: list[Trial],
@@ -227,7 +227,7 @@ def _assemble(
     return Model(chosen.fit.hypothesis, hypothesis_class, certificate, floor, record, _takes_array=takes_array)
 
 
-def _candidate(trial: Trial, plan: Plan, chosen: bool) -> Candidate:
+def _candidate(trial: Trial, plan: SearchPlan, chosen: bool) -> Candidate:
     hypothesis_class, fit = plan.classes[trial.name], trial.fit
     return Candidate(
         trial.name,
@@ -240,7 +240,7 @@ def _candidate(trial: Trial, plan: Plan, chosen: bool) -> Candidate:
     )
 
 
-def _assumptions(plan: Plan) -> list[str]:
+def _assumptions(plan: SearchPlan) -> list[str]:
     assumptions = [INDEPENDENT_ROWS if plan.split.groups is None else INDEPENDENT_GROUPS, _CHOSEN_BEFOREHAND]
     for each in plan.classes.values():
         if not isinstance(each, BuiltinClass) and getattr(each, "_has_floor", True):

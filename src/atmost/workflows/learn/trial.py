@@ -13,7 +13,7 @@ from atmost.workflows.learn import ceiling, floor
 from atmost.workflows.learn.examples import Examples
 from atmost.workflows.learn.inputs import Data
 from atmost.workflows.learn.model import Split
-from atmost.workflows.learn.plan import Plan
+from atmost.workflows.learn.plan import SearchPlan
 from atmost.workflows.learn.split import one_row_per_group, split_rows
 
 # Where a floor may have to come from other searches, the main one gets this share of its candidate's time.
@@ -52,7 +52,7 @@ class Trial:
     floor: Claim | None
 
 
-def run_trial(name: str, plan: Plan, samples: Samples, budget: Budget) -> Trial:
+def run_trial(name: str, plan: SearchPlan, samples: Samples, budget: Budget) -> Trial:
     progress(f"searching every {name}")
     hypothesis_class, training = plan.classes[name], samples.training
     if plan.costs is None:
@@ -70,7 +70,7 @@ def run_trial(name: str, plan: Plan, samples: Samples, budget: Budget) -> Trial:
     return Trial(name, len(training), fit, cut_short, ceilings, floor_claim)
 
 
-def _search_with_floor(name: str, plan: Plan, samples: Samples, budget: Budget) -> tuple[Fit, bool, Claim | None]:
+def _search_with_floor(name: str, plan: SearchPlan, samples: Samples, budget: Budget) -> tuple[Fit, bool, Claim | None]:
     hypothesis_class, rows = plan.classes[name], len(samples.for_floor)
     shares = floor.schedule(hypothesis_class, rows, samples.for_floor.n_features)
     same_rows = samples.for_floor is samples.training

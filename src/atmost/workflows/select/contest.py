@@ -17,7 +17,7 @@ import msgspec
 
 from atmost._support.documents import Document, to_document
 from atmost._support.text import listed
-from atmost.bounds._paired import paired_tail
+from atmost.bounds import paired_tail
 from atmost.certificate import Claim, Requirement, Test
 from atmost.certificate.methods import Derivation
 from atmost.certificate.methods.counts import Mistakes
