@@ -62,3 +62,8 @@ def test_any_text_is_parsed_or_refused(name, middle, sign, limit):
         assert "requirement" in str(refusal)
     else:
         assert parse_requirement(parsed.text) == parsed
+
+
+@pytest.mark.parametrize(("written", "name"), [("'fraud'", "fraud"), ('"not spam"', "not spam"), ('5"', '5"')])
+def test_a_name_may_stand_in_quotes(written, name):
+    assert parse_requirement(f"recall[{written}]>=90%").target == name

@@ -116,3 +116,8 @@ def test_only_library_users_are_told_how_flags_are_spelled_in_python(cli):
     result = cli("certify")
     assert "--errors" in result.stderr
     assert "Python" not in result.stderr
+
+
+@pytest.mark.parametrize(("flag", "advice"), [("--lable", "did you mean --label?"), ("--epsilon", "certify --help")])
+def test_an_unknown_option_gets_a_guess_only_if_it_is_close(cli, flag, advice):
+    assert advice in cli("certify", flag, "x").stderr

@@ -71,8 +71,13 @@ def parse_subject(text: str) -> tuple[str, str | None, str | None]:
     named = _DIFFERENCE.fullmatch(text.strip()) or _SINGLE.fullmatch(text.strip())
     if named is None:
         raise InputError(f"write one quantity before the sign, {_EXAMPLE}; give several requirements separately")
-    target, other = (name and name.strip() for name in (named["target"], named.groupdict().get("other")))
+    target, other = (name and _unquoted(name.strip()) for name in (named["target"], named.groupdict().get("other")))
     return _quantity(named["name"], is_difference=other is not None), target, other
+
+
+def _unquoted(name: str) -> str:
+    """`recall["not spam"]` is `recall[not spam]`."""
+    return name[1:-1] if len(name) > 2 and name[0] == name[-1] and name[0] in "'\"" else name
 
 
 def _quantity(written: str, is_difference: bool) -> str:

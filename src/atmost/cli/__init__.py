@@ -1,5 +1,6 @@
 """The `atmost` command. Each subcommand is the function `command` in the module of its name."""
 
+import difflib
 import io
 import os
 import sys
@@ -81,6 +82,18 @@ def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
     return app
 
 
+def _misuse_text(misuse: typer.TyperException, arguments: Sequence[str]) -> str:
+    if not arguments:
+        return f"name a command\n\n{misuse.format_message()}"
+    if not hasattr(misuse, "possibilities") or not hasattr(misuse, "option_name"):
+        return misuse.format_message()
+    # The parser's own guesses are too loose: it offers --json for --epsilon.
+    command = f"atmost {arguments[0]}" if arguments[0] in COMMANDS else "atmost"
+    close = difflib.get_close_matches(misuse.option_name, misuse.possibilities or (), n=1, cutoff=0.75)
+    advice = f"did you mean {close[0]}?" if close else f"see {command} --help"
+    return f"{command} has no option {misuse.option_name}; {advice}"
+
+
 def _dispatch(arguments: Sequence[str]) -> int:
     # Loading one command instead of eleven keeps start-up short.
     app = build_app([name for name in arguments[:1] if name in COMMANDS] or COMMANDS)
@@ -92,7 +105,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
     except typer.Exit as stop:
         return stop.exit_code
     except typer.TyperException as misuse:
-        complain(misuse.format_message() if arguments else f"name a command\n\n{misuse.format_message()}")
+        complain(_misuse_text(misuse, arguments))
         return BAD_INPUT
     return 0
 
