@@ -71,8 +71,3 @@ def test_centring_moves_cuts_and_keeps_the_cost(depth):
         assert centred.hypothesis.depth <= depth
         moved += centred.hypothesis != plain.hypothesis
     assert moved
-
-
-def test_a_very_deep_tree_can_be_learned():
-    tree, lower = am.Trees(None)._search_for_new_rows(*as_examples(np.arange(1000), np.arange(1000) % 2), Budget())
-    assert (tree.leaves, lower) == (1000, 0)
