@@ -39,7 +39,8 @@ class _Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         given = Counter(self.make_parser(ctx).parse_args(args=list(args))[2])
         for option, times in given.items():
-            if times > 1 and not option.multiple and option.metavar in ("COLUMN", "CLASS", "NAME", "FILE"):
+            names_an_input = option.metavar in ("COLUMN", "CLASS", "NAME", "FILE") and "-o" not in option.opts
+            if times > 1 and names_an_input and not option.multiple:
                 advice = (
                     ". For combinations, join the columns into one" if option.opts[0] in ("--by", "--group") else ""
                 )
