@@ -127,3 +127,9 @@ def test_ctrl_c_ends_a_search_that_would_never_end(time_limit, monkeypatch):
         am.Trees(6).erm(*noisy_table(5000, 10), time_limit=time_limit, threads=2)
     assert "best" in details[0] and "at least" in details[0]
     assert threading.active_count() == threads
+
+
+def test_a_greedy_tree_deeper_than_any_search_is_left_as_it_is():
+    names = [f"row {number}" for number in range(2400)]
+    fit = am.Trees(1100).erm({"name": names}, [0, 1] * 1200, time_limit=1.5)
+    assert (fit.errors, fit.errors_lower, fit.hypothesis.depth) == (100, 0, 1100)

@@ -23,15 +23,13 @@ from numpy.typing import NDArray
 from atmost._support.numbers import whole
 from atmost.bounds._counts import log_choose, log_tree_count
 from atmost.classes.base import Budget, BuiltinClass, Hypothesis
-from atmost.classes.counting import log_count
+from atmost.classes.counting import BELOW_LN2, WIDE_ROUND_UP, log_count
 from atmost.classes.trees.tree import Tree
 from atmost.tables import Labels, Table
 
 __all__ = ["Tree", "Trees"]
 
 _DEEPEST_COUNTED = 62
-_BELOW_LN2 = 0.693147180559
-_ROUND_UP = 1 + 2**-48
 
 
 @dataclass(frozen=True)
@@ -85,7 +83,7 @@ class Trees(BuiltinClass):
             return leaves, leaves
 
         def falls_short(n: int) -> bool:
-            return self.log_growth(n, n_features) < n * _BELOW_LN2
+            return self.log_growth(n, n_features) < n * BELOW_LN2
 
         step = leaves
         while not falls_short(leaves + step):
@@ -116,7 +114,7 @@ class Trees(BuiltinClass):
             # Useless splits pad any tree to exactly so many leaves, and Catalan's number counts those shapes.
             shapes = log_choose(2 * leaves - 2, leaves - 1) - math.log(leaves)
             bounds.append(shapes + (leaves - 1) * math.log(tests) + leaves * math.log(labels))
-        return min(bounds) * _ROUND_UP
+        return min(bounds) * WIDE_ROUND_UP
 
     def _shattered_points(self, n_features: int) -> NDArray[Any]:
         return np.repeat(np.arange(self.vc_bounds(1)[0], dtype=float)[:, None], n_features, axis=1)

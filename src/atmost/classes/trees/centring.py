@@ -15,7 +15,7 @@ from atmost.classes.trees.state import LEAF
 from atmost.tables import Rows
 
 # Beyond these, gaps are too narrow to matter, or moving would eat into the time limit.
-_MOST_ENTRIES, _MOST_TRIES = 300_000, 1_000
+_MOST_ENTRIES, _MOST_TRIES, _MOST_SPLITS = 300_000, 1_000, 63
 # A cut that costs one more error counts this much towards the width of a stretch.
 _NEAR_TIE = 0.25
 
@@ -27,7 +27,8 @@ class _Stretch(NamedTuple):
 
 
 def centred(chains: Chains, shape: Shape) -> Shape:
-    if len(chains.entries) > _MOST_ENTRIES or len(shape) // 2 * len(chains.sources) > _MOST_TRIES:
+    splits = len(shape) // 2
+    if len(chains.entries) > _MOST_ENTRIES or splits > _MOST_SPLITS or splits * len(chains.sources) > _MOST_TRIES:
         return shape
     moved = without_useless_splits(chains, _centred(chains, shape, chains.rows), chains.rows)[0]
     return moved if cost_of(chains, moved, chains.rows) <= cost_of(chains, shape, chains.rows) else shape

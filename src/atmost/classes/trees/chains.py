@@ -98,15 +98,15 @@ class Chains:
         column = self.table.columns[position]
         rows, last = self.origins[rows], self.origins.item(last)
         values = column.values[rows]
-        inside: NDArray[np.bool_]
         if order is Order.CATEGORY:
             first = self.origins[self.entries[self.starts[chain]] >> 1]
-            inside = values == column.values[first]
+            inside = np.asarray(values == column.values[first], np.bool_)
             if column.missing is not None:
                 inside &= not column.missing[first]
                 inside[column.missing[rows]] = column.missing[last]
             return inside
-        inside = values <= column.values[last] if order is Order.ASCENDING else values >= column.values[last]
+        cut = column.values[last]
+        inside = np.asarray(values <= cut if order is Order.ASCENDING else values >= cut, np.bool_)
         if column.missing is not None:
             inside &= ~column.missing[rows]
         return inside

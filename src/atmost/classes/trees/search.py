@@ -11,7 +11,7 @@ from atmost.classes.trees.centring import centred
 from atmost.classes.trees.chains import Chains, chains_of
 from atmost.classes.trees.linking import link_kernels
 from atmost.classes.trees.root import RootSearch
-from atmost.classes.trees.shapes import Shape, as_tree, cost_of, greedy_shape
+from atmost.classes.trees.shapes import Shape, as_tree, cost_of, depth_of, greedy_shape
 from atmost.classes.trees.state import DEEPEST, UNBOUNDED, Memory
 from atmost.classes.trees.tree import Tree
 from atmost.classes.trees.turns import Standing, take_turns
@@ -67,7 +67,8 @@ def _best_shape(chains: Chains, depth: int | None, leaves: int | None, budget: B
         search = _exact_search(chains, reach, leaves, standing.cost + 1)
     # What a shallower search proves does not hold for the class, so it is not shown either.
     with nullcontext() if reach == depth else progress_sent_to(None):
-        if budget.deadline < math.inf and reach > 2 and not standing.is_settled:
+        # The local search has memory for `reach` levels only.
+        if budget.deadline < math.inf and reach >= max(3, depth_of(shape)) and not standing.is_settled:
             take_turns(standing, search, budget)
         else:
             standing.run(search, budget)

@@ -47,6 +47,14 @@ def leaves_in(shape: Shape) -> int:
     return (len(shape) + 1) // 2
 
 
+def depth_of(shape: Shape) -> int:
+    waiting, deepest = [0], 0
+    for test in shape:
+        deepest = max(deepest, level := waiting.pop())
+        waiting += [level + 1] * 2 * (test >= 0)
+    return deepest
+
+
 def branches(shape: Shape) -> tuple[int, Shape, Shape]:
     """The root test, and its two subtrees."""
     middle = subtree_ends(shape)[1]
