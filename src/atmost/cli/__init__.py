@@ -45,7 +45,7 @@ class _Command(TyperCommand):
                     ". For combinations, join the columns into one" if option.opts[0] in ("--by", "--group") else ""
                 )
                 raise InputError(
-                    f"{option.opts[0]} takes one {option.metavar.lower()}, but is given {times} times{advice}"
+                    f"{option.opts[0]} takes one {str(option.metavar).lower()}, but is given {times} times{advice}"
                 )
         return super().parse_args(ctx, args)
 
