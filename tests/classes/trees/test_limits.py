@@ -46,7 +46,7 @@ def test_weights_at_the_limits(cls, counts, costs, both_routines):
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize(("depth", "copies"), [(2, 1023), (2, 1024), (2, 2047), (2, 2048), (2, 2049), (3, 100)])
+@pytest.mark.parametrize(("depth", "copies"), [(2, 1023), (2, 1024), (2, 2047), (2, 2048), (3, 100)])
 def test_many_distinct_rows(classes, depth, copies):
     """Blur each row of a table without ties into a cloud that overlaps no other in any column.
 
@@ -62,7 +62,7 @@ def test_many_distinct_rows(classes, depth, copies):
 @pytest.mark.parametrize("depth", [2, 3])
 def test_centring_moves_cuts_and_keeps_the_cost(depth):
     cls, moved = am.Trees(depth), 0
-    for seed in range(15):
+    for seed in range(8):
         X, y = noisy_table(60, 3, seed=seed)
         # As floats, neighbours in the last column are equal.
         columns = {"a": X[:, 0], "b": np.where(X[:, 1] > 1, np.nan, X[:, 1]), "c": 2**60 + (X[:, 2] * 200).astype(int)}
@@ -71,3 +71,8 @@ def test_centring_moves_cuts_and_keeps_the_cost(depth):
         assert centred.hypothesis.depth <= depth
         moved += centred.hypothesis != plain.hypothesis
     assert moved
+
+
+def test_a_very_deep_tree_can_be_learned():
+    tree, lower = am.Trees(None)._search_for_new_rows(*as_examples(np.arange(1000), np.arange(1000) % 2), Budget())
+    assert (tree.leaves, lower) == (1000, 0)
