@@ -30,6 +30,11 @@ def test_misuse_exits_2_without_a_traceback(cli, arguments):
     assert result.stderr.startswith("error: ")
 
 
+def test_piped_sentences_stay_on_one_line_whatever_the_terminals_width(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    assert "independent draws from the data the model will meet" in cli(*COUNTS).stdout
+
+
 def test_a_fault_of_ours_never_reads_as_a_verdict(cli, monkeypatch):
     monkeypatch.setattr("atmost.workflows.verify.verify", lambda *_: 1 / 0)
     assert cli("verify", "any.json").returncode == 4

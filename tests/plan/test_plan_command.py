@@ -8,8 +8,7 @@ import atmost as am
 
 
 @pytest.fixture
-def plan(cli, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "1000")
+def plan(cli):
     return lambda line: cli("plan", *shlex.split(line))
 
 

@@ -1,6 +1,7 @@
 """Plain text for the terminal."""
 
 import shutil
+import sys
 import textwrap
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -16,7 +17,7 @@ def text_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, left
 
 def paragraph(text: str, *, indent: str = "") -> str:
     """Prose, wrapped to a terminal that is narrower than it. Piped output keeps one line for each paragraph."""
-    width = shutil.get_terminal_size((10**6, 0)).columns
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 10**6
     return textwrap.fill(text, max(width, 40), subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
 
 
