@@ -74,6 +74,7 @@ def mixed():
 
 
 def stopping():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background jobs ignore it.
     print_header("Table", "Depth", "A 1 s limit took, s", "Ctrl-C took, s")
     for name, depth in ("magic", 5), ("skin", 8), ("bin_ionosphere", 5):
         search = partial(am.Trees(depth).erm, *read_table(name))

@@ -82,3 +82,41 @@ def test_an_install_and_a_home_that_cannot_be_written_to(installed):
     home = {"HOME": installed, "XDG_CACHE_HOME": installed / "cache"}
     assert [finish(start("import kernels", installed, **home)) for _ in range(2)] == [("1024", True), ("1024", False)]
     assert finish(start("import kernels", installed, HOME=blocked, XDG_CACHE_HOME=blocked)) == ("1024", True)
+
+
+SHARED_KERNELS = """
+from atmost.classes.trees.linking import background_entry_point, entry_point
+
+@background_entry_point
+def double(number: int) -> int:
+    return 2 * number
+
+@entry_point
+def negate(number: int) -> int:
+    return -number
+
+@background_entry_point
+def triple(number: int) -> int:
+    return 3 * number
+
+@entry_point
+def all_three(number: int) -> int:
+    return negate(double(triple(number)))
+"""
+
+
+@pytest.mark.parametrize("python", ["sys.executable", "'/bin/false'", "'/no/such/python'"])
+def test_a_second_process_shares_the_compiling_and_may_fail(tmp_path, python):
+    (tmp_path / "shared.py").write_text(SHARED_KERNELS)
+    script = f"""
+import os, sys, shared
+from atmost.classes import compiled
+from atmost.classes.trees.linking import link_kernels
+
+sys.executable, os.sched_getaffinity = {python}, lambda _: (0, 1)
+save, saved_here = compiled._DiskCache.save_overload, []
+compiled._DiskCache.save_overload = lambda *arguments: saved_here.append(save(*arguments))
+link_kernels()
+print(shared.all_three(7), len(saved_here))
+"""
+    assert finish(start(script, tmp_path))[0] == ("-42 2" if python == "sys.executable" else "-42 4")

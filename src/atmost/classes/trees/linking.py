@@ -6,9 +6,13 @@ Numba copies a callee into each of its callers, and optimises it again there. Th
 
 import gc
 import inspect
+import os
+import subprocess
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 from llvmlite import binding
@@ -16,6 +20,7 @@ from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.typing.templates import AbstractTemplate, infer_global
 
+from atmost.classes.base import Budget
 from atmost.classes.compiled import kernel
 from atmost.classes.trees.structs import kernel_type
 from atmost.classes.trees.views import lowering
@@ -23,7 +28,17 @@ from atmost.classes.trees.views import lowering
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
-_unlinked: list[Callable[[], None]] = []
+
+
+class _Unlinked(NamedTuple):
+    """`link` says whether it had to compile and could keep the result."""
+
+    link: Callable[[], bool]
+    module: str
+    in_background: bool
+
+
+_unlinked: list[_Unlinked] = []
 
 
 def routine(function: Function, **options: Any) -> Function:
@@ -36,7 +51,15 @@ def inlined(function: Function) -> Function:
     return routine(function, forceinline=True)
 
 
-def entry_point(function: Function) -> Function:
+def background_entry_point(function: Function) -> Function:
+    """An entry point that is slow to compile and calls no other, so a second process can compile it meanwhile.
+
+    Only kernels that are defined after the last of these may call one.
+    """
+    return entry_point(function, in_background=True)
+
+
+def entry_point(function: Function, in_background: bool = False) -> Function:
     """A kernel that takes structs and integers, for Python and for kernels that are defined after it."""
     dispatcher: Any = kernel(**_OPTIONS)(function)
     parameters = tuple(kernel_type(each.annotation) for each in inspect.signature(function).parameters.values())
@@ -48,11 +71,12 @@ def entry_point(function: Function) -> Function:
     def call(*arguments: Any) -> Any:
         return machine_code(*arguments)
 
-    def link() -> None:
+    def link() -> bool:
         nonlocal machine_code
         machine_code = dispatcher.compile(returned(*parameters))
         compiled = dispatcher.overloads[parameters]
         binding.add_symbol(symbol, compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+        return bool(dispatcher.stats.cache_misses and dispatcher.stats.cache_path)
 
     class Typing(AbstractTemplate):  # type: ignore[misc]
         key = call
@@ -73,7 +97,7 @@ def entry_point(function: Function) -> Function:
         return result
 
     infer_global(call, numba.types.Function(Typing))
-    _unlinked.append(link)
+    _unlinked.append(_Unlinked(link, function.__module__, in_background))
     return cast(Function, call)
 
 
@@ -90,9 +114,47 @@ def link_kernels() -> None:
         collecting = gc.isenabled()
         gc.disable()  # The compiler makes many objects and little garbage.
         try:
-            while _unlinked:
-                _unlinked[0]()
-                del _unlinked[0]
+            _link_in_order()
         finally:
             if collecting:
                 gc.enable()
+
+
+def _link_in_order() -> None:
+    end = max((place + 1 for place, each in enumerate(_unlinked) if each.in_background), default=0)
+    _unlinked[:end] = sorted(_unlinked[:end], key=lambda each: each.in_background)
+    second = None
+    try:
+        while _unlinked:
+            if second is not None and _unlinked[0].in_background:
+                second.wait()
+            compiled = _unlinked[0].link()
+            del _unlinked[0]
+            if compiled and second is None:
+                second = _start_background()
+    finally:
+        if second is not None:
+            second.kill()
+            second.wait()
+
+
+def _start_background() -> subprocess.Popen[bytes] | None:
+    """A process that leaves the background kernels on disk. If it fails, they are compiled here as any others."""
+    modules = sorted({each.module for each in _unlinked if each.in_background})
+    is_python = sys.executable and not getattr(sys, "frozen", False)
+    if not modules or _unlinked[0].in_background or not is_python or Budget.starting_now(None, None).threads < 2:
+        return None
+    code = f"import {', '.join(modules)}, {__name__} as linking; linking.compile_background()"
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    nowhere = subprocess.DEVNULL
+    with suppress(OSError):
+        command = [sys.executable, "-P", "-c", code]
+        return subprocess.Popen(command, env=environment, stdin=nowhere, stdout=nowhere, stderr=nowhere)
+    return None
+
+
+def compile_background() -> None:
+    gc.disable()
+    for each in _unlinked:
+        if each.in_background:
+            each.link()

@@ -9,7 +9,7 @@ The last index runs along vector lanes.
 from typing import Any
 
 from atmost.classes.trees.lanes import LANES, lane_bits, larger, load, only, popcounts, splat, store
-from atmost.classes.trees.linking import entry_point, routine
+from atmost.classes.trees.linking import background_entry_point, entry_point, routine
 from atmost.classes.trees.state import ANY_STUMP, INSIDE, LEAF, OUTSIDE, UNBOUNDED, Job, Node, Worker
 from atmost.classes.trees.views import is_set
 
@@ -25,7 +25,7 @@ def count_pairs(worker: Worker, node: Node, job: Job, side: int) -> None:
         _count_side(worker, node, job, side, node.wide_pairs, worker.wide_pairs, worker.wide_sums)
 
 
-@entry_point
+@background_entry_point
 def score_pairs(worker: Worker, node: Node, job: Job, side: int, leaves: int) -> None:
     """Write the best tree of depth at most 2 for what was last counted to that side of the job."""
     if node.narrow:

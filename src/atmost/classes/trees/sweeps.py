@@ -11,7 +11,7 @@ adds up the rows of such a run, and scores at its end.
 from typing import Any
 
 from atmost.classes.trees.lanes import larger, load, only, smaller, splat, store
-from atmost.classes.trees.linking import entry_point, routine
+from atmost.classes.trees.linking import background_entry_point, entry_point, routine
 from atmost.classes.trees.state import BLOCK, INSIDE, OUTSIDE, UNBOUNDED, Job, Node, Worker
 from atmost.classes.trees.views import is_set
 
@@ -37,7 +37,7 @@ def list_runs(worker: Worker, node: Node) -> None:
         node.n_runs[chain] = count + (len(entries) > 0)
 
 
-@entry_point
+@background_entry_point
 def sweep(worker: Worker, node: Node, job: Job) -> None:
     """Fill in the job's costs of leaves, of stumps by chain, and of the best subtree that each side may have."""
     if node.narrow:
