@@ -95,13 +95,17 @@ def double(number: int) -> int:
 def negate(number: int) -> int:
     return -number
 
+@entry_point
+def increment(number: int) -> int:
+    return number + 1
+
 @background_entry_point
 def triple(number: int) -> int:
     return 3 * number
 
 @entry_point
-def all_three(number: int) -> int:
-    return negate(double(triple(number)))
+def all_four(number: int) -> int:
+    return negate(double(triple(increment(number))))
 """
 
 
@@ -117,6 +121,6 @@ sys.executable, os.sched_getaffinity = {python}, lambda _: (0, 1)
 save, saved_here = compiled._DiskCache.save_overload, []
 compiled._DiskCache.save_overload = lambda *arguments: saved_here.append(save(*arguments))
 link_kernels()
-print(shared.all_three(7), len(saved_here))
+print(shared.all_four(6), len(saved_here))
 """
-    assert finish(start(script, tmp_path))[0] == ("-42 2" if python == "sys.executable" else "-42 4")
+    assert finish(start(script, tmp_path))[0] == ("-42 3" if python == "sys.executable" else "-42 5")
