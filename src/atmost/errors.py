@@ -1,6 +1,6 @@
 """The exceptions and the one warning that atmost raises."""
 
-__all__ = ["AtmostError", "AtmostWarning", "InputError", "SearchCutShortError", "VerificationError"]
+__all__ = ["AtmostError", "AtmostWarning", "GateError", "InputError", "SearchCutShortError", "VerificationError"]
 
 _FLAGS_IN_PYTHON = (
     "In Python, a flag such as --max-group-size is the argument max_group_size=, and --range is value_range=."
@@ -20,6 +20,10 @@ class InputError(AtmostError, ValueError):
         # A note shows in a traceback, so library users see it and the command's users do not.
         if " --" in f" {self}":
             self.add_note(_FLAGS_IN_PYTHON)
+
+
+class GateError(AtmostError, AssertionError):
+    """`check()` found that a requirement is not proved. The message gives the verdict and the evidence."""
 
 
 class VerificationError(AtmostError):

@@ -1,22 +1,64 @@
-"""Notices and progress. Lower layers announce them here, and the command decides how to show them."""
+"""Notices, notes and progress. Lower layers announce them here, and the command decides how to show them.
 
+A *notice* says how the input was taken, and is then forgotten. A *note* is a warning about the rows that whoever relies
+on the result must see, so it is saved with the result too.
+"""
+
+import functools
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
+from typing import ParamSpec, TypeVar
 
 from atmost.errors import AtmostWarning
 
 ProgressListener = Callable[[str | None, float | None, str | None], None]
 _listener: ContextVar[ProgressListener | None] = ContextVar("progress_listener", default=None)
+_notes: ContextVar[dict[str, None] | None] = ContextVar("notes", default=None)
 _PACKAGE = str(Path(__file__).parent.parent)
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class NoteWarning(AtmostWarning):
+    """A warning that is also among the notes of the result that is being made."""
 
 
 def notice(message: str) -> None:
     """Tell the user something: a warning in Python, a note on standard error in the command."""
     warnings.warn(message, AtmostWarning, stacklevel=_frames_to_caller())
+
+
+def note(sentence: str) -> None:
+    """Warn of something about the rows, and keep it for the result. It must not name a file, a line or a row."""
+    sentence = sentence.removesuffix(".") + "."
+    if (kept := _notes.get()) is None:
+        notice(sentence)
+    elif sentence not in kept:
+        kept[sentence] = None
+        warnings.warn(sentence, NoteWarning, stacklevel=_frames_to_caller())
+
+
+def taking_notes(verb: Callable[P, R]) -> Callable[P, R]:
+    """Give each call of a verb notes of its own, for `notes_taken`."""
+
+    @functools.wraps(verb)
+    def with_notes(*arguments: P.args, **keywords: P.kwargs) -> R:
+        token = _notes.set({})
+        try:
+            return verb(*arguments, **keywords)
+        finally:
+            _notes.reset(token)
+
+    return with_notes
+
+
+def notes_taken() -> tuple[str, ...]:
+    return tuple(_notes.get() or ())
 
 
 def _frames_to_caller() -> int:

@@ -10,7 +10,7 @@ import numpy as np
 from atmost._support.documents import Document, Saveable
 from atmost._support.notices import progress
 from atmost._support.numbers import decimal_text, to_float, whole
-from atmost._support.shuffle import random_keys
+from atmost._support.shuffle import Seed, random_keys
 from atmost._support.text import counted
 from atmost.capacity._growth import TIME_LIMIT, labelings
 from atmost.capacity._points import Labeling, Points
@@ -167,5 +167,5 @@ def _fit_draws(points: Points, draws: range, seed: int, seconds: float) -> Error
 
 def coin_flips(n: int, seed: int, draw: int) -> Labeling:
     """One draw's labels. They depend on nothing else, so any worker makes the same ones."""
-    words = random_keys(n // 64 + 1, seed, f"rademacher:{draw}")
+    words = random_keys(n // 64 + 1, Seed(seed, None), f"rademacher:{draw}")
     return np.unpackbits(words.view(np.uint8), count=n).astype(np.int64)

@@ -15,6 +15,7 @@ from atmost.certificate.certificate import (
     Certificate,
     issue,
 )
+from atmost.certificate.certified import Certified
 from atmost.certificate.claim import Claim, Sides
 from atmost.certificate.quantities import QUANTITIES
 from atmost.certificate.requirements import Requirement, parse_requirement, parse_requirements
@@ -27,6 +28,7 @@ __all__ = [
     "INDEPENDENT_ROWS",
     "QUANTITIES",
     "Certificate",
+    "Certified",
     "Claim",
     "Outcome",
     "Requirement",

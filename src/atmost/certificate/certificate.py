@@ -7,17 +7,22 @@ from fractions import Fraction
 
 from atmost._support.documents import Document, Saveable, check_format, convert, parse_document, to_document
 from atmost._support.numbers import exact_percent, to_float
+from atmost._support.text import printable
 from atmost._support.version import __version__
 from atmost.certificate.claim import Claim
-from atmost.certificate.seal import SEAL, statement_digest
+from atmost.certificate.seal import NOTES_SEAL, SEAL, digest, statement_digest
 from atmost.certificate.verdict import Outcome, Test, Verdict, judge
-from atmost.errors import InputError, VerificationError
+from atmost.errors import GateError, InputError, VerificationError
 
 FORMAT = "atmost.certificate/1"
 INDEPENDENT_ROWS = "Rows are independent draws from the data the model will meet."
 INDEPENDENT_GROUPS = "Groups are independent draws from those the model will meet; rows within a group need not be."
 DROPPED_ROWS = "Any rows with a missing value were left out; nothing is claimed of them."
 FIXED_MODEL = "The model was fixed before these rows were seen: none was used to train, tune or choose it."
+
+# The edition of the rules by which rows are read and drawn. Files of the first release have none, and are counted again
+# by its rules.
+RULES = 2
 
 # Another processor's logarithms may move the last digits of a bound.
 _TOLERANCE = 1e-9
@@ -26,6 +31,8 @@ _TOLERANCE = 1e-9
 @dataclass(frozen=True)
 class Certificate(Saveable):
     """Claims that hold together at one confidence, and a verdict on any requirements.
+
+    It is false if it has a requirement that is not proved, so `assert certificate` is a gate.
 
     Attributes:
         confidence: The chance, over the sample, that every claim is true is at least this.
@@ -36,6 +43,7 @@ class Certificate(Saveable):
         requirements: Each requirement's text, counts and status.
         assumptions: What must be true for the claims to hold, and cannot be checked from the data.
         provenance: The version of atmost, a hash of the data, how it was read, and a hash that shows edits.
+        notes: Warnings about the rows, as sentences. Show them wherever the result is shown.
     """
 
     confidence: float
@@ -45,6 +53,7 @@ class Certificate(Saveable):
     requirements: tuple[Outcome, ...]
     assumptions: tuple[str, ...] = field(repr=False)
     provenance: Document = field(repr=False)
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.claims:
@@ -67,6 +76,24 @@ class Certificate(Saveable):
 
         ahead = outlook(self)
         return None if ahead is None else ahead.rows
+
+    def __bool__(self) -> bool:
+        return self.verdict in (None, "pass")
+
+    def check(self) -> "Certificate":
+        """Use the certificate as a gate, in a test or a script.
+
+        Returns:
+            The certificate, if every requirement is proved.
+
+        Raises:
+            GateError: A requirement is refuted or undecided, or there is none. It is an `AssertionError`.
+        """
+        if self.verdict is None:
+            raise GateError(f"nothing was required, so nothing has passed\n{self}")
+        if self.verdict != "pass":
+            raise GateError(f"a requirement is {'refuted' if self.verdict == 'fail' else 'not proved'}\n{self}")
+        return self
 
     def verify(self) -> bool:
         """Recompute every number from the recorded counts, and check that nothing else was edited.
@@ -92,7 +119,13 @@ class Certificate(Saveable):
         return convert(document, cls, "the certificate")
 
     def _document(self) -> Document:
-        return {"format": FORMAT, **to_document(self)}
+        document = {"format": FORMAT, **to_document(self)}
+        del document["notes"]
+        return document | self._notes_document()
+
+    def _notes_document(self) -> Document:
+        """A file of the first release is saved again as it was."""
+        return {"notes": list(self.notes)} if self.notes or "rules" in self.provenance else {}
 
     def _mismatches(self) -> Iterator[str]:
         if not 0 < self.delta < Fraction(1, 2):
@@ -126,7 +159,8 @@ class Certificate(Saveable):
     def __str__(self) -> str:
         verdict = [f"Verdict: {self.verdict}", *(f"  {outcome}" for outcome in self.requirements)]
         claims = [f"With {exact_percent(self.confidence)} confidence:", *(f"  {claim}" for claim in self.claims)]
-        return "\n".join([*(verdict if self.verdict else []), *claims])
+        notes = [f"Note: {printable(sentence)}" for sentence in self.notes]
+        return "\n".join([*(verdict if self.verdict else []), *notes, *claims])
 
 
 def issue(
@@ -135,16 +169,20 @@ def issue(
     *,
     tests: Sequence[Test] = (),
     assumptions: Sequence[str],
+    notes: Sequence[str] = (),
     provenance: Document,
 ) -> Certificate:
     """The only way to make a certificate. It judges the requirements, and holds the claims to the budget."""
     if sum(claim.delta for claim in claims) > delta:
         raise AssertionError("the claims spend more than the certificate's delta")
     verdict, outcomes = judge(tests, delta)
-    recorded = to_document({"version": __version__, **provenance})
+    recorded = to_document({"version": __version__, **provenance, "rules": RULES})
+    recorded.pop(NOTES_SEAL, None)
+    if notes:
+        recorded[NOTES_SEAL] = digest(notes)
     recorded[SEAL] = statement_digest(delta, claims, outcomes, assumptions, recorded)
     return Certificate(
-        to_float(1 - delta, "down"), delta, verdict, tuple(claims), outcomes, tuple(assumptions), recorded
+        to_float(1 - delta, "down"), delta, verdict, tuple(claims), outcomes, tuple(assumptions), recorded, tuple(notes)
     )
 
 
@@ -155,7 +193,9 @@ def refuse_mismatches(mismatches: Sequence[str]) -> None:
 
 def refuse_edited(*certificates: Certificate | None) -> None:
     """The last check, since it cannot say what was changed."""
-    for each in filter(None, certificates):
+    for each in (each for each in certificates if each is not None):
+        if each.provenance.get(NOTES_SEAL) != (digest(each.notes) if each.notes else None):
+            raise VerificationError(f"the notes are not those that were issued: {NOTES_SEAL} differs")
         due = statement_digest(each.delta, each.claims, each.requirements, each.assumptions, each.provenance)
         if each.provenance.get(SEAL) != due:
             raise VerificationError(

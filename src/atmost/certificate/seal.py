@@ -11,6 +11,8 @@ from atmost.certificate.claim import Claim
 from atmost.certificate.verdict import Outcome
 
 SEAL = "statement_sha256"
+# The hash of any notes is part of the provenance, and so is sealed with it.
+NOTES_SEAL = "notes_sha256"
 
 
 def statement_digest(

@@ -10,7 +10,7 @@ import numpy as np
 
 from atmost._support.notices import progress, progress_sent_to
 from atmost._support.numbers import whole
-from atmost._support.shuffle import random_keys
+from atmost._support.shuffle import Seed, random_keys
 
 Case = TypeVar("Case")
 Outcome = TypeVar("Outcome")
@@ -64,7 +64,7 @@ class Runner:
         return [[outcomes[case, number] for number in range(trials)] for case in range(len(cases))]
 
     def _key(self, purpose: str) -> int:
-        return int(random_keys(1, self.seed, f"lab:{purpose}")[0])
+        return int(random_keys(1, Seed(self.seed, None), f"lab:{purpose}")[0])
 
 
 def _run_batch(

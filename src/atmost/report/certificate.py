@@ -10,14 +10,15 @@ from atmost.certificate import Certificate, Claim, Outcome, Verdict, parse_requi
 from atmost.certificate.claim import scope_words, value_words
 from atmost.certificate.methods import Derivation
 from atmost.certificate.outlook import observed, outlook, wants_more_rows
-from atmost.report.text import assumptions_text, capitalised, paragraph, roughly, text_table
+from atmost.report.text import assumptions_text, capitalised, notes_text, paragraph, roughly, text_table
 
 STATUS: dict[Verdict, str] = {"fail": "refuted", "pass": "proved", "undecided": "undecided"}
 _MOST_CLAIMS, _MOST_OUTCOMES = 120, 12
 
 
 def certificate_text(certificate: Certificate) -> str:
-    parts = [verdict_text(certificate), claims_text(certificate), assumptions_text(certificate.assumptions)]
+    verdict, notes, claims = verdict_text(certificate), notes_text(certificate.notes), claims_text(certificate)
+    parts = [*((verdict, notes, claims) if verdict else (claims, notes)), assumptions_text(certificate.assumptions)]
     return "\n\n".join(filter(None, parts))
 
 

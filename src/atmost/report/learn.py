@@ -5,7 +5,7 @@ from collections import Counter
 from atmost._support.numbers import decimal_text, exact, exact_percent, percent
 from atmost._support.text import counted, listed, printable
 from atmost.certificate import Claim
-from atmost.report.text import Finding, assumptions_text, paragraph, text_table
+from atmost.report.text import Finding, assumptions_text, notes_text, paragraph, text_table
 from atmost.workflows.learn import Model
 from atmost.workflows.learn.model import Candidate
 
@@ -19,6 +19,7 @@ def model_text(model: Model, *, explain: bool = False) -> str:
         str(model.hypothesis),
         text_table(*candidate_table(model)) if len(model.candidates) > 1 else "",
         "\n".join(paragraph(str(finding), indent="  ") for finding in findings(model)),
+        notes_text(model.notes),
         _comparison_text(model) if explain else "",
         assumptions_text(model.certificate.assumptions),
     ]

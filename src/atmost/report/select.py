@@ -7,7 +7,7 @@ from atmost.certificate import Claim, Outcome, parse_requirement
 from atmost.certificate.claim import value_words
 from atmost.certificate.methods.values import Values
 from atmost.report.certificate import verdict_text
-from atmost.report.text import assumptions_text, paragraph, text_table
+from atmost.report.text import assumptions_text, notes_text, paragraph, text_table
 from atmost.workflows.select import Selection
 
 _MOST_SHOWN = 20
@@ -15,7 +15,13 @@ _MOST_SHOWN = 20
 
 def selection_text(result: Selection) -> str:
     choice, pair = ("\n".join(map(paragraph, lines)) for lines in (choice_lines(result), pair_lines(result)))
-    parts = [verdict_text(result.certificate), choice, _table(result), pair, paragraph(remark(result))]
+    verdict, notes = verdict_text(result.certificate), notes_text(result.notes)
+    parts = [
+        *((verdict, notes, choice) if verdict else (choice, notes)),
+        _table(result),
+        pair,
+        paragraph(remark(result)),
+    ]
     return "\n\n".join(filter(None, [*parts, assumptions_text(result.certificate.assumptions)]))
 
 
@@ -97,7 +103,7 @@ def _is_beyond_limit(outcome: Outcome, result: Selection) -> bool:
     quantity, side, limit = requirement.quantity, requirement.side, requirement.limit
     if quantity == "accuracy":
         quantity, side, limit = "error", "upper", 1 - limit
-    claims = [*result.certificate.claims, *(result.difference.claims if result.difference else ())]
+    claims = [*result.certificate.claims, *(() if result.difference is None else result.difference.claims)]
     return any(
         exact(claim.upper) > limit if side == "upper" else exact(claim.lower) < limit
         for claim in claims

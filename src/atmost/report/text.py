@@ -9,6 +9,8 @@ from typing import NamedTuple
 from atmost._support.numbers import decimal_text, exact
 from atmost._support.text import aligned, printable
 
+NOTES_HEADING = "Note, before you rely on this:"
+
 
 def text_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, left: int = 1) -> str:
     """Aligned columns: the first `left` to the left, and the others to the right. No cell is cut or read as markup."""
@@ -27,6 +29,10 @@ def bullets(heading: str, lines: Iterable[str]) -> str:
 
 def assumptions_text(assumptions: Iterable[str]) -> str:
     return bullets("Assumes:", assumptions)
+
+
+def notes_text(notes: Sequence[str]) -> str:
+    return bullets(NOTES_HEADING, notes) if notes else ""
 
 
 class Finding(NamedTuple):

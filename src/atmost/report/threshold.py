@@ -3,14 +3,17 @@
 from atmost._support.numbers import Rounding, exact_percent, percent
 from atmost._support.text import counted, listed
 from atmost.certificate import QUANTITIES
-from atmost.report.text import assumptions_text, paragraph, roughly
+from atmost.report.text import assumptions_text, notes_text, paragraph, roughly
 from atmost.workflows.threshold import Cut
 
 _ESTIMATES = {"flagged": "share of rows flagged", "coverage": "coverage"}
 
 
 def threshold_text(result: Cut) -> str:
-    return "\n".join([*map(paragraph, threshold_lines(result)), "", assumptions_text(result.certificate.assumptions)])
+    found = "\n".join(map(paragraph, threshold_lines(result)))
+    return "\n\n".join(
+        filter(None, [found, notes_text(result.notes), assumptions_text(result.certificate.assumptions)])
+    )
 
 
 def threshold_lines(result: Cut) -> list[str]:

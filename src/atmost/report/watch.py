@@ -2,7 +2,7 @@
 
 from atmost._support.text import counted, listed
 from atmost.report.certificate import claims_text, verdict_text
-from atmost.report.text import assumptions_text, paragraph, roughly
+from atmost.report.text import assumptions_text, notes_text, paragraph, roughly
 from atmost.workflows.watch import Monitor
 from atmost.workflows.watch.ledger import Ledger
 from atmost.workflows.watch.run import rows_to_decide
@@ -10,8 +10,13 @@ from atmost.workflows.watch.run import rows_to_decide
 
 def watch_text(monitor: Monitor) -> str:
     certificate = monitor.certificate
-    parts = [verdict_text(certificate), paragraph(progress_text(monitor)), claims_text(certificate)]
-    return "\n\n".join([*parts, assumptions_text(certificate.assumptions)])
+    parts = [
+        verdict_text(certificate),
+        notes_text(monitor.notes),
+        paragraph(progress_text(monitor)),
+        claims_text(certificate),
+    ]
+    return "\n\n".join(filter(None, [*parts, assumptions_text(certificate.assumptions)]))
 
 
 def progress_text(monitor: Monitor) -> str:

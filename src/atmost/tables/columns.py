@@ -52,6 +52,8 @@ def match_trained(names: Sequence[str], trained: Sequence[ColumnType], *, by_pos
     return [found[name] or name for name in wanted]
 
 
+# What a first column with no name is called. It is in no table's `names`, and serves only to find repeated rows.
+ROW_INDEX = "(unnamed index)"
 # For each role: the names that settle it, then those that serve when none of the first is there.
 USUAL_NAMES = {
     "label": (

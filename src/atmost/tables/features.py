@@ -52,16 +52,20 @@ def _plain_numbers(cells: Cells, context: Context) -> Column | None:
 def finite_numbers(
     cells: Cells, context: Context, within: tuple[float, float] | None = None
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_] | None]:
-    """A column of scores or values as float64, and where it is missing. Only `--missing drop` allows that."""
+    """A column of scores or values as float64, and where it is missing.
+
+    `--missing drop` allows that, and so does `--missing error` for values `within` a range, since one end is the worst.
+    """
     column = typed_column(cells, "real", context)
     shown = Cells(cells.name, column.values, column.missing)
     if column.kind != "real":
         rounded = (column.values > 2**53) | (column.values < -(2**53))
         _refuse_any(rounded, shown, context, "which float64 does not hold exactly; rescale the column")
-    if column.missing is not None and context.options.missing != "drop":
+    if column.missing is not None and context.options.missing not in ("drop", "error" if within else "drop"):
         raise InputError(
             f"{context.place(int(column.missing.argmax()))}: {quoted(cells.name)} is missing (empty or NaN)."
             " Fill it in, or leave such rows out with --missing drop"
+            + (", or give them the worst value in the range with --missing error" if within else "")
         )
     if within is not None:
         outside = (column.values < within[0]) | (column.values > within[1])

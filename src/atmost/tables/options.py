@@ -92,3 +92,11 @@ class ReadOptions:
 
 
 DEFAULT_OPTIONS = ReadOptions()
+
+
+class FirstReleaseOptions(ReadOptions):
+    """For counting a file of the first release again. Where a rule has been mended since, its old form applies."""
+
+
+def by_first_release(options: ReadOptions | None) -> bool:
+    return isinstance(options, FirstReleaseOptions)

@@ -45,6 +45,8 @@ class Reader(ABC):
     names: Sequence[str]
     options: ReadOptions
     has_header = True
+    # Whether it has a row index, which `count` and `spread` then take under the name ROW_INDEX.
+    has_index = False
     # Whether the rows stay in an engine, so that no message may go looking for one.
     remote = False
     # Whether a look at the first rows is worth its cost, before all of them are grouped.

@@ -5,7 +5,7 @@ from dataclasses import fields
 from atmost._support.documents import Document, convert, to_document
 from atmost.certificate import Certificate
 from atmost.tables import ReadOptions, class_key
-from atmost.tables.options import DEFAULT_OPTIONS
+from atmost.tables.options import DEFAULT_OPTIONS, FirstReleaseOptions
 
 
 def reading_facts(reading: ReadOptions | None) -> Document:
@@ -21,7 +21,7 @@ def reading_facts(reading: ReadOptions | None) -> Document:
 
 
 def recorded_reading(certificate: Certificate, reading: ReadOptions | None) -> ReadOptions:
-    """The options given now or, if there are none, those in the provenance."""
-    if reading is not None and reading != DEFAULT_OPTIONS:
-        return reading
-    return convert(certificate.provenance.get("reading", {}), ReadOptions, "the record of reading options")
+    """The options given now or, if there are none, those in the provenance, under the rules of the file's release."""
+    if reading is None or reading == DEFAULT_OPTIONS:
+        reading = convert(certificate.provenance.get("reading", {}), ReadOptions, "the record of reading options")
+    return reading if "rules" in certificate.provenance else FirstReleaseOptions(**vars(reading))

@@ -10,7 +10,7 @@ from atmost import bounds
 from atmost._support.documents import Document, Saveable
 from atmost._support.notices import notice, progress
 from atmost._support.numbers import to_float, whole
-from atmost._support.shuffle import permutation
+from atmost._support.shuffle import Seed, permutation
 from atmost._support.text import listed
 from atmost.capacity._growth import Growth, count_labelings, growth_function
 from atmost.capacity._points import Points
@@ -132,7 +132,7 @@ def survey_table(
         fit = hypothesis_class.erm(table, labels, time_limit=budget.part(0.2).time_limit, threads=threads)
     dimension = vc_dimension(hypothesis_class, n_features, seed=seed, time_limit=budget.part(0.1).time_limit)
     progress("counting labelings")
-    few = everything.take(permutation(n, seed, "capacity")[:points])
+    few = everything.take(permutation(n, Seed(seed, None), "capacity")[:points])
     try:
         counted = Counted(len(few), count_labelings(few, Budget(budget.part(0.3).deadline)))
     except SearchCutShortError:

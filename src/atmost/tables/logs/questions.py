@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from atmost._support.files import PathLike
 from atmost._support.notices import notice
 from atmost._support.numbers import whole
-from atmost._support.shuffle import random_keys
+from atmost._support.shuffle import Seed, random_keys
 from atmost._support.text import counted, listed, printable
 from atmost.errors import InputError
 from atmost.tables.logs.harness import read_samples, task_and_time
@@ -233,7 +233,7 @@ def _by_question(found: Sequence[Run]) -> dict[str, tuple[Run, dict[int, Answer]
 
 
 def _drawn_epoch(question: str, epochs: int, seed: int) -> int:
-    return 1 if epochs == 1 else 1 + int(random_keys(1, seed, f"epoch:{question!a}")[0]) % epochs
+    return 1 if epochs == 1 else 1 + int(random_keys(1, Seed(seed, None), f"epoch:{question!a}")[0]) % epochs
 
 
 def _score(answer: Answer, metric: str, right_or_wrong: bool, low: float, high: float) -> float | None:

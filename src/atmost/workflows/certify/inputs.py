@@ -1,7 +1,6 @@
 """From files, frames, arrays, logs or two numbers to a sample. The source counts; no rows are kept here."""
 
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -11,13 +10,13 @@ from atmost._support.documents import Document
 from atmost._support.numbers import whole
 from atmost.bounds._arguments import MOST_ROWS
 from atmost.errors import InputError
-from atmost.tables import Counts, ReadOptions, Source, open_source, paths_in
+from atmost.tables import Counts, ReadOptions, Source, open_source
 from atmost.tables.cells import quoted
-from atmost.tables.logs import LogOptions, is_log, read_log, refuse_log_as_table
+from atmost.tables.logs import refuse_log_as_table
 from atmost.workflows.certify.request import Request
 from atmost.workflows.certify.samples import GroupedPredictions, Predictions, Sample, Scores, why_no_classes
 from atmost.workflows.ranges import check_limit
-from atmost.workflows.refusals import refuse_labels_in_log, refuse_several_outcomes
+from atmost.workflows.refusals import refuse_several_outcomes
 
 # Values are counted on a grid over their range. That can loosen a bound by one step, and never tightens it.
 _STEPS, _STEPS_BY_SEGMENT = 2**16, 2**12
@@ -115,48 +114,3 @@ def _count(source: Source, names: ColumnNames, request: Request) -> Sample:
         counts = source.prediction_counts(str(names.label), str(names.prediction), segment=names.by, group=names.group)
         reason = why_no_classes(counts, source.options.missing)
     return Predictions(counts, request, reason) if names.group is None else GroupedPredictions(counts, request)
-
-
-def log_path(data: Any) -> Any:
-    """The path, if `data` names an evaluation log."""
-    paths = paths_in(data)
-    if not any(map(is_log, paths)):
-        return None
-    if len(paths) > 1:
-        raise InputError(
-            "certify reads one evaluation log. To pool a run's tasks, name its folder and use --task '*'; to compare"
-            " models, use `atmost select`"
-        )
-    return paths[0]
-
-
-def read_questions(
-    path: Any, given: ColumnNames, request: Request, options: ReadOptions | None, log: LogOptions, seed: int
-) -> Reading:
-    """One row for each question. --by and --group name fields of the questions."""
-    check_combination(given, request)
-    refuse_labels_in_log(given.label, given.prediction)
-    if len({given.correct, given.value, log.metric} - {None}) > 1:
-        raise InputError("--metric and --correct or --value name different scores; name one")
-    log = replace(log, metric=given.correct or given.value or log.metric)
-    of_mean = given.value is not None or any(each.quantity in ("mean", "group_mean") for each in request.subjects)
-    read = partial(
-        read_log,
-        path,
-        log,
-        right_or_wrong=True if given.correct is not None else False if of_mean else None,
-        value_range=request.value_range,
-        seed=seed,
-        fields=[name for name in (given.by, given.group) if name is not None],
-    )
-    # A sample with no score gets the worst one, and the requirement says which end that is.
-    sides = {each.side for _, each in request.requirements if of_mean}
-    questions = read(high_is_bad=sides == {"upper"})
-    if len(sides) > 1 and (questions.values != read(high_is_bad=True).values).any():
-        raise InputError("some samples have no score, and none is the worst for both <= and >=; certify each by itself")
-    score = f"the score {questions.metric}"
-    names = ColumnNames(by=given.by, group=given.group, **{"correct" if questions.right_or_wrong else "value": score})
-    if not questions.right_or_wrong:
-        request = msgspec.structs.replace(request, value_range=questions.value_range)
-    sample = read_table({score: questions.values, **questions.fields}, names, request, options).sample
-    return Reading(sample, {"columns": given, "log": dict(questions.provenance)}, questions.assumptions)

@@ -9,13 +9,15 @@ import msgspec
 
 from atmost._support.documents import Document, convert
 from atmost._support.files import PathLike
+from atmost._support.notices import notes_taken, taking_notes
 from atmost._support.numbers import Number, resolve_delta
 from atmost.certificate import DROPPED_ROWS, FIXED_MODEL, INDEPENDENT_GROUPS, INDEPENDENT_ROWS, Certificate, issue
 from atmost.errors import InputError, VerificationError
 from atmost.tables import ReadOptions
 from atmost.tables.logs import LogOptions
 from atmost.workflows.certify.budget import DeltaBudget
-from atmost.workflows.certify.inputs import ColumnNames, Reading, log_path, read_counts, read_questions, read_table
+from atmost.workflows.certify.inputs import ColumnNames, Reading, read_counts, read_table
+from atmost.workflows.certify.logs import log_path, read_questions
 from atmost.workflows.certify.request import Request, make_request
 from atmost.workflows.certify.samples import Scores
 from atmost.workflows.recorded_reading import reading_facts, recorded_reading
@@ -24,6 +26,7 @@ from atmost.workflows.refusals import refuse_log_options
 _ARGUMENTS = {"label": "y_true", "prediction": "y_pred"}
 
 
+@taking_notes
 def certify(
     y_true: Any = None,
     y_pred: Any = None,
@@ -178,6 +181,7 @@ def _issue(read: Reading, delta: Fraction, options: ReadOptions | None) -> Certi
         delta,
         tests=budget.tests(delta),
         assumptions=[*_assumptions(read, options), *read.assumptions, *budget.coverage],
+        notes=notes_taken(),
         provenance={**facts, **reading_facts(options)},
     )
 

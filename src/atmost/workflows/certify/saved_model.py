@@ -13,7 +13,8 @@ from atmost.errors import InputError
 from atmost.tables import ReadOptions, as_labels, as_table, class_key, label_array, open_source
 from atmost.tables.cells import quoted
 from atmost.tables.columns import match_name
-from atmost.workflows.certify.inputs import ColumnNames, Reading, log_path, read_table
+from atmost.workflows.certify.inputs import ColumnNames, Reading, read_table
+from atmost.workflows.certify.logs import log_path
 from atmost.workflows.certify.request import Request
 from atmost.workflows.learn import Model
 from atmost.workflows.saved import load_model

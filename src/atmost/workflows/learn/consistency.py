@@ -20,6 +20,8 @@ def model_mismatches(model: Model) -> Iterator[str]:
     elif model._chosen.floor is not None:
         yield "the floor is missing"
     yield from _candidate_mismatches(model)
+    if model._record.notes != model.notes:
+        yield "the notes are not those of the certificate"
     fit = model._record.fit
     if not fit.errors_lower <= fit.errors <= fit.rows or fit.optimal != (fit.errors == fit.errors_lower):
         yield "fit: errors, errors_lower and optimal contradict each other"
@@ -31,7 +33,11 @@ def model_mismatches(model: Model) -> Iterator[str]:
         if isinstance(model.hypothesis, Tree) and model.hypothesis._counted() != (fit.rows, fit.errors):
             yield "fit: the rows and errors are not the sums over the tree's leaves"
         sealed = model_digest(model._document())
-        if any(part.provenance.get("model_sha256") != sealed for part in (model.certificate, model.floor) if part):
+        if any(
+            part.provenance.get("model_sha256") != sealed
+            for part in (model.certificate, model.floor)
+            if part is not None
+        ):
             yield "the hypothesis, class, columns, split or fit is not the one that the certificates were issued for"
 
 
@@ -42,7 +48,9 @@ def _candidate_mismatches(model: Model) -> Iterator[str]:
     if isinstance(model.hypothesis_class, BuiltinClass) and model._chosen._class is None:
         yield "the chosen candidate has no class"
     ceilings = {(claim.quantity, claim.upper, *claim.scope.items()) for claim in model.certificate.claims}
-    floors = {(claim.lower, claim.scope.get("candidate")) for claim in (model.floor.claims if model.floor else ())}
+    floors = {
+        (claim.lower, claim.scope.get("candidate")) for claim in (() if model.floor is None else model.floor.claims)
+    }
     for number, candidate in enumerate(model.candidates, start=1):
         if candidate._class is not None:
             named = class_from_document(candidate._class)
@@ -53,7 +61,7 @@ def _candidate_mismatches(model: Model) -> Iterator[str]:
         scope = () if candidate.chosen else (("candidate", candidate.name),)
         if (_quantity(model), candidate.ceiling, *scope) not in ceilings:
             yield f"candidate {number}: no claim gives its ceiling of {candidate.ceiling}"
-        if model.floor and candidate.floor is not None and (candidate.floor, candidate.name) not in floors:
+        if model.floor is not None and candidate.floor is not None and (candidate.floor, candidate.name) not in floors:
             yield f"candidate {number}: no claim gives its floor of {candidate.floor}"
 
 

@@ -5,19 +5,16 @@ import math
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from atmost._support.numbers import percent
 from atmost.bounds import binomial_lower
 from atmost.errors import InputError
-from atmost.tables import Column, Labels, Table, class_key
-
-Words = NDArray[np.uint64]
+from atmost.tables import Labels, Table
+from atmost.tables.hashing import Words, column_words, label_words
 
 SKETCH_SIZE = 128
 _FALSE_ALARM = 1e-6
 _FEWEST_DISTINCT = 12
-_MISSING = np.uint64(0xFFF8_0000_0000_0001)
 
 
 class Fingerprint(msgspec.Struct, frozen=True):
@@ -42,9 +39,8 @@ class Fingerprint(msgspec.Struct, frozen=True):
 class RowHashes:
     def __init__(self, table: Table, labels: Labels) -> None:
         digest, hashes = hashlib.sha256(), np.zeros(len(table), np.uint64)
-        label_words = _text_words([class_key(label) for label in labels.classes])[labels.codes]
         for position in range(len(table.columns) + 1):
-            words = _words(table.columns[position - 1]) if position else label_words
+            words = column_words(table.columns[position - 1]) if position else label_words(labels)
             digest.update(words.astype("<u8", copy=False).data)
             hashes = _mixed(hashes ^ _mixed(words))
         self.sha256, self.rows = digest.hexdigest(), len(table)
@@ -70,24 +66,6 @@ class RowHashes:
         if binomial_lower(shared, len(comparable), _FALSE_ALARM) > seen.repeats:
             share = percent(shared / len(comparable), "nearest")
             raise InputError(f"about {share} of {what} are rows that the model was trained on. {advice}")
-
-
-def _words(column: Column) -> Words:
-    if column.kind == "category":
-        words = _text_words([*column.categories, ""])[column.values]
-    elif column.kind == "real":
-        # 3.0 must hash as 3 does, since a column's type can differ between two files that share rows.
-        is_whole = (np.abs(column.values) < 2.0**63) & (np.trunc(column.values) == column.values)
-        whole = np.where(is_whole, column.values, 0).astype(np.int64)
-        words = np.where(is_whole, whole, column.values.view(np.int64)).view(np.uint64)
-    else:
-        words = np.ascontiguousarray(column.values).view(np.uint64)
-    return words if column.missing is None else np.where(column.missing, _MISSING, words)
-
-
-def _text_words(texts: list[str]) -> Words:
-    digests = (hashlib.blake2b(text.encode(errors="backslashreplace"), digest_size=8).digest() for text in texts)
-    return np.frombuffer(b"".join(digests), "<u8")
 
 
 def _mixed(words: Words) -> Words:

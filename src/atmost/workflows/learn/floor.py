@@ -12,7 +12,7 @@ from fractions import Fraction
 from typing import Any
 
 from atmost._support.notices import progress
-from atmost._support.shuffle import permutation
+from atmost._support.shuffle import Seed, permutation
 from atmost.certificate import Claim
 from atmost.certificate.claim import Scope
 from atmost.classes.base import Budget, BuiltinClass
@@ -31,12 +31,12 @@ def schedule(hypothesis_class: Any, rows: int, n_features: int) -> dict[int, Fra
     return {size: (1 - FULL_SEARCH_SHARE) / len(sizes) for size in sizes} | {rows: FULL_SEARCH_SHARE}
 
 
-def subsample(examples: Examples, size: int, seed: int) -> Examples:
+def subsample(examples: Examples, size: int, seed: Seed) -> Examples:
     return examples if size == len(examples) else examples.take(permutation(len(examples), seed, "floor")[:size])
 
 
 def subsample_minima(
-    hypothesis_class: Any, examples: Examples, sizes: list[int], seed: int, budget: Budget
+    hypothesis_class: Any, examples: Examples, sizes: list[int], seed: Seed, budget: Budget
 ) -> Iterator[tuple[int, int]]:
     """(rows, proved least errors) for rising sizes, while time lasts."""
     for size in sizes:

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
-from atmost._support.documents import Document, Saveable, check_format, convert, to_document
-from atmost.certificate import Certificate
+from atmost._support.documents import Document, check_format, convert, to_document
+from atmost._support.shuffle import Seed
+from atmost.certificate import Certificate, Certified
 from atmost.certificate.certificate import refuse_edited, refuse_mismatches
 from atmost.certificate.methods.base import Count
 from atmost.certificate.seal import digest
@@ -36,6 +37,7 @@ class Split(msgspec.Struct, frozen=True):
         rows: All the rows given, those of a test table aside.
         held_out: How many rows were held out, or how many groups if there are `groups`.
         half: Where each half was held out in turn, the one that certifies this model.
+        rows_sha256: The hash of the rows that the draws depend on, beside the seed. The first release had none.
     """
 
     seed: Count
@@ -44,6 +46,11 @@ class Split(msgspec.Struct, frozen=True):
     held_out: Count
     groups: Count | None = None
     half: Literal["first", "last"] | None = None
+    rows_sha256: str | None = None
+
+    @property
+    def draw(self) -> Seed:
+        return Seed(self.seed, self.rows_sha256)
 
     @property
     def ways(self) -> int:
@@ -108,10 +115,11 @@ class Record(msgspec.Struct, frozen=True):
     cost: dict[str, Count] | None
     rows_needed: int | None
     data: Origin
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
-class Model(Saveable):
+class Model(Certified):
     """A learned hypothesis with its guarantees.
 
     Attributes:
@@ -197,7 +205,10 @@ class Model(Saveable):
                 f"a model of the class {self.hypothesis_class!r} cannot be saved: it is Python code, which JSON cannot"
                 " hold, and loading a pickle would run whatever code is in it. Save model.certificate instead"
             )
-        return facts | {"certificate": self.certificate._document(), "floor": self.floor and self.floor._document()}
+        return facts | {
+            "certificate": self.certificate._document(),
+            "floor": None if self.floor is None else self.floor._document(),
+        }
 
     @classmethod
     def _from_document(cls, document: Document) -> "Model":

@@ -63,7 +63,7 @@ def search_mismatches(model: Model, samples: Samples, budget: Budget) -> Iterato
         if not least or (number > 1 and documents.get(name) is None):
             continue
         searched: BuiltinClass = model.hypothesis_class if number == 1 else class_from_document(documents[name] or {})
-        fit = subsample(samples.for_floor, rows, model._record.split.seed).search(
+        fit = subsample(samples.for_floor, rows, model._record.split.draw).search(
             searched, budget.time_limit, budget.threads
         )
         if fit.errors < least:

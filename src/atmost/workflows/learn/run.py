@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from atmost._support.documents import Document
-from atmost._support.notices import progress
+from atmost._support.notices import notes_taken, progress, taking_notes
 from atmost._support.numbers import Number, exact, exact_percent, proportion, resolve_delta
 from atmost.certificate import INDEPENDENT_GROUPS, INDEPENDENT_ROWS, Certificate, Test, issue, parse_requirement
 from atmost.classes.base import Budget, BuiltinClass
@@ -43,6 +43,7 @@ _FIXED_MEMBERS = "No member of the finite class was fitted on, or chosen by look
 _OWN_FACTS = "The class's own errors_lower, and the facts that it states of its capacity, are true."
 
 
+@taking_notes
 def learn(
     X: Any,
     y: Any = None,
@@ -207,6 +208,7 @@ def _assemble(
         cost=plan.costs,
         rows_needed=rows_needed,
         data=origin,
+        notes=notes_taken(),
     )
     provenance: Document = {"data_sha256": origin.training and origin.training.sha256, **reading_facts(reading)}
     if (facts := facts_document(chosen.fit.hypothesis, hypothesis_class, record)) is not None:
@@ -218,11 +220,13 @@ def _assemble(
         for claim in trial.ceilings
     ]
     assumptions = _assumptions(plan)
-    certificate = issue(claims, plan.delta, tests=tests, assumptions=assumptions, provenance=provenance)
+    certificate = issue(
+        claims, plan.delta, tests=tests, assumptions=assumptions, notes=record.notes, provenance=provenance
+    )
     floor: Certificate | None = None
     if chosen.floor is not None:
         floors = [trial.floor for trial in (chosen, *others) if trial.floor is not None]
-        floor = issue(floors, plan.delta, assumptions=assumptions, provenance=provenance)
+        floor = issue(floors, plan.delta, assumptions=assumptions, notes=record.notes, provenance=provenance)
     takes_array = examples.given is None and not isinstance(hypothesis_class, BuiltinClass)
     return Model(chosen.fit.hypothesis, hypothesis_class, certificate, floor, record, _takes_array=takes_array)
 

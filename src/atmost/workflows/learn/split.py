@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.shuffle import permutation
+from atmost._support.shuffle import Seed, permutation
 from atmost.errors import InputError
 from atmost.tables import Rows
 
@@ -28,14 +28,14 @@ def held_out_count(units: int, share: Fraction | None, noun: str = "row") -> int
     return min(max(int((share or DEFAULT_SHARE) * units), 1), units - 1)
 
 
-def split_rows(units: NDArray[np.int64], held_out: int, seed: int, *, last: bool = False) -> Parts:
+def split_rows(units: NDArray[np.int64], held_out: int, seed: Seed, *, last: bool = False) -> Parts:
     """Hold out the first or last units of a seeded permutation. `units` numbers each row's unit, from 0 up."""
     is_held = np.zeros(int(units.max()) + 1, dtype=bool)
     is_held[permutation(len(is_held), seed, "holdout")[:: -1 if last else 1][:held_out]] = True
     return Parts(np.flatnonzero(~is_held[units]), np.flatnonzero(is_held[units]))
 
 
-def one_row_per_group(groups: NDArray[np.int64], seed: int) -> Rows:
+def one_row_per_group(groups: NDArray[np.int64], seed: Seed) -> Rows:
     """A uniformly random row of each group. These rows are independent, as the groups are."""
     order = permutation(len(groups), seed, "representatives")
     return np.sort(order[np.unique(groups[order], return_index=True)[1]])

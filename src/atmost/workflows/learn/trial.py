@@ -35,11 +35,11 @@ class Samples:
         if split.method != "holdout":
             return cls(examples, data.test, None, examples)
         units = np.arange(len(examples)) if groups is None else groups
-        parts = split_rows(units, split.held_out, split.seed, last=split.half == "last")
+        parts = split_rows(units, split.held_out, split.draw, last=split.half == "last")
         training, held_out = examples.take(parts.training), examples.take(parts.held_out)
         if groups is None:
             return cls(training, held_out, None, training)
-        return cls(training, held_out, groups[parts.held_out], examples.take(one_row_per_group(groups, split.seed)))
+        return cls(training, held_out, groups[parts.held_out], examples.take(one_row_per_group(groups, split.draw)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +82,6 @@ def _search_with_floor(name: str, plan: SearchPlan, samples: Samples, budget: Bu
     minima = {rows: fit.errors_lower if same_rows else 0}
     if not (same_rows and fit.optimal):
         sizes = [size for size in shares if size < rows or not same_rows]
-        minima |= floor.subsample_minima(hypothesis_class, samples.for_floor, sizes, plan.split.seed, budget)
+        minima |= floor.subsample_minima(hypothesis_class, samples.for_floor, sizes, plan.split.draw, budget)
     quantity = "best_error" if same_rows else "best_group_error"
     return fit, cut_short, floor.highest_floor(quantity, minima, shares, plan.delta_each, {"candidate": name})

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from atmost._support.documents import Document, Saveable, check_format, convert, to_document
+from atmost._support.documents import Document, check_format, convert, to_document
 from atmost._support.text import listed, printable
-from atmost.certificate import Certificate, Claim, Outcome, Verdict, parse_requirement
+from atmost.certificate import Certificate, Certified, Claim, Outcome, Verdict, parse_requirement
 from atmost.certificate.certificate import refuse_edited, refuse_mismatches
 from atmost.certificate.methods.counts import Mistakes
 from atmost.certificate.methods.paired import Disagreements
@@ -19,7 +19,7 @@ FORMAT = "atmost.selection/1"
 
 
 @dataclass(frozen=True)
-class Selection(Saveable):
+class Selection(Certified):
     """The best of several models, and those that the rows cannot tell from it.
 
     Attributes:
@@ -127,8 +127,10 @@ class Selection(Saveable):
 
     def _document(self) -> Document:
         certificates = {"certificate": self.certificate, "difference": self.difference}
-        tagged = {name: certificate and certificate._document() for name, certificate in certificates.items()}
-        return {"format": FORMAT, **to_document(self), **tagged}
+        tagged = {
+            name: None if certificate is None else certificate._document() for name, certificate in certificates.items()
+        }
+        return {"format": FORMAT, **to_document(self), **self.certificate._notes_document(), **tagged}
 
     def __str__(self) -> str:
         lines = [

@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from atmost._support.documents import Document, convert
 from atmost._support.files import PathLike
+from atmost._support.notices import notes_taken, taking_notes
 from atmost._support.numbers import Number, resolve_delta, whole
 from atmost.certificate import INDEPENDENT_ROWS, Certificate, Requirement, issue, parse_requirements
 from atmost.errors import InputError, VerificationError
@@ -27,6 +29,7 @@ _FIXED_BASELINE = "In each required difference, one model and its place were fix
 _EXAMPLE = 'a dict such as {"small": ..., "large": ...}, or a frame with a column for each model'
 
 
+@taking_notes
 def select(
     y_true: Any = None,
     y_pred: Any = None,
@@ -184,6 +187,7 @@ def _conclude(
     ]
     provenance = {"data_sha256": board.data_sha256, "rows": board.rows, "select": request, **reading_facts(reading)}
     differences = contest.differences()
+    certified = partial(issue, delta=delta, assumptions=assumptions, notes=notes_taken(), provenance=provenance)
     return Selection(
         best=contest.ranking[0],
         tied=contest.tied(),
@@ -191,8 +195,8 @@ def _conclude(
         tried=tried,
         lower_is_better=lower_is_better,
         p_value=contest.p_value(),
-        certificate=issue(contest.claims(), delta, tests=tests, assumptions=assumptions, provenance=provenance),
-        difference=issue(differences, delta, assumptions=assumptions, provenance=provenance) if differences else None,
+        certificate=certified(contest.claims(), tests=tests),
+        difference=certified(differences) if differences else None,
         comparisons=contest.comparisons(),
     )
 

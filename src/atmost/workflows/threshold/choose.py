@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from atmost._support.documents import Document
-from atmost._support.notices import notice
+from atmost._support.notices import notes_taken, notice
 from atmost._support.numbers import to_float, whole
+from atmost._support.shuffle import Seed
 from atmost.bounds._arguments import Floats
 from atmost.bounds._search import least
 from atmost.certificate import FIXED_MODEL, INDEPENDENT_ROWS, Claim, Requirement, Test, issue, parse_requirements
@@ -89,6 +90,7 @@ class Task:
             self.delta,
             tests=tests,
             assumptions=[INDEPENDENT_ROWS, FIXED_MODEL, *assumptions],
+            notes=notes_taken(),
             provenance={"data_sha256": digest.hexdigest(), "rows": len(scores), "seed": self.seed, **facts},
         )
         reachable, rows_needed = search.shortfall() if cut is None else ({}, None)
@@ -134,7 +136,7 @@ class _Search:
         if top := self.requirements.get("top"):
             has_floor = "negatives" in self.requirements
             self.top = run_top_test(
-                scores, bad, top.quantity, self.targets["top"], self.delta, task.seed, every_cut=has_floor
+                scores, bad, top.quantity, self.targets["top"], self.delta, Seed(task.seed, None), every_cut=has_floor
             )
 
     def _rate(self, role: str) -> Fraction:

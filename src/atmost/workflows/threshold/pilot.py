@@ -14,7 +14,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from atmost._support.shuffle import random_keys
+from atmost._support.shuffle import Seed, random_keys
 from atmost.bounds._arguments import Floats, log_share
 from atmost.certificate.methods.cuts import AtCut, Bet, Ladder, allowed_rate, bet_wins, certified_cuts
 
@@ -47,7 +47,7 @@ def counts_from_top(scores: Floats, bad: Flags, cuts: Floats) -> tuple[Integers,
 
 
 def run_top_test(
-    scores: Floats, bad: Flags, quantity: str, target: float, delta: Fraction, seed: int, *, every_cut: bool
+    scores: Floats, bad: Flags, quantity: str, target: float, delta: Fraction, seed: Seed, *, every_cut: bool
 ) -> TopTest:
     """Set a random tenth of the rows aside as the pilot, unless there are so few that a bet is best in any case.
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.documents import Document, Saveable, check_format, convert, to_document
+from atmost._support.documents import Document, check_format, convert, to_document
 from atmost._support.numbers import percent
 from atmost._support.text import printable
 from atmost.bounds._arguments import Floats
-from atmost.certificate import Certificate, Claim, Outcome, Verdict
+from atmost.certificate import Certificate, Certified, Claim, Outcome, Verdict
 from atmost.certificate.certificate import refuse_mismatches
 from atmost.certificate.methods.cuts import METHODS, Comparison, counts_at_cut
 from atmost.errors import InputError
@@ -73,7 +73,7 @@ def estimates_from(counts: dict[str, int]) -> dict[str, float]:
 
 
 @dataclass(frozen=True)
-class Cut(Saveable):
+class Cut(Certified):
     """A cut on a score that provably meets the requirements, or the finding that none could be certified.
 
     Attributes:
@@ -161,7 +161,8 @@ class Cut(Saveable):
         return convert(document, cls, "the threshold")
 
     def _document(self) -> Document:
-        return {"format": FORMAT, **to_document(self), "certificate": self.certificate._document()}
+        notes, certificate = self.certificate._notes_document(), self.certificate._document()
+        return {"format": FORMAT, **to_document(self), **notes, "certificate": certificate}
 
     @property
     def _rule(self) -> str:
@@ -174,6 +175,6 @@ class Cut(Saveable):
 
     def __str__(self) -> str:
         if self.threshold is None:
-            return "No cut could be certified."
+            return "\n".join(["No cut could be certified.", *(f"Note: {printable(each)}" for each in self.notes)])
         estimates = ", ".join(f"{name} {percent(value, 'nearest')}" for name, value in self.estimates.items())
         return f"{self._rule}\n{self.certificate}\nEstimates, not certified: {estimates}"

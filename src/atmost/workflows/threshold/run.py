@@ -7,6 +7,7 @@ import msgspec
 
 from atmost._support.documents import Document, convert
 from atmost._support.files import PathLike
+from atmost._support.notices import taking_notes
 from atmost._support.numbers import Number, resolve_delta
 from atmost.certificate import Certificate
 from atmost.errors import InputError, VerificationError
@@ -22,6 +23,7 @@ from atmost.workflows.threshold.inputs import ColumnNames, from_arrays, from_tab
 from atmost.workflows.threshold.result import Cut
 
 
+@taking_notes
 def threshold(
     y_true: Any,
     scores: Any = None,

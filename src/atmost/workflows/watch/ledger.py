@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from atmost._support.documents import convert, to_document
-from atmost._support.shuffle import permutation
+from atmost._support.shuffle import Seed, permutation
 from atmost.certificate.methods.base import Count
 from atmost.errors import InputError
 from atmost.tables import Rows
@@ -70,7 +70,7 @@ class Ledger(msgspec.Struct):
 
 
 def order(rows: int, seed: int | None) -> Rows:
-    return np.arange(rows) if seed is None else permutation(rows, seed, "watch")
+    return np.arange(rows) if seed is None else permutation(rows, Seed(seed, None), "watch")
 
 
 def absorb(digest: "hashlib._Hash", batch: Batch, start: int, stop: int) -> None:

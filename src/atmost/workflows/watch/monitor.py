@@ -8,11 +8,20 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.documents import Document, Saveable, check_format, convert
+from atmost._support.documents import Document, check_format, convert
 from atmost._support.notices import notice
 from atmost._support.numbers import Number, proportion, resolve_delta
 from atmost._support.text import counted
-from atmost.certificate import FIXED_MODEL, INDEPENDENT_ROWS, Certificate, Claim, Verdict, issue, parse_requirements
+from atmost.certificate import (
+    FIXED_MODEL,
+    INDEPENDENT_ROWS,
+    Certificate,
+    Certified,
+    Claim,
+    Verdict,
+    issue,
+    parse_requirements,
+)
 from atmost.certificate.certificate import refuse_mismatches
 from atmost.certificate.methods.base import Count
 from atmost.certificate.seal import digest
@@ -36,7 +45,7 @@ class _Saved(msgspec.Struct):
     certificate: Document
 
 
-class Monitor(Saveable):
+class Monitor(Certified):
     """Takes rows as they are labelled, and gives a verdict as soon as one is proved.
 
     The verdict is wrong with a chance of at most δ, however often it is looked at and whenever you stop. It is final:
@@ -236,7 +245,7 @@ class Monitor(Saveable):
     def _document(self) -> Document:
         seen, certificate = sorted(self._classes_seen), self.certificate._document()
         saved = _Saved(self._saved_verdict or self.verdict, self._rows, self._expect, self._positive, seen, certificate)
-        return {"format": FORMAT, **msgspec.structs.asdict(saved)}
+        return {"format": FORMAT, **msgspec.structs.asdict(saved), **self.certificate._notes_document()}
 
     @classmethod
     def _from_document(cls, document: Document) -> "Monitor":
