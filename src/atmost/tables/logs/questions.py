@@ -68,6 +68,7 @@ def read_log(
     high_is_bad: bool = False,
     seed: int = 0,
     fields: Sequence[str] = (),
+    first_release: bool = False,
 ) -> Questions:
     """Read a log, or a folder that holds one run.
 
@@ -79,6 +80,7 @@ def read_log(
         high_is_bad: For a value that is required to be low. A sample with no score then gets the greatest one.
         seed: Decides which epoch stands for each question, under a right-or-wrong metric.
         fields: Entries of each question's `doc` or `metadata` to keep. "task" is always on offer.
+        first_release: Read as the first release did, to count a file that it saved again.
     """
     options, name, seed = options or LogOptions(), printable(path), whole(seed, "seed")
     if right_or_wrong and value_range is not None:
