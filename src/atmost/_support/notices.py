@@ -44,11 +44,11 @@ def note(sentence: str) -> None:
 
 
 def taking_notes(verb: Callable[P, R]) -> Callable[P, R]:
-    """Give each call of a verb notes of its own, for `notes_taken`."""
+    """Give each call of a verb notes of its own, for `notes_taken`. They begin with those of any verb that calls it."""
 
     @functools.wraps(verb)
     def with_notes(*arguments: P.args, **keywords: P.kwargs) -> R:
-        token = _notes.set({})
+        token = _notes.set(dict.fromkeys(notes_taken()))
         try:
             return verb(*arguments, **keywords)
         finally:

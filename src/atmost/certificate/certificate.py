@@ -120,7 +120,7 @@ class Certificate(Saveable):
 
     def _document(self) -> Document:
         document = {"format": FORMAT, **to_document(self)}
-        del document["notes"]
+        document.pop("notes", None)
         return document | self._notes_document()
 
     def _notes_document(self) -> Document:

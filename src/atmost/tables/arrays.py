@@ -12,6 +12,7 @@ from atmost.errors import InputError
 from atmost.tables.cells import Cells, array_cells, exact_array, is_frame_like, quoted
 from atmost.tables.columns import default_names, match_trained
 from atmost.tables.features import as_preferred, typed_column
+from atmost.tables.pairing import note_unpaired
 from atmost.tables.table import Column, ColumnType, Table
 
 
@@ -31,7 +32,7 @@ def as_table(X: Any, like: Sequence[ColumnType] | None = None) -> Table:
     if not isinstance(X, Mapping) and not is_frame_like(X):
         return _array_table(exact_array(X, "X"), like)
     if isinstance(X, Mapping):
-        given = named_columns(X)
+        note_unpaired(given := named_columns(X))
         names = list(given) if like is None else match_trained(list(given), like)
         # With no column wanted, one is still read, to know the number of rows.
         columns = [array_cells(name, given[name]) for name in names or list(given)[:1]]
@@ -96,7 +97,7 @@ def _table(columns: Sequence[Cells], n_rows: int, like: Sequence[ColumnType] | N
     if like is None:
         return Table(tuple(map(typed_column, columns)), n_rows)
     pairs = zip(columns, like, strict=True)
-    return Table(tuple(typed_column(cells._replace(name=old.name), old.kind) for cells, old in pairs), n_rows)
+    return Table(tuple(typed_column(cells._replace(name=old.name), old.read_as) for cells, old in pairs), n_rows)
 
 
 def _table_like(table: Table, like: Sequence[ColumnType]) -> Table:
@@ -113,7 +114,7 @@ def _table_like(table: Table, like: Sequence[ColumnType]) -> Table:
 def _column_like(column: Column, trained: ColumnType) -> Column:
     if column.kind == trained.kind or {column.kind, trained.kind} == {"real", "integer"}:
         return replace(as_preferred(column, trained.kind), name=trained.name)
-    return typed_column(Cells(trained.name, _natural_values(column), column.missing), trained.kind)
+    return typed_column(Cells(trained.name, _natural_values(column), column.missing), trained.read_as)
 
 
 def _natural_values(column: Column) -> NDArray[Any]:

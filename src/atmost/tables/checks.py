@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from atmost._support.notices import notice
+from atmost._support.notices import note, notice
 from atmost._support.text import counted, listed
 from atmost.errors import InputError
 from atmost.tables import limits, strays
@@ -152,7 +152,7 @@ class Naming:
             kept = doubtful if one.role == "segment" else {name for name in doubtful if name in real}
         if kept and policy != "class":
             kind = "segments" if one.role == "segment" else "classes"
-            notice(f"{listed(sorted(kept))}: read as {kind}, not as missing values; --na WORD says otherwise")
+            note(f"{listed(sorted(kept))}: read as {kind}, not as missing values; --na WORD says otherwise")
         if not (absent := (sure | doubtful) - kept):
             return
         allowed = ("drop",) if one.role in ("group", "id") else ("error", "drop", "class")
@@ -164,7 +164,7 @@ class Naming:
         one.keys |= dict.fromkeys(one.texts(absent), key)
         fate = "left out, so the result says nothing about such rows" if key is None else f"named {MISSING}"
         fate = "counted as wrong" if policy == "error" and one.role != "segment" else fate
-        notice(f"{counted(rows, 'row') if counting else 'rows'} with no {quoted(one.column)}: {fate}")
+        note(f"{counted(rows, 'row') if counting else 'Rows'} with no {quoted(one.column)}: {fate}")
 
     def _missing_error(self, one: Field, absent: set[str], sure: set[str]) -> InputError:
         rows = sum(one.rows[text] for text in one.texts(absent))
@@ -278,11 +278,14 @@ class Naming:
         if texts & {"true", "false"} and any(text[-1:].isdigit() for text in texts):
             notice("true and false are matched with 1 and 0")
         if words := strays.words_among_numbers(truth.rows_by_name):
-            notice(f"{quoted(truth.column)} holds numbers, but also {_shown(words)}: read as classes")
+            note(f"{quoted(truth.column)} holds numbers, but also {_shown(words)}: read as classes")
         labels = truth.names
-        unknown = set().union(*(one.names for one in predictions)) - labels - {"0", "1", "-1"}
+        predicted = set().union(*(one.names for one in predictions))
+        if predictions:
+            strays.note_unlabelled(truth.rows_by_name, predicted, "taken as a class that is never predicted")
+        unknown = predicted - labels - {"0", "1", "-1"}
         if unknown and len(labels) <= _MANY_ROWS:
-            notice(f"predicted but never a label, so always counted as wrong: {_shown(unknown)}")
+            note(f"Some classes are predicted but never a label, so always counted as wrong: {_shown(unknown)}")
 
 
 def _shown(names: Iterable[str]) -> str:

@@ -70,6 +70,10 @@ USUAL_NAMES = {
 # A lone "y" is as likely to be a value (yes) as a name, so it does not mark a row as the header.
 ROLE_OF = {fold(name): role for role, tiers in USUAL_NAMES.items() for tier in tiers for name in tier if name != "y"}
 _ID_NAME = re.compile(r"(?i:(?:^|[\s_.\-])(?:id|uid|uuid)$)|[a-z](?:ID|Id)$")
+_WEIGHT_NAME = re.compile(
+    r"(?:sample|sampling|row|case|instance|example|obs|observation|record|class|survey|design|importance|frequency|freq"
+    r"|propensity|ipw?|eval|test)\.?(?:weights?|wgt|wt)|[pf]weights?|ipt?w|(?P<plain>weights?|wgt|wts?|w)"
+)
 
 
 def usual_column(names: Sequence[str], role: str) -> str | None:
@@ -88,6 +92,12 @@ def usual_column(names: Sequence[str], role: str) -> str | None:
 
 def looks_like_id(name: str) -> bool:
     return bool(_ID_NAME.search(name))
+
+
+def looks_like_weight(name: str, *, among_features: bool = False) -> bool:
+    """Among features, a plain "weight" is more likely a patient's than a row's."""
+    match = _WEIGHT_NAME.fullmatch(fold(name))
+    return match is not None and not (among_features and match["plain"])
 
 
 class Names:

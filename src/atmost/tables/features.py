@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from atmost.errors import InputError
 from atmost.tables.cells import IN_MEMORY, Cells, Context, quoted
-from atmost.tables.spellings import Spellings, masked_column
+from atmost.tables.spellings import Spellings, masked_column, note_leading_zeros
 from atmost.tables.table import Column
 
 _PLAIN_CHARACTERS = re.compile(r"[0-9eE+\-. ]*")
@@ -20,18 +20,18 @@ def typed_column(cells: Cells, kind: str | None = None, context: Context = IN_ME
     "integer" and "real" are preferences: where the values would have to be rounded, the other one is used.
     """
     native = cells.values.dtype.kind
-    if kind == "category" or (kind is None and cells.categorical):
-        return Spellings(cells, context).categories()
+    if kind in ("category", "code") or (kind is None and cells.categorical):
+        return Spellings(cells, context).categories(keeps_na=kind == "code")
     if native in "biufm" and kind != "time" and not context.options.na:
         return as_preferred(_from_numbers(cells, context), kind)
     if native == "M" and kind in (None, "time"):
         return _from_times(cells, context)
-    if kind != "time" and (plain := _plain_numbers(cells, context)) is not None:
+    if kind != "time" and (plain := _plain_numbers(cells, context, kind)) is not None:
         return as_preferred(plain, kind or "integer")
     return as_preferred(Spellings(cells, context).column(kind), kind)
 
 
-def _plain_numbers(cells: Cells, context: Context) -> Column | None:
+def _plain_numbers(cells: Cells, context: Context, kind: str | None) -> Column | None:
     """The quick way for the usual column of text, in which every cell is empty or a number as a program writes it."""
     if cells.values.dtype.kind not in "OU" or cells.missing is not None:
         return None
@@ -46,26 +46,29 @@ def _plain_numbers(cells: Cells, context: Context) -> Column | None:
     point_is_decimal = "." not in joined or (context.options.decimal or context.decimal() or ".") == "."
     if not point_is_decimal or (abs(values) >= 2**53).any():
         return None
+    if kind is None:
+        note_leading_zeros(cells.name, joined)
     return masked_column(cells.name, "real", values, np.isnan(values))
 
 
 def finite_numbers(
-    cells: Cells, context: Context, within: tuple[float, float] | None = None
+    cells: Cells, context: Context, within: tuple[float, float] | None = None, *, has_worst: bool = False
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_] | None]:
     """A column of scores or values as float64, and where it is missing.
 
-    `--missing drop` allows that, and so does `--missing error` for values `within` a range, since one end is the worst.
+    `--missing drop` allows that, and so does `--missing error` for values that have a worst, as those `within` a range do.
     """
     column = typed_column(cells, "real", context)
     shown = Cells(cells.name, column.values, column.missing)
     if column.kind != "real":
         rounded = (column.values > 2**53) | (column.values < -(2**53))
         _refuse_any(rounded, shown, context, "which float64 does not hold exactly; rescale the column")
-    if column.missing is not None and context.options.missing not in ("drop", "error" if within else "drop"):
+    has_worst = has_worst or within is not None
+    if column.missing is not None and context.options.missing not in ("drop", "error" if has_worst else "drop"):
         raise InputError(
             f"{context.place(int(column.missing.argmax()))}: {quoted(cells.name)} is missing (empty or NaN)."
             " Fill it in, or leave such rows out with --missing drop"
-            + (", or give them the worst value in the range with --missing error" if within else "")
+            + (", or give them the worst value in the range with --missing error" if has_worst else "")
         )
     if within is not None:
         outside = (column.values < within[0]) | (column.values > within[1])

@@ -6,6 +6,7 @@ from typing import Any
 from atmost.tables.arrays import common_length, named_columns
 from atmost.tables.cells import Cells, array_cells, row_number
 from atmost.tables.options import ReadOptions
+from atmost.tables.pairing import note_unpaired
 from atmost.tables.reader import Reader
 
 BATCH_ROWS = 2**20
@@ -22,6 +23,8 @@ class MemoryReader(Reader):
         self.names, self.options = list(self._cells), options
         self._n_rows = common_length(list(self._cells.values()))
         self.large = self._n_rows > MANY_ROWS
+        self.given = columns
+        note_unpaired(columns)
 
     def batches(self, columns: Sequence[str]) -> Iterator[list[Cells]]:
         for start in range(0, self._n_rows, BATCH_ROWS):

@@ -22,7 +22,7 @@ _SHAPES: dict[str, tuple[Any, str]] = {
     "type": (Mapping, "a dict such as {'zip': 'category'}"),
     "na": (Iterable, "a list of words"),
 }
-_TYPES = ("number", "real", "integer", "time", "category")
+_TYPES = ("number", "real", "integer", "time", "category", "code")
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "bar": "|", "space": " "}
 
 
@@ -44,7 +44,8 @@ class ReadOptions:
         missing: What to do where a label, prediction or segment is missing. "error" counts the row as a mistake,
             "drop" leaves it out, and "class" takes the missing value as a name like any other.
         na: More words that mean "missing".
-        type: Feature columns' types by name: "number", "time" or "category".
+        type: Feature columns' types by name: "number", "time", "category", or "code" for categories among which
+            NA and the like are names, and only an empty cell is missing.
         as_is: Take names as written, even if they look alike, look like scores or hold line breaks.
     """
 
@@ -72,7 +73,7 @@ class ReadOptions:
                 raise InputError(f"--{name} is one of {listed(map(repr, choices[1:]))}, not {getattr(self, name)!r}")
         for column, kind in self.type.items():
             if kind not in _TYPES:
-                raise InputError(f"the type of {column!r} is one of number, time and category, not {kind!r}")
+                raise InputError(f"the type of {column!r} is one of number, time, category and code, not {kind!r}")
         for name, count in (("skip", self.skip or 0), ("skip-footer", self.skip_footer or 0)):
             if not isinstance(count, int) or not 0 <= count <= 10_000:
                 raise InputError(f"--{name} is a whole number from 0 to 10,000, not {count!r}")

@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,8 @@ class Reader(ABC):
     has_header = True
     # Whether it has a row index, which `count` and `spread` then take under the name ROW_INDEX.
     has_index = False
+    # The objects that the caller passed, by name, since those of pandas have an index of their own.
+    given: Mapping[str, Any] = MappingProxyType({})
     # Whether the rows stay in an engine, so that no message may go looking for one.
     remote = False
     # Whether a look at the first rows is worth its cost, before all of them are grouped.

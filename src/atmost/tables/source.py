@@ -4,27 +4,32 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.notices import notice
+from atmost._support.notices import note
 from atmost._support.text import counted, listed
 from atmost.errors import InputError
 from atmost.tables import limits
 from atmost.tables.cells import Cells, Context, quoted, to_type
 from atmost.tables.checks import Field, Naming
-from atmost.tables.columns import Names, looks_like_id, match_name, match_trained
+from atmost.tables.columns import ROW_INDEX, Names, looks_like_id, looks_like_weight, match_name, match_trained
 from atmost.tables.features import finite_numbers, typed_column
+from atmost.tables.ids import is_id_by_contents, is_id_by_name
 from atmost.tables.labels import labels_from, plain_label
 from atmost.tables.names import cell_text, class_key, key_label
+from atmost.tables.pairing import note_repeated_index
 from atmost.tables.reader import Grid, GridTally, Reader, Tally, add_to_grid, check_combinations, joined, objects
+from atmost.tables.strays import note_if_regression
 from atmost.tables.table import Column, ColumnType, Labels, Table
 
 # A column whose first values nearly all differ is looked at further.
 _GLANCE_ROWS, _PROBE_ROWS = 2000, 100_000
+_MOST_IDS, _MOST_GLANCED = 4, 60
 
 
 def _digest(cells: Mapping[Any, Any]) -> str:
@@ -159,6 +164,7 @@ class Source(Names):
         cells: Counter[Any] = Counter()
         for keys, rows in self._counts(label=label, prediction=prediction, segment=segment, group=group):
             cells[keys["label"], keys["prediction"], keys.get("segment"), keys.get("group")] += rows
+        note_if_regression({key[0] for key in cells}, lambda: ((*key[:2], rows) for key, rows in cells.items()))
         return Counts(dict(cells))
 
     def correct_counts(self, correct: str, *, segment: str | None = None, group: str | None = None) -> Counts:
@@ -169,9 +175,20 @@ class Source(Names):
         return Counts(dict(cells))
 
     def value_counts(
-        self, value: str, low: float, high: float, steps: int, *, segment: str | None = None, group: str | None = None
+        self,
+        value: str,
+        low: float,
+        high: float,
+        steps: int,
+        *,
+        segment: str | None = None,
+        group: str | None = None,
+        worst: float | None = None,
     ) -> ValueCounts:
-        """Counts of a number in [low, high] by its cell, `floor((x - low) * (steps / (high - low)))`, up to steps."""
+        """Counts of a number in [low, high] by its cell, `floor((x - low) * (steps / (high - low)))`, up to steps.
+
+        Under --missing error a missing value is `worst`. With none given it spans the range, in the cell -1.
+        """
         roles = {role: column for role, column in (("segment", segment), ("group", group)) if column is not None}
         self._probe(roles)
         raw: GridTally = {}
@@ -181,40 +198,77 @@ class Source(Names):
                 add_to_grid(raw, key, *entry)
         self._refuse_empty(len(raw))
         fields = self._named(roles, ((key, entry[0]) for key, entry in raw.items()))
-        self._tell_dropped(sum(entry[0] for key, entry in raw.items() if key[-1] is None), value)
+        self._tell_missing(sum(entry[0] for key, entry in raw.items() if key[-1] is None), value)
         cells: dict[Any, tuple[int, float, float]] = {}
         for (*texts, cell), entry in raw.items():
             keys = {one.role: one.keys[text] for one, text in zip(fields, texts, strict=True)}
+            if cell is None and self.options.missing == "error":
+                cell = -1 if worst is None else min(steps, int((worst - low) * (steps / (high - low))))
+                entry = (entry[0], low, high) if worst is None else (entry[0], worst, worst)
             if cell is not None and None not in keys.values():
                 add_to_grid(cells, (keys.get("segment"), keys.get("group"), cell), *entry)
         self._refuse_empty(len(cells), dropped=True)
         return ValueCounts(cells)
 
-    def _tell_dropped(self, rows: int, column: str) -> None:
+    def _tell_missing(self, rows: int, column: str) -> None:
         if rows:
-            notice(f"{rows:,} rows with no {quoted(column)}: left out, so the result says nothing about such rows")
+            dropped = self.options.missing == "drop"
+            fate = "left out, so the result says nothing about such rows" if dropped else "given the worst value"
+            note(f"{counted(rows, 'row')} with no {quoted(column)}: {fate}")
 
-    def notice_repeated_ids(self, ignoring: Iterable[str | None] = ()) -> str | None:
-        """Say so if a column that is named like an id repeats in the first million rows, and give that column."""
+    def notice_repeated_ids(
+        self, ignoring: Iterable[str | None] = (), *, grouped: bool = False, among_features: bool = False
+    ) -> str | None:
+        """Note what the other columns say of the rows: unused weights, and an id that repeats, which is returned."""
         skipped = set(ignoring)
-        for column in [name for name in self.names if looks_like_id(name) and name not in skipped][:3]:
+        others = [name for name in self.names if name not in skipped]
+        for column in others:
+            if looks_like_weight(column, among_features=among_features) and self._spread(column)[1] > 1:
+                note(
+                    f"{quoted(column)} looks like weights, but every row was counted once. If the rows were sampled at"
+                    " unequal rates, the result is about this sample's mix and not about the data the model will meet"
+                )
+        if grouped:
+            return None
+        note_repeated_index(self._parts[0].given)
+        for column in self._likely_ids(others)[:_MOST_IDS]:
             rows, distinct = self._spread(column)
             if 1 < distinct < rows:
                 scope = f"the first {rows:,} rows" if rows >= limits.ID_CHECK_ROWS else f"{rows:,} rows"
-                notice(
-                    f"{quoted(column)} repeats: {scope} have {distinct:,} distinct values. Rows that share one may not"
-                    f" be independent, and the result assumes that they are; if so, pass --group {to_type(column)}"
+                name = "The unnamed index column" if column == ROW_INDEX else quoted(column)
+                way = "name it, and pass it as --group" if column == ROW_INDEX else f"pass --group {to_type(column)}"
+                note(
+                    f"{name} repeats: {scope} have {distinct:,} distinct values. Rows that share one may not be"
+                    f" independent, and the result assumes that they are; if so, {way}"
                 )
                 return column
         return None
 
+    def _likely_ids(self, columns: Sequence[str]) -> list[str]:
+        """Those with the most distinct values come first. Rows that stay in an engine are judged by names alone."""
+        first, alone = self._parts[0], len(self._parts) == 1
+        # Each file's own index starts again.
+        index = [ROW_INDEX] if first.has_index and alone else []
+        glance = {} if first.remote else _glance(first, columns[:_MOST_GLANCED])
+        named = [name for name in columns if is_id_by_name(name) and (alone or looks_like_id(name))]
+        found = [name for name, rows in glance.items() if is_id_by_contents(name, rows)]
+        if not alone:
+            found = [name for name in found if not next(iter(glance[name])).isdigit() or max(glance[name].values()) > 1]
+        ids = sorted(dict.fromkeys([*named, *found]), key=lambda name: -len(glance.get(name, ())))
+        is_whole = alone and not first.large
+        unique = {name for name, rows in glance.items() if is_whole and len(rows) == rows.total() < _GLANCE_ROWS // 2}
+        return [name for name in ids if name not in unique][: _MOST_IDS - len(index)] + index
+
     def _spread(self, column: str) -> tuple[int, int]:
-        if len(self._parts) == 1:
-            return self._parts[0].spread(column, limits.ID_CHECK_ROWS)
+        """Among the first million rows, how many have a value in this column, and how many distinct ones they have."""
         tally: Tally = Counter()
-        for part in self._parts:
-            if (left := limits.ID_CHECK_ROWS - tally.total()) and (own := match_name(part.names, column)):
-                tally.update(part.count([own], left))
+        # A column that was not asked for must not stop the work, though it holds lists or formulas.
+        with suppress(InputError):
+            if len(self._parts) == 1:
+                return self._parts[0].spread(column, limits.ID_CHECK_ROWS)
+            for part in self._parts:
+                if (left := limits.ID_CHECK_ROWS - tally.total()) and (own := match_name(part.names, column)):
+                    tally.update(part.count([own], left))
         tally.pop(("",), 0)
         return tally.total(), len(tally)
 
@@ -230,10 +284,12 @@ class Source(Names):
         ids: Sequence[str] = (),
         copied: Sequence[str] = (),
         positive: Any = None,
+        worst: float | None = None,
     ) -> Columns:
         """Whole columns, in one pass. The table holds `features`, or else the columns of the model that is `like`.
 
         `ids` are named as classes are, and none may be missing. `copied` columns come as trimmed text, unchecked.
+        Under --missing error a missing number becomes `worst`, and is refused if there is none.
         """
         types = self._feature_types(features, like)
         roles = [("label", label)] * (label is not None) + [("prediction", name) for name in predictions]
@@ -245,20 +301,25 @@ class Source(Names):
         stream = self._cells([name for name, _, _ in types] + [*numbers, *copied] + [name for _, name in named], sizes)
         context = Context(self.options, lambda row: self._place(row, sizes), self._decimal)
         table = tuple(typed_column(next(stream)._replace(name=name), kind, context) for _, name, kind in types)
-        _tell_gaps(table, context)
-        values = {name: finite_numbers(next(stream), context) for name in numbers}
+        _tell_gaps(table)
+        values = {name: finite_numbers(next(stream), context, has_worst=worst is not None) for name in numbers}
         texts = {name: _Coded("id", name, next(stream)) for name in copied}
         coded = [_Coded(role, name, next(stream)) for role, name in named]
         next(stream, None)
         if label is not None and (features or numbers) and not predictions:
             coded[0].field.is_target = True
         self._naming.name([one.field for one in coded])
+        if label is not None and predictions:
+            note_if_regression(coded[0].field.names, lambda: coded[0].pairs(coded[1]))
 
         kept = np.ones(sum(sizes), bool)
-        for name, (_, missing) in values.items():
+        for name, (array, missing) in values.items():
             if missing is not None:
-                self._tell_dropped(int(missing.sum()), name)
-                kept &= ~missing
+                self._tell_missing(int(missing.sum()), name)
+                if self.options.missing == "error" and worst is not None:
+                    values[name] = np.where(missing, worst, array), None
+                else:
+                    kept &= ~missing
         for one in coded:
             kept &= np.array([key is not None for key in one.distinct_keys()])[one.codes]
         self._refuse_empty(int(kept.sum()), dropped=True)
@@ -280,7 +341,7 @@ class Source(Names):
         """For each feature: its name here, its name in the table, and the type to read it as, if one is set."""
         if like is not None:
             found = match_trained(self.names, like, by_position=not self.has_header)
-            return [(name, trained.name, trained.kind) for name, trained in zip(found, like, strict=True)]
+            return [(name, trained.name, trained.read_as) for name, trained in zip(found, like, strict=True)]
         kinds = {self.column(name, "--type"): kind for name, kind in self.options.type.items()}
         return [(name, name, kinds.get(name)) for name in features]
 
@@ -298,14 +359,29 @@ class Source(Names):
         return self._parts[at].place(row - sum(sizes[:at]))
 
 
-def _tell_gaps(columns: Sequence[Column], context: Context) -> None:
+def _glance(part: Reader, columns: Sequence[str]) -> dict[str, Counter[str]]:
+    """The rows for each value in the first rows of each column that holds plain values."""
+    try:
+        tally = part.count(columns, _GLANCE_ROWS) if columns else Counter()
+    except InputError:
+        half = len(columns) // 2
+        return _glance(part, columns[:half]) | _glance(part, columns[half:]) if half else {}
+    glance: dict[str, Counter[str]] = {name: Counter() for name in columns}
+    for texts, rows in tally.items():
+        for name, text in zip(columns, texts, strict=True):
+            if text:
+                glance[name][text] += rows
+    return glance
+
+
+def _tell_gaps(columns: Sequence[Column]) -> None:
     """A column or a row with no value at all is seldom meant."""
     gaps = {column.name: column.missing for column in columns if column.missing is not None}
     if empty := [name for name, missing in gaps.items() if len(missing) > 1 and missing.all()]:
-        notice(f"there is no value at all in {listed(map(quoted, empty))}")
+        note(f"There is no value at all in {listed(map(quoted, empty))}")
     if len(gaps) == len(columns) > 1 and (bare := np.logical_and.reduce(list(gaps.values()))).any():
-        notice(
-            f"{context.place(int(bare.argmax()))} has no value in any feature ({counted(int(bare.sum()), 'row')} in"
+        note(
+            f"Data row {int(bare.argmax()) + 1:,} has no value in any feature ({counted(int(bare.sum()), 'row')} in"
             " all). If it is not data, such as a row of units, delete it"
         )
 
@@ -323,6 +399,13 @@ class _Coded:
 
     def distinct_keys(self) -> list[str | None]:
         return [self.field.keys[text] for text in self.texts]
+
+    def pairs(self, other: "_Coded") -> Iterator[tuple[str, str, int]]:
+        """The rows for each name here with each name in the other column."""
+        own, theirs = self.distinct_keys(), other.distinct_keys()
+        codes, counts = np.unique(self.codes * len(theirs) + other.codes, return_counts=True)
+        for code, rows in zip(codes.tolist(), counts.tolist(), strict=True):
+            yield own[code // len(theirs)] or "", theirs[code % len(theirs)] or "", rows
 
     def names(self, rows: Any) -> NDArray[Any]:
         names: NDArray[Any] = objects(self.distinct_keys())[self.codes[rows]]

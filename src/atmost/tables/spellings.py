@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.notices import notice
-from atmost._support.text import listed
+from atmost._support.notices import note, notice
+from atmost._support.text import counted, listed
 from atmost.errors import InputError
 from atmost.tables.cells import IN_MEMORY, Cells, Context, quoted, to_type
 from atmost.tables.dates import ORDERS, read_moment
@@ -31,6 +31,8 @@ _NUMERIC = ("number", "real", "integer")
 _STARTS_WITH_DIGIT = re.compile(r"\W{0,2}[0-9]")
 # With this many distinct words, numbers among them are codes, and the words are no slips.
 _MANY_WORDS = 10
+_LEADING_ZERO = re.compile(r" (0[0-9]+)(?![^ ])")
+_CODE = re.compile(r"(?!(?:YES|NO|TRUE|FALSE|MALE)$)[A-Z]{2,5}")
 _TRUTHS = {"true": Numeral(Decimal(1), Decimal(1)), "false": Numeral(Decimal(0), Decimal(0))}
 
 
@@ -38,6 +40,14 @@ def masked_column(name: str, kind: Any, values: NDArray[Any], missing: NDArray[n
     if missing is None or not missing.any():
         return Column(name, kind, np.ascontiguousarray(values))
     return Column(name, kind, np.where(missing, 0, values), missing)
+
+
+def note_leading_zeros(column: str, spaced_texts: str) -> None:
+    if padded := _LEADING_ZERO.search(f" {spaced_texts}"):
+        note(
+            f"{quoted(column)} has leading zeros, as in {quoted(padded[1])}, but was read as numbers, which a rule"
+            f" compares by size. If they are codes, pass --type {to_type(column + '=category')}"
+        )
 
 
 class Spellings:
@@ -56,6 +66,8 @@ class Spellings:
         numbers = {index: numeral for index, numeral in numerals.items() if numeral is not None}
         if kind in _NUMERIC or (kind is None and self._mostly(numbers)):
             self._refuse_strays(numbers, "numbers", kind)
+            if kind is None:
+                note_leading_zeros(self.name, " ".join(text for text in self.texts if text.isdigit()))
             return self._numbers(numbers)
         moments = {index: moment for index in self.present if (moment := read_moment(self.texts[index]))}
         if kind == "time" or self._mostly(moments):
@@ -76,17 +88,28 @@ class Spellings:
         seen: dict[str, str] = {}
         for name in sorted(set(map(category_name, texts))):
             if (other := seen.setdefault(loose_name(name), name)) != name:
-                notice(
-                    f"{quoted(self.name)} has both {quoted(other)} and {quoted(name)}, which count as two categories"
-                )
+                note(f"{quoted(self.name)} has both {quoted(other)} and {quoted(name)}, which count as two categories")
                 break
 
-    def categories(self) -> Column:
-        names = [None if text.lower() in MISSING_WORDS else category_name(text) for text in self.texts]
+    def categories(self, *, keeps_na: bool = False) -> Column:
+        """With `keeps_na`, only an empty cell is missing."""
+        absent = {""} if keeps_na else MISSING_WORDS
+        names = [None if text.lower() in absent else category_name(text) for text in self.texts]
         categories = tuple(sorted({name for name in names if name is not None}))
+        if (
+            not keeps_na
+            and "NA" in self.texts
+            and categories
+            and ("" in self.texts or all(map(_CODE.fullmatch, categories)))
+        ):
+            rows = int(np.isin(self.codes, [at for at, text in enumerate(self.texts) if text == "NA"]).sum())
+            note(
+                f"{quoted(self.name)} is 'NA' in {counted(rows, 'row')}, which was read as missing. If it is a code like"
+                f" {quoted(categories[0])}, keep it by learning with --type {to_type(self.name + '=code')}"
+            )
         positions = {name: position for position, name in enumerate(categories)}
         column = self._spread("category", {i: positions[name] for i, name in enumerate(names) if name is not None})
-        return replace(column, categories=categories)
+        return replace(column, categories=categories, keeps_na=keeps_na)
 
     def _numeral(self, index: int) -> Numeral | None:
         value, text = self.values[index], self.texts[index]

@@ -13,11 +13,17 @@ Label = bool | int | float | str
 Rows = NDArray[np.intp]
 
 
-class ColumnType(msgspec.Struct, frozen=True):
+class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
     """What a model remembers of a column, so that it reads new data the same way."""
 
     name: str
     kind: Kind = msgspec.field(name="type")
+    keeps_na: bool = False
+
+    @property
+    def read_as(self) -> str:
+        """Its type, as --type takes it."""
+        return "code" if self.keeps_na else self.kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +33,7 @@ class Column:
     `values` is float64 for "real", int64 for "integer", int64 nanoseconds since 1970 for "time", and int64 positions
     in the sorted `categories` for "category". Where `missing` is set the value means nothing; elsewhere it is never
     NaN or infinite. `missing` is None when no value is missing. A category need not occur in `values`.
+    `keeps_na` says that words such as NA are categories here.
     """
 
     name: str
@@ -34,10 +41,11 @@ class Column:
     values: NDArray[Any]
     missing: NDArray[np.bool_] | None = None
     categories: tuple[str, ...] = ()
+    keeps_na: bool = False
 
     @property
     def type(self) -> ColumnType:
-        return ColumnType(self.name, self.kind)
+        return ColumnType(self.name, self.kind, self.keeps_na)
 
     def take(self, rows: Rows) -> "Column":
         missing = None if self.missing is None else self.missing[rows]
