@@ -5,13 +5,15 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from atmost._support.text import printable
 from atmost.errors import InputError
 from atmost.tables.logs import runs
-from atmost.tables.logs.recognise import open_text
+from atmost.tables.logs.harness_results import Results
+from atmost.tables.logs.recognise import open_text, whole_text
 from atmost.tables.logs.runs import Answer, Run
 
 RIGHT_OR_WRONG = frozenset(
@@ -24,16 +26,11 @@ _NOT_METRICS = frozenset(
     {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter", "metrics"}
     | {"doc_hash", "prompt_hash", "target_hash"}
 )
-_NAME = re.compile(r"(?:samples_)?(?P<task>.*?)(?:_(?P<time>\d{4}-\d\d-\d\dT[\d.-]+))?\.\w+(?:\.gz)?", re.DOTALL)
 
 
-def task_and_time(path: Path) -> tuple[str, str | None]:
-    """Only the file's name says which task and which run its lines belong to."""
-    match = _NAME.fullmatch(path.name)
-    return (match["task"], match["time"]) if match else (path.name, None)
-
-
-def read_samples(path: Path, wanted_filter: str | None, fields: Sequence[str]) -> Run:
+def read_samples(
+    path: Path, task: str, results: Results | None, wanted_filter: str | None, fields: Sequence[str]
+) -> Run:
     by_filter: dict[str, list[Answer]] = defaultdict(list)
     seen: Counter[str] = Counter()
     for place, row in _rows(path):
@@ -44,13 +41,28 @@ def read_samples(path: Path, wanted_filter: str | None, fields: Sequence[str]) -
     if not by_filter:
         raise InputError(f"{printable(path)} has no samples. Run lm_eval with --log_samples")
     chosen = runs.choose(list(by_filter), wanted_filter, "filter", "--filter", printable(path))
-    task, time = task_and_time(path)
     binary = frozenset() if _FRACTIONAL_TASK.search(task) else RIGHT_OR_WRONG
-    planned = _planned(path.with_name(f"results_{time}.json"), task)
-    return Run("lm-evaluation-harness", task, chosen, 1, planned, by_filter[chosen], binary)
+    run = Run("lm-evaluation-harness", task, chosen, 1, None, by_filter[chosen], binary)
+    if results is None:
+        return run
+    run = replace(run, higher_is_better=results.higher_is_better(task))
+    if not results.wrote(path):
+        return run
+    return replace(run, planned=results.count(task, "effective"), limited=results.is_limited(task))
 
 
 def _rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    with open_text(path) as file:
+        is_array = file.read(2**16).lstrip().startswith("[")
+    if not is_array:
+        return _lines(path)
+    name = printable(path)
+    rows = runs.decode(whole_text(path), list[dict[str, Any]], name)
+    runs.check_count(len(rows), name)
+    return ((f"sample {number:,} of {name}", row) for number, row in enumerate(rows, start=1))
+
+
+def _lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     name, size = printable(path), 0
     with open_text(path) as file:
         for number, line in enumerate(iter(lambda: file.readline(runs.MAX_RECORD_BYTES + 1), ""), start=1):
@@ -80,13 +92,3 @@ def _fingerprint(row: dict[str, Any]) -> str:
         return str(row["doc_hash"])
     text = json.dumps(row.get("doc"), indent=2, ensure_ascii=False)
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
-
-
-def _planned(results: Path, task: str) -> int | None:
-    """How many questions the results file says were asked. It is only a cross-check, so it may be absent."""
-    try:
-        with results.open("rb") as file:
-            count = json.loads(file.read(runs.MAX_RECORD_BYTES))["n-samples"][task]["effective"]
-    except (OSError, ValueError, LookupError, TypeError, RecursionError):
-        return None
-    return count if isinstance(count, int) else None

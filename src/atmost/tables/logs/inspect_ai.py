@@ -5,6 +5,7 @@ import json
 import re
 import sys
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ import msgspec
 from atmost._support.text import printable
 from atmost.errors import InputError
 from atmost.tables.logs import runs
-from atmost.tables.logs.recognise import open_text
+from atmost.tables.logs.recognise import whole_text
 from atmost.tables.logs.runs import Answer, Run
 
 if sys.version_info >= (3, 14):
@@ -51,16 +52,38 @@ class _Sample(msgspec.Struct):
 
 class _Config(msgspec.Struct):
     epochs: int | None = None
+    epochs_reducer: list[str] | None = None
+    sample_shuffle: bool | int | None = None
 
 
 class _Dataset(msgspec.Struct):
+    samples: int | None = None
     sample_ids: list[int | str] | None = None
+    shuffled: bool | None = None
+
+
+class _Scorer(msgspec.Struct):
+    metrics: Any = None
+    reducer: str | None = None
+
+
+class _Reduced(msgspec.Struct):
+    sample_id: int | str | None = None
+    value: Any = None
+
+
+class _Reduction(msgspec.Struct):
+    scorer: str
+    samples: list[_Reduced]
+    reducer: str | None = None
 
 
 class _Eval(msgspec.Struct):
     task: str = ""
     config: _Config = msgspec.field(default_factory=_Config)
     dataset: _Dataset = msgspec.field(default_factory=_Dataset)
+    scorers: list[_Scorer] | None = None
+    metrics: Any = None
 
 
 class _EarlyStopping(msgspec.Struct):
@@ -70,6 +93,7 @@ class _EarlyStopping(msgspec.Struct):
 class _Results(msgspec.Struct):
     logged_samples: int | None = None
     early_stopping: _EarlyStopping | None = None
+    scores: list[_Scorer] = []
 
 
 class _Log(msgspec.Struct):
@@ -79,12 +103,13 @@ class _Log(msgspec.Struct):
     invalidated: bool = False
     results: _Results | None = None
     samples: list[_Sample] | None = None
+    reductions: list[_Reduction] | None = None
 
 
 def read_inspect(path: Path, fields: Sequence[str]) -> Run:
     name = printable(path)
     if path.suffix.lower() != ".eval":
-        log = _finished(runs.decode(_whole_text(path), _Log, name), name)
+        log = _finished(runs.decode(whole_text(path), _Log, name), name)
         return _run(log, log.samples or (), fields, name)
     try:
         with zipfile.ZipFile(path) as archive:
@@ -95,21 +120,14 @@ def read_inspect(path: Path, fields: Sequence[str]) -> Run:
             if "header.json" not in members:
                 raise InputError(f"{name} has no header.json: the run has not finished, or this is no Inspect log")
             log = _finished(runs.decode(_unpacked(archive, members["header.json"], name), _Log, name), name)
+            if "reductions.json" in members:
+                reductions = _unpacked(archive, members["reductions.json"], name)
+                log.reductions = runs.decode(reductions, list[_Reduction], name)
             return _run(log, _samples(archive, members.values(), name), fields, name)
     except InputError:
         raise
     except (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, RuntimeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} is damaged or is no Inspect log ({printable(error)}). Copy it again") from None
-
-
-def _whole_text(path: Path) -> bytes:
-    runs.check_size(path.stat().st_size, runs.MAX_JSON_LOG_BYTES, printable(path))
-    data = bytearray()
-    with open_text(path) as file:
-        while piece := file.read(2**20):
-            data += piece.encode()
-            runs.check_size(len(data), runs.MAX_JSON_LOG_BYTES, printable(path))
-    return bytes(data)
 
 
 def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo, place: str) -> bytes:
@@ -151,7 +169,9 @@ def _finished(log: _Log, name: str) -> _Log:
 
 
 def _run(log: _Log, samples: Iterable[_Sample], fields: Sequence[str], name: str) -> Run:
-    answers = [_answer(sample, fields, name) for sample in samples]
+    scorers = [*(log.eval.scorers or ()), *(log.results or _Results()).scores]
+    clusters = sorted(set(_clusters([log.eval.metrics, *(scorer.metrics for scorer in scorers)])))
+    answers = [_answer(sample, [*fields, *clusters], name) for sample in samples]
     if not answers:
         raise InputError(f"{name} has no samples. Run the evaluation again without --no-log-samples")
     runs.check_count(len(answers), name)
@@ -160,8 +180,50 @@ def _run(log: _Log, samples: Iterable[_Sample], fields: Sequence[str], name: str
     # Inspect numbers a scorer that is used twice: match, match1.
     metrics = {metric for answer in answers for metric in answer.scores}
     binary = frozenset(metric for metric in metrics if re.sub(r"\d+$", "", metric) in RIGHT_OR_WRONG)
-    planned = log.eval.dataset.sample_ids
-    return Run("Inspect", log.eval.task, None, epochs, None if planned is None else len(planned), answers, binary)
+    config, dataset = log.eval.config, log.eval.dataset
+    planned = None if dataset.sample_ids is None else len(dataset.sample_ids)
+    asked = planned or len({answer.question for answer in answers})
+    # The shuffle may be given as its seed, which may be 0.
+    shuffled = dataset.shuffled or not (config.sample_shuffle is None or config.sample_shuffle is False)
+    reducers = config.epochs_reducer or [scorer.reducer for scorer in scorers if scorer.reducer]
+    return Run(
+        "Inspect",
+        log.eval.task,
+        None,
+        epochs,
+        planned,
+        answers,
+        binary,
+        limited=asked < (dataset.samples or 0) and not shuffled,
+        reducers=list(dict.fromkeys(reducers)),
+        reductions=_reductions(log.reductions or ()),
+        clusters=clusters,
+    )
+
+
+def _clusters(metrics: object) -> Iterator[str]:
+    """The `cluster` of stderr and the like. Metrics come in lists and dicts, and one may wrap another."""
+    if isinstance(metrics, dict):
+        if isinstance(cluster := metrics.get("cluster"), str):
+            yield cluster
+        metrics = list(metrics.values())
+    for inner in metrics if isinstance(metrics, list) else ():
+        yield from _clusters(inner)
+
+
+def _reductions(recorded: Iterable[_Reduction]) -> dict[tuple[str, str], dict[str, object]]:
+    found: dict[tuple[str, str], dict[str, object]] = defaultdict(dict)
+    for reduction in recorded:
+        for sample in reduction.samples if reduction.reducer else ():
+            for metric, value in _by_metric(reduction.scorer, sample.value).items():
+                found[metric, str(reduction.reducer)][str(sample.sample_id)] = value
+    return dict(found)
+
+
+def _by_metric(scorer: str, value: object) -> dict[str, object]:
+    if isinstance(value, dict):
+        return {f"{scorer}.{key}": _as_number(entry) for key, entry in value.items()}
+    return {scorer: _as_number(value)}
 
 
 def _answer(sample: _Sample, fields: Sequence[str], name: str) -> Answer:
@@ -171,10 +233,7 @@ def _answer(sample: _Sample, fields: Sequence[str], name: str) -> Answer:
     scores: dict[str, object] = {}
     if sample.error is None:
         for scorer, score in (sample.scores or ({"score": sample.score} if sample.score else {})).items():
-            if isinstance(score.value, dict):
-                scores.update({f"{scorer}.{key}": _as_number(value) for key, value in score.value.items()})
-            else:
-                scores[scorer] = _as_number(score.value)
+            scores |= _by_metric(scorer, score.value)
     return Answer(
         str(sample.id), sample.epoch, _fingerprint(sample), scores, runs.picked(sample.metadata, fields), place
     )

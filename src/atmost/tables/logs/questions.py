@@ -1,34 +1,23 @@
 """From a log to one value for each question: epochs and filters never count as extra rows."""
 
-import math
 import zlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from atmost._support.files import PathLike
-from atmost._support.notices import notice
+from atmost._support.notices import note
 from atmost._support.numbers import whole
-from atmost._support.shuffle import Seed, random_keys
 from atmost._support.text import counted, listed, printable
 from atmost.errors import InputError
-from atmost.tables.logs.harness import read_samples, task_and_time
-from atmost.tables.logs.recognise import Kind, kind_of, logs_in
+from atmost.tables.logs.epochs import MEAN, Attempts, one_value_each
+from atmost.tables.logs.finding import LogOptions, read_runs
 from atmost.tables.logs.runs import Answer, Run, choose
-
-
-@dataclass(frozen=True)
-class LogOptions:
-    """Which part of a log to read. Each is needed only where the log has several. `task` may be a pattern."""
-
-    metric: str | None = None
-    filter: str | None = None
-    task: str | None = None
+from atmost.tables.logs.scale import Scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +29,9 @@ class Questions:
         fingerprints: Hashes that are equal where two logs asked the same question.
         values: The scores. If `right_or_wrong`, 1 is right and 0 is wrong; otherwise they lie in `value_range`.
         right_or_wrong: Whether the metric is declared to be 0 or 1, by its name or by the user, never by its values.
+        higher_is_better: What the log says of the metric, if anything.
+        reducer: How a question's epochs became one value, by Inspect's name for it.
+        unscored: How many samples had no score, and were given the worst.
         fields: For each field that was asked for, every question's entry as text.
         assumptions: Sentences for the certificate, on how the values were made.
         provenance: What was read, for the certificate. `read_log` gives the same values again from these choices.
@@ -51,6 +43,9 @@ class Questions:
     metric: str
     right_or_wrong: bool
     value_range: tuple[float, float]
+    higher_is_better: bool | None
+    reducer: str
+    unscored: int
     fields: Mapping[str, tuple[str, ...]]
     assumptions: tuple[str, ...]
     provenance: Mapping[str, str | int | None]
@@ -65,9 +60,11 @@ def read_log(
     *,
     right_or_wrong: bool | None = None,
     value_range: tuple[float, float] | None = None,
-    high_is_bad: bool = False,
+    high_is_bad: bool | None = None,
     seed: int = 0,
     fields: Sequence[str] = (),
+    group: str | None = None,
+    model: str | None = None,
     first_release: bool = False,
 ) -> Questions:
     """Read a log, or a folder that holds one run.
@@ -77,129 +74,86 @@ def read_log(
         options: The metric, filter and task.
         right_or_wrong: The user's word on whether the metric is 0 or 1. By default its name decides.
         value_range: The least and greatest possible score. Giving it declares the metric to be a value.
-        high_is_bad: For a value that is required to be low. A sample with no score then gets the greatest one.
+        high_is_bad: Whether a value is required to be low, so that a sample with no score gets the greatest one. By
+            default the log decides.
         seed: Decides which epoch stands for each question, under a right-or-wrong metric.
         fields: Entries of each question's `doc` or `metadata` to keep. "task" is always on offer.
+        group: The one of `fields` that the caller groups by. A log with clusters is refused unless it keeps each whole.
+        model: Whose log the notes should say this is, where there are several.
         first_release: Read as the first release did, to count a file that it saved again.
     """
     options, name, seed = options or LogOptions(), printable(path), whole(seed, "seed")
     if right_or_wrong and value_range is not None:
         raise InputError("a right-or-wrong metric has no range: leave out --range")
     try:
-        found = _read_runs(Path(path), options, fields)
+        found = read_runs(Path(path), options, fields, first_release)
     except (OSError, EOFError, zlib.error, UnicodeError) as error:
         raise InputError(f"cannot read {name}: {printable(getattr(error, 'strerror', None) or error)}") from None
     except RecursionError:
         raise InputError(f"{name} is nested too deeply to be a log") from None
-    metric = _metric(found, options.metric, name)
+    if first_release:
+        found = [replace(run, reducers=(), clusters=()) for run in found]
+    metric, reducer, title = _metric_and_reducer(found, options.metric, name)
+    higher_is_better = _direction(found, metric, name)
+    if higher_is_better is False and right_or_wrong:
+        raise InputError(
+            f"{name} says that a lower {metric!r} is better, so 1 does not mean right. Leave out --correct, and"
+            " require its mean, as in 'mean<=0.05'"
+        )
     if right_or_wrong is None:
-        right_or_wrong = value_range is None and all(metric in run.right_or_wrong for run in found)
+        by_name = all(metric in run.right_or_wrong for run in found)
+        right_or_wrong = by_name and value_range is None and higher_is_better is not False
     low, high = value_range or (0.0, 1.0)
-    bad_end, bad_word = (high, "greatest") if high_is_bad else (low, "least")
-    attempts = _by_question(found)
-    values, unscored = np.empty(len(attempts)), 0
-    for position, (question, (run, answers)) in enumerate(attempts.items()):
-        read = {epoch: _score(answer, metric, right_or_wrong, low, high) for epoch, answer in answers.items()}
-        scores = {epoch: score for epoch, score in read.items() if score is not None}
-        unscored += run.epochs - len(scores)
-        if right_or_wrong:
-            values[position] = scores.get(_drawn_epoch(question, run.epochs, seed), 0.0)
-        else:
-            shares = [score / run.epochs for score in scores.values()]
-            values[position] = min(high, max(low, math.fsum([*shares, bad_end * (1 - len(scores) / run.epochs)])))
-    firsts = [(run, answers[min(answers)]) for run, answers in attempts.values()]
+    high_is_bad = not right_or_wrong and (higher_is_better is False if high_is_bad is None else high_is_bad)
+    scale, questions = Scale(metric, right_or_wrong, low, high), _by_question(found)
+    scores = {question: scale.of_epochs(answers) for question, (_, answers) in questions.items()}
+    attempts = Attempts(scores, found[0].epochs, high if high_is_bad else low)
+    values, how = one_value_each(attempts, found[0], reducer, scale, seed, first_release, name)
+    firsts = [(run, answers[min(answers)]) for run, answers in questions.values()]
+    for cluster in found[0].clusters:
+        _refuse_split_clusters(firsts, cluster, group, name)
+    if high_is_bad is higher_is_better and not right_or_wrong:
+        _note_contradiction(metric, higher_is_better, attempts.unscored, name)
     fingerprints = tuple(answer.fingerprint for _, answer in firsts)
-    worst = "wrong" if right_or_wrong else f"{bad_end:g}, the {bad_word} score"
-    _notice_oddities(found, fingerprints, unscored, worst, name)
+    _note_oddities(found, fingerprints, attempts.unscored, right_or_wrong, model)
+    worst = "wrong" if right_or_wrong else f"{attempts.worst:g}, the {'greatest' if high_is_bad else 'least'} score"
     return Questions(
-        ids=tuple(attempts),
+        ids=tuple(questions),
         fingerprints=fingerprints,
-        values=values,
-        metric=metric,
+        values=np.clip(values, low, high),
+        metric=title,
         right_or_wrong=right_or_wrong,
         value_range=(low, high),
+        higher_is_better=higher_is_better,
+        reducer=reducer,
+        unscored=attempts.unscored,
         fields={field: tuple(_field(run, answer, field) for run, answer in firsts) for field in fields},
-        assumptions=_assumptions(found, metric, right_or_wrong, seed, worst if unscored else None),
+        assumptions=_assumptions(found, metric, how, worst if attempts.unscored else None),
         provenance={
             "tool": found[0].tool,
             "task": options.task or found[0].task,
             "filter": found[0].filter if len(found) == 1 else options.filter,
-            "metric": metric,
+            "metric": title,
             "epochs": found[0].epochs,
             "seed": seed,
         },
     )
 
 
-def check_same_questions(logs: Mapping[str, Questions]) -> None:
-    """Refuse logs that cannot be paired. Those that can have their values in the same order."""
-    (first_name, first), *others = ((printable(name), log) for name, log in logs.items())
-    for name, log in others:
-        if log.ids != first.ids:
-            sides = ((first_name, set(first.ids) - set(log.ids)), (name, set(log.ids) - set(first.ids)))
-            alone = "; ".join(f"only {side} has {listed(sorted(ids, key=_natural), 5)}" for side, ids in sides if ids)
-            raise InputError(f"the logs asked different questions: {alone}. Run every model on the same questions")
-        pairs = zip(log.ids, first.fingerprints, log.fingerprints, strict=True)
-        if changed := [question for question, one, other in pairs if one != other]:
-            raise InputError(
-                f"{first_name} and {name} asked different questions under the same ids ({listed(changed, 5)})."
-                " Run every model on the same version of the task"
-            )
-        if log.metric != first.metric:
-            raise InputError(
-                f"{first_name} is scored by {first.metric!r} and {name} by {log.metric!r}. Score them in the same way"
-            )
-        if log.provenance["filter"] != first.provenance["filter"]:
-            notice(f"{first_name} and {name} used different filters, which is part of what is compared")
-
-
-def _read_runs(path: Path, options: LogOptions, fields: Sequence[str]) -> list[Run]:
-    name, kind = printable(path), kind_of(path)
-    logs: dict[Path, Kind]
-    if kind == "results":
-        logs = {
-            file: kind
-            for file, kind in logs_in(path.parent).items()
-            if kind == "samples" and task_and_time(file)[1] == task_and_time(path)[1]
-        }
-    elif kind is not None:
-        logs = {path: kind}
-    elif path.is_dir():
-        logs = {file: kind for file, kind in logs_in(path).items() if kind != "results"}
-    else:
-        path.stat()
-        raise InputError(f"{name} is not a log from lm-evaluation-harness or Inspect")
-    if not logs:
-        raise InputError(f"{name} has no samples with it. lm_eval writes them only when it is run with --log_samples")
-    if "inspect" not in logs.values():
-        return [read_samples(file, options.filter, fields) for file in _files_of_tasks(list(logs), options.task, name)]
-    if len(logs) > 1:
-        raise InputError(f"{name} holds several logs: {listed(logs)}. Name one of them")
-    if options.filter is not None:
-        raise InputError(f"{name} is an Inspect log, which has no filters: leave out --filter")
-    # Imported here since telling a table from a log, which every run does, should not pay for ZIP and Zstandard.
-    from atmost.tables.logs.inspect_ai import read_inspect
-
-    run = read_inspect(next(iter(logs)), fields)
-    _matching([run.task], options.task, name)
-    return [run]
-
-
-def _matching(tasks: Sequence[str], wanted: str | None, name: str) -> list[str]:
-    if wanted is not None and wanted not in tasks and (found := [task for task in tasks if fnmatchcase(task, wanted)]):
-        return found
-    return [choose(tasks, wanted, "task", "--task, or pool them with a pattern such as --task '*'", name)]
-
-
-def _files_of_tasks(files: Sequence[Path], wanted: str | None, name: str) -> list[Path]:
-    by_task = defaultdict(list)
-    for file in files:
-        by_task[task_and_time(file)[0]].append(file)
-    tasks = _matching(sorted(by_task), wanted, name)
-    chosen = [file for task in tasks for file in by_task[task]]
-    if len(chosen) > len(tasks) or len({file.parent for file in chosen}) > 1:
-        raise InputError(f"{name} holds several runs: {listed(chosen)}. Name one file, or one run's results file")
-    return chosen
+def _metric_and_reducer(found: Sequence[Run], wanted: str | None, name: str) -> tuple[str, str, str]:
+    """Also the name that chooses both again, which is "scorer/reducer" where the user chose the reducer."""
+    if wanted is not None and "/" in wanted and found[0].tool == "Inspect":
+        scorers = {scorer for answer in found[0].answers for scorer in answer.scores}
+        scorer = max((each for each in scorers if wanted.startswith(f"{each}/")), key=len, default=None)
+        if scorer is not None and wanted not in scorers:
+            return scorer, wanted.removeprefix(f"{scorer}/"), wanted
+    metric, reducers = _metric(found, wanted, name), found[0].reducers or [MEAN]
+    if len(reducers) > 1:
+        raise InputError(
+            f"{name} has several epoch reducers: {listed(reducers, 30)}. Choose one, as in --metric"
+            f" {printable(metric)}/{printable(reducers[0])}"
+        )
+    return metric, reducers[0], metric
 
 
 def _metric(found: Sequence[Run], wanted: str | None, name: str) -> str:
@@ -213,7 +167,14 @@ def _metric(found: Sequence[Run], wanted: str | None, name: str) -> str:
     return choose(sorted(chosen), wanted, "metric", "--task", name)
 
 
-def _natural(question: str) -> tuple[str, int, str]:
+def _direction(found: Sequence[Run], metric: str, name: str) -> bool | None:
+    said = {run.higher_is_better[metric] for run in found if metric in run.higher_is_better}
+    if len(said) > 1:
+        raise InputError(f"the tasks in {name} disagree on whether a higher {metric!r} is better. Pool only like tasks")
+    return next(iter(said), None)
+
+
+def natural_order(question: str) -> tuple[str, int, str]:
     """Puts 9 before 10."""
     stem = question.rstrip("0123456789")
     return stem, len(question), question
@@ -231,27 +192,7 @@ def _by_question(found: Sequence[Run]) -> dict[str, tuple[Run, dict[int, Answer]
                     " If two runs were joined, keep one"
                 )
             epochs[answer.epoch] = answer
-    return {question: attempts[question] for question in sorted(attempts, key=_natural)}
-
-
-def _drawn_epoch(question: str, epochs: int, seed: int) -> int:
-    return 1 if epochs == 1 else 1 + int(random_keys(1, Seed(seed, None), f"epoch:{question!a}")[0]) % epochs
-
-
-def _score(answer: Answer, metric: str, right_or_wrong: bool, low: float, high: float) -> float | None:
-    """None if there is no score, which both tools also write as NaN."""
-    value = answer.scores.get(metric)
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return None
-    if not isinstance(value, int | float):
-        problem = "is not one number. Choose a metric that scores each question by itself"
-    elif right_or_wrong and value not in (0, 1):
-        problem = "is neither right (1) nor wrong (0). For partial credit, give its range, such as --range 0 1"
-    elif not low <= value <= high:
-        problem = f"lies outside {low:g} to {high:g}. Give the range that any score must lie in with --range"
-    else:
-        return float(value)
-    raise InputError(f"{answer.place} has {printable(metric)} = {value!r:.60}, which {problem}")
+    return {question: attempts[question] for question in sorted(attempts, key=natural_order)}
 
 
 def _field(run: Run, answer: Answer, field: str) -> str:
@@ -261,29 +202,56 @@ def _field(run: Run, answer: Answer, field: str) -> str:
     return str(value)
 
 
-def _notice_oddities(found: Sequence[Run], fingerprints: Sequence[str], unscored: int, worst: str, name: str) -> None:
-    if unscored:
-        notice(f"{name}: {counted(unscored, 'sample')} ended in an error or without a score, and counted as {worst}")
-    for run in found:
-        present = len({answer.question for answer in run.answers})
-        if run.planned is not None and present < run.planned:
-            notice(
-                f"{name} holds only {present:,} of the {run.planned:,} questions that {printable(run.task)} asked."
-                " The result is void if they were picked by how they went"
-            )
-    if repeats := sum(count - 1 for count in Counter(fingerprints).values()):
-        notice(
-            f"{name}: the text of an earlier question comes again under another id {counted(repeats, 'time')}."
-            " Each id counts as a question, which is wrong if they are deliberate repeats"
+def _refuse_split_clusters(firsts: Sequence[tuple[Run, Answer]], cluster: str, group: str | None, name: str) -> None:
+    pairs = {
+        (_field(run, answer, cluster), answer.question if group is None else _field(run, answer, group))
+        for run, answer in firsts
+    }
+    if (clusters := len(dict(pairs))) < len(pairs):
+        raise InputError(
+            f"{name} declares that its {len(firsts):,} questions come in {counted(clusters, 'cluster')} by {cluster!r},"
+            f" so they are not independent. Only certify has a proof for that: give it --group {printable(cluster)}"
         )
 
 
-def _assumptions(found: Sequence[Run], metric: str, binary: bool, seed: int, worst: str | None) -> tuple[str, ...]:
-    sentences = [f"Each row is one question, scored by {printable(metric)}."]
-    if (epochs := found[0].epochs) > 1 and binary:
-        sentences.append(f"One of each question's {epochs} epochs was drawn, with seed {seed}.")
-    elif epochs > 1:
-        sentences.append(f"A question's score is the mean of its {epochs} epochs.")
+def _note_contradiction(metric: str, higher_is_better: bool, unscored: int, name: str) -> None:
+    better, asked = ("higher", "low") if higher_is_better else ("lower", "high")
+    said = f"says that a {better} {metric!r} is better, but a {asked} one was asked for"
+    if unscored:
+        raise InputError(f"{name} {said}, so no score is the worst for the {counted(unscored, 'sample')} without one")
+    note(f"The log {said}.")
+
+
+def _note_oddities(
+    found: Sequence[Run], fingerprints: Sequence[str], unscored: int, right_or_wrong: bool, model: str | None
+) -> None:
+    log = "log" if model is None else f"log of {printable(model)}"
+    if unscored:
+        worst = "wrong" if right_or_wrong else "the worst"
+        note(
+            f"In the {log}, {counted(unscored, 'sample')} ended in an error or without a score, and counted as {worst}"
+        )
+    present = [len({answer.question for answer in run.answers}) for run in found]
+    planned = sum(max(count, run.planned or 0) for count, run in zip(present, found, strict=True))
+    if sum(present) < planned:
+        note(
+            f"The {log} holds only {sum(present):,} of the {planned:,} questions that were asked."
+            " The result is void if they were picked by how they went."
+        )
+    if any(run.limited for run in found):
+        note(
+            "The run was limited to some of the task's questions."
+            " The result is about the whole task only if they are a random part of it."
+        )
+    if repeats := sum(count - 1 for count in Counter(fingerprints).values()):
+        note(
+            f"The text of an earlier question comes again under another id {counted(repeats, 'time')}."
+            " Each id counts as a question, which is wrong if they are deliberate repeats."
+        )
+
+
+def _assumptions(found: Sequence[Run], metric: str, of_epochs: Sequence[str], worst: str | None) -> tuple[str, ...]:
+    sentences = [f"Each row is one question, scored by {printable(metric)}.", *of_epochs]
     if len(found) > 1:
         sentences.append(
             f"The questions of {len(found)} tasks are pooled, so a task weighs as much as it has questions."

@@ -9,13 +9,18 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import IO, Literal
 
+from atmost._support.text import printable
 from atmost.errors import InputError
+from atmost.tables.logs import runs
 
-Kind = Literal["samples", "results", "inspect"]
+Kind = Literal["samples", "results", "inspect", "manifest"]
+TIME = r"\d{4}-\d\d-\d\dT[\d.-]+"
 
 _HEAD = 2**16
 _MOST_OF_FIRST_LINE = 2**24
 _SAMPLE_KEYS = re.compile(r'"(?:filtered_resps|resps|doc_hash|metrics)"\s*:')
+_RESULTS_NAME = re.compile(rf"^results_|_{TIME}\.json$", re.IGNORECASE)
+_RESULTS_KEYS = re.compile(r'"(?:group_subtasks|configs|n-samples|higher_is_better)"\s*:\s*\{')
 
 
 def open_text(path: Path) -> IO[str]:
@@ -31,6 +36,16 @@ def open_text(path: Path) -> IO[str]:
     return io.TextIOWrapper(file, encoding="utf-16" if wide else "utf-8-sig")
 
 
+def whole_text(path: Path) -> bytes:
+    runs.check_size(path.stat().st_size, runs.MAX_JSON_LOG_BYTES, printable(path))
+    data = bytearray()
+    with open_text(path) as file:
+        while piece := file.read(2**20):
+            data += piece.encode()
+            runs.check_size(len(data), runs.MAX_JSON_LOG_BYTES, printable(path))
+    return bytes(data)
+
+
 def kind_of(path: Path) -> Kind | None:
     """Which of the tools' files this is. Only a regular file is opened, since looking would use up a pipe."""
     try:
@@ -43,6 +58,9 @@ def kind_of(path: Path) -> Kind | None:
             return None
         with open_text(path) as file:
             head = file.read(_HEAD).lstrip()
+            # Up to 0.4.2 the harness wrote one indented array, though it called the file .jsonl.
+            if re.match(r'\[\s*\{\s*"doc_id"\s*:', head):
+                return "samples" if re.search(r'"filtered_resps"\s*:', head + file.read(_MOST_OF_FIRST_LINE)) else None
             if not head.startswith("{"):
                 return None
             # A long prompt can push the keys that mark a sample far along the first line.
@@ -52,8 +70,9 @@ def kind_of(path: Path) -> Kind | None:
     if re.search(r'"doc_id"\s*:', first) and _SAMPLE_KEYS.search(first):
         return "samples"
     if name.endswith(".json") and re.search(r'"eval"\s*:\s*\{', head) and re.search(r'"(?:status|task_id)"', head):
-        return "inspect"
-    if name.startswith("results_") and re.match(r'\{\s*"results"\s*:\s*\{', head):
+        # logs.json holds the header of each log in its folder, under the log's name.
+        return "manifest" if re.match(r'\{\s*"[^"]*\.(?:eval|json)"\s*:', head) else "inspect"
+    if re.match(r'\{\s*"results"\s*:\s*\{', head) and (_RESULTS_NAME.search(name) or _RESULTS_KEYS.search(head)):
         return "results"
     return None
 

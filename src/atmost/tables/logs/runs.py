@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import msgspec
@@ -35,7 +35,9 @@ class Run:
     """One model on one task, under one filter.
 
     `right_or_wrong` holds the metrics that the tool defines as 0 or 1, by name alone. `planned` is the number of
-    questions that the run says it asked, if it says.
+    questions that the run says it asked, if it says, and `limited` tells that they were a part of the task that was
+    not drawn at random. `reductions` has the tool's own result for a question, by metric and reducer. `clusters` are
+    the fields that the task declares its questions to be clustered by.
     """
 
     tool: str
@@ -45,6 +47,11 @@ class Run:
     planned: int | None
     answers: Sequence[Answer]
     right_or_wrong: frozenset[str]
+    limited: bool = False
+    higher_is_better: Mapping[str, bool] = field(default_factory=dict)
+    reducers: Sequence[str] = ()
+    reductions: Mapping[tuple[str, str], Mapping[str, object]] = field(default_factory=dict)
+    clusters: Sequence[str] = ()
 
 
 def decode(data: bytes | str, kind: type[T], place: str) -> T:

@@ -1,7 +1,6 @@
 """From an evaluation log to a sample."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import msgspec
@@ -9,9 +8,12 @@ import msgspec
 from atmost.errors import InputError
 from atmost.tables import ReadOptions, paths_in
 from atmost.tables.logs import LogOptions, is_log, read_log
+from atmost.tables.options import by_first_release
 from atmost.workflows.certify.inputs import ColumnNames, Reading, check_combination, read_table
 from atmost.workflows.certify.request import Request
 from atmost.workflows.refusals import refuse_labels_in_log
+
+_MEANS = ("mean", "group_mean")
 
 
 def log_path(data: Any) -> Any:
@@ -36,21 +38,27 @@ def read_questions(
     if len({given.correct, given.value, log.metric} - {None}) > 1:
         raise InputError("--metric and --correct or --value name different scores; name one")
     log = replace(log, metric=given.correct or given.value or log.metric)
-    of_mean = given.value is not None or any(each.quantity in ("mean", "group_mean") for each in request.subjects)
-    read = partial(
-        read_log,
+    of_mean = given.value is not None or any(each.quantity in _MEANS for each in request.subjects)
+    # A sample with no score gets the worst one. The requirement says which end that is, or else the log does.
+    sides = {each.side for _, each in request.requirements if of_mean}
+    questions = read_log(
         path,
         log,
         right_or_wrong=True if given.correct is not None else False if of_mean else None,
         value_range=request.value_range,
+        high_is_bad="upper" in sides if len(sides) == 1 else None,
         seed=seed,
         fields=[name for name in (given.by, given.group) if name is not None],
+        group=given.group,
+        first_release=by_first_release(options),
     )
-    # A sample with no score gets the worst one, and the requirement says which end that is.
-    sides = {each.side for _, each in request.requirements if of_mean}
-    questions = read(high_is_bad=sides == {"upper"})
-    if len(sides) > 1 and (questions.values != read(high_is_bad=True).values).any():
+    if len(sides) > 1 and questions.unscored:
         raise InputError("some samples have no score, and none is the worst for both <= and >=; certify each by itself")
+    if questions.higher_is_better is False and any(each.quantity not in _MEANS for each in request.subjects):
+        raise InputError(
+            f"the log says that a lower {questions.metric!r} is better, so 1 does not mean right. Require its mean, as"
+            " in 'mean<=0.05'"
+        )
     score = f"the score {questions.metric}"
     names = ColumnNames(by=given.by, group=given.group, **{"correct" if questions.right_or_wrong else "value": score})
     if not questions.right_or_wrong:
