@@ -3,7 +3,7 @@ VENV ?= .venv
 PIP_FLAGS ?=
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-engines lint docs peers install
+.PHONY: demo test test-engines lint docs release-check peers install
 
 install: $(VENV)/.installed
 
@@ -35,5 +35,8 @@ lint: $(VENV)/.extra-dev
 
 docs: $(VENV)/.extra-dev
 	$(BIN)/mkdocs build --strict --quiet
+
+release-check:
+	PYTHON=$(PYTHON) .ci/release-check
 
 peers: $(VENV)/.extra-dev $(VENV)/.extra-peers
