@@ -115,3 +115,25 @@ def test_bad_input(cli, write):
     ]:
         result = cli("capacity", "--class", "threshold", *arguments)
         assert (result.returncode, message in result.stderr) == (2, True), result.stderr
+
+
+def test_the_rows_that_are_counted_depend_on_the_table(cli, tmp_path, monkeypatch):
+    picked = []
+    monkeypatch.setattr(
+        "atmost.workflows.survey.count_labelings", lambda few, _: picked.append(few.data.columns[0].values % 1000) or 1
+    )
+    for start in (0, 0, 1000):
+        pd.DataFrame({"x": range(start, start + 500)}).to_csv(tmp_path / "t.csv", index=False)
+        assert cli("capacity", tmp_path / "t.csv", "--class", "threshold", "--draws", 1).returncode == 0
+    assert set(picked[0]) == set(picked[1]) != set(picked[2])
+
+
+def test_with_no_time_no_draw_is_searched(cli, write):
+    found = document(cli("capacity", "--class", "conjunction", write(), "--draws", 10**6, "--time-limit", 0, "--json"))
+    assert (found["rademacher"]["cut_short"], found["rademacher"]["value"]) == (10**6, 1)
+    assert ceilings(found)["rademacher"] == 1
+
+
+def test_a_class_of_infinite_dimension_is_not_searched_on_a_million_columns():
+    found = am.capacity.vc_dimension(am.Intervals(None), 10**6)
+    assert (found.upper, found.witness) == (None, None)

@@ -1,15 +1,19 @@
 import itertools
 import json
 import pickle
+from types import SimpleNamespace
 
 import joblib
 import numpy as np
 import pytest
 
 import atmost as am
+from atmost._support.shuffle import Seed
 from atmost.capacity import rademacher
 from atmost.capacity._rademacher import coin_flips
 from atmost.errors import InputError
+from atmost.tables import as_table
+from atmost.tables.hashing import draw_sha256
 from tests.capacity.own_classes import Rays, Unproved
 from tests.cluster import dask_client
 
@@ -41,7 +45,8 @@ def test_the_extremes():
 
 
 def test_draws_follow_the_definition():
-    signs = np.array([2 * coin_flips(len(X), 3, draw) - 1 for draw in range(50)])
+    seed = Seed(3, draw_sha256(as_table(X)))
+    signs = np.array([2 * coin_flips(len(X), seed, draw) - 1 for draw in range(50)])
     result = rademacher(Rays(), X, draws=50, seed=3)
     assert result.value == pytest.approx(by_definition(2 * rays(X) - 1, signs), abs=1e-15)
     assert (result.exact, result.draws, result.rows) == (False, 50, 40)
@@ -50,7 +55,7 @@ def test_draws_follow_the_definition():
 
 def test_signs_are_fair_and_draws_independent():
     """Each of the 256 correlations has a standard error of 0.01, so five of them is passed once in 10,000 seeds."""
-    signs = np.array([np.ones(10_000), *(2 * coin_flips(10_000, 0, draw) - 1 for draw in range(15))])
+    signs = np.array([np.ones(10_000), *(2 * coin_flips(10_000, Seed(0, None), draw) - 1 for draw in range(15))])
     assert np.abs(signs @ signs.T / 10_000 - np.eye(16)).max() < 0.05
 
 
@@ -107,3 +112,34 @@ def test_the_result_saves_and_pickles():
     assert pickle.loads(pickle.dumps(result)) == result
     document = json.loads(result.to_json())
     assert (document["format"], document["loss_value"]) == ("atmost.rademacher/1", result.value / 2)
+
+
+@pytest.mark.parametrize("points", [range(100), X[:, :, None], [{at} for at in range(40)]], ids=["1d", "3d", "sets"])
+def test_the_signs_depend_on_the_rows_and_repeat(points):
+    def signs(points):
+        seen = []
+
+        class Zero:
+            def erm(self, X, y):
+                seen.append(y.tolist())
+                return am.Fit(lambda X: np.zeros(len(X)), int(y.sum()), int(y.sum()))
+
+        rademacher(Zero(), points, draws=1)
+        return seen
+
+    assert signs(points) == signs(points) != signs(points[::-1])
+
+
+def test_no_draw_starts_after_the_limit_and_the_rest_count_on_the_safe_side(monkeypatch):
+    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
+    monkeypatch.setattr("atmost.classes.base.time", clock)
+
+    class Slow(Rays):
+        def erm(self, X, y):
+            clock.now += 1
+            return super().erm(X, y)
+
+    truth, hurried = rademacher(Rays(), X), rademacher(Slow(), X, time_limit=20, threads=1)
+    assert (clock.now, hurried.draws, hurried.cut_short) == (20, 100, 80)
+    assert hurried.attained < truth.value < 0.8 < hurried.value
+    assert "at most 0.8" in str(hurried)

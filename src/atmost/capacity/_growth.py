@@ -149,8 +149,7 @@ def labelings(points: Points, budget: Budget) -> Iterator[tuple[Labeling, bool]]
         yield np.zeros(0, dtype=np.int64), True
         return
     if isinstance(points.hypothesis_class, Finite):
-        found = (points.labeling_by(member) for member in points.hypothesis_class._members)
-        yield from ((labeling, True) for labeling in {labeling.tobytes(): labeling for labeling in found}.values())
+        yield from _labelings_by_members(points, budget)
         return
     # A member that fits a start labels all later points too. Every other labeling with that start first differs from
     # this one at some later point, and each such point gives a new start to try.
@@ -164,6 +163,17 @@ def labelings(points: Points, budget: Budget) -> Iterator[tuple[Labeling, bool]]
         elif answer.fits:
             yield answer.labeling, True
             waiting += [(answer.labeling, later) for later in range(len(start), len(points))]
+
+
+def _labelings_by_members(points: Points, budget: Budget) -> Iterator[tuple[Labeling, bool]]:
+    seen = set()
+    for member in points.hypothesis_class._members:
+        if not budget.seconds_left:
+            yield np.zeros(0, dtype=np.int64), False
+            return
+        if (key := (labeling := points.labeling_by(member)).tobytes()) not in seen:
+            seen.add(key)
+            yield labeling, True
 
 
 def growth_function(hypothesis_class: Any, n: int, n_features: int = 1) -> Growth:

@@ -1,8 +1,11 @@
 """A class and some points, and the one question that capacity asks: how well can it fit this labeling?"""
 
+import hashlib
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
+from pickle import PicklingError
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +19,7 @@ from atmost.classes.finite import Finite
 from atmost.classes.registry import is_ours
 from atmost.errors import InputError
 from atmost.tables import Labels, Rows, Table, as_table, table_array
+from atmost.tables.hashing import draw_sha256
 
 Labeling = NDArray[np.int64]
 
@@ -63,6 +67,21 @@ class Points:
 
     def __len__(self) -> int:
         return len(self.data)
+
+    @cached_property
+    def sha256(self) -> str:
+        """The hash that draws on these points depend on."""
+        is_plain = isinstance(self.data, np.ndarray) and self.data.ndim <= 2 and self.data.dtype.kind in "biuf"
+        if isinstance(self.data, Table) or (is_plain and self.data.size and np.isfinite(self.data).all()):
+            return draw_sha256(as_table(self.data))
+        import joblib
+
+        # The points of a user's class may be anything, such as images or sets.
+        try:
+            text = joblib.hash(self.data)
+        except PicklingError:
+            text = repr(np.asarray(self.data).tolist())
+        return hashlib.sha256(text.encode()).hexdigest()
 
     def prepare(self) -> None:
         """Have one of our classes refuse what it cannot take and compile its search, before any clock starts."""

@@ -19,7 +19,7 @@ from atmost.errors import InputError
 
 MOST_ENUMERATED = 12
 MOST_DRAWS = 1_000_000
-_TASKS_PER_WORKER = 8
+_MOST_ROUNDS = 8
 
 # For each vector of signs: the errors of the best member found, and a proved lower bound for all members.
 Errors = list[tuple[int, int]]
@@ -60,10 +60,8 @@ class Rademacher(Saveable):
     def __str__(self) -> str:
         size, how = decimal_text(self.value, "up", 3), "exact" if self.exact else counted(self.draws, "draw")
         if self.cut_short:
-            size, how = (
-                f"from {decimal_text(self.attained, 'down', 3)} to {size}",
-                f"{how}, {self.cut_short:,} cut short",
-            )
+            start = "at most" if self.attained < 0 else f"from {decimal_text(self.attained, 'down', 3)} to"
+            size, how = f"{start} {size}", f"{how}, {self.cut_short:,} cut short"
         return f"Rademacher complexity on {counted(self.rows, 'row')}: {size} ({how})"
 
     def _document(self) -> Document:
@@ -92,8 +90,9 @@ def rademacher(
         hypothesis_class: Any object with an `erm` method. Pass `threads=1` if two threads may not call it at once.
         X: The rows, without labels.
         draws: How many vectors of signs to draw. On up to 12 rows, all of them are used instead.
-        seed: Fixes the signs.
+        seed: Fixes the signs, together with a hash of the rows.
         time_limit: Seconds for all the searches together, shared evenly among the draws, or None for no limit.
+            A draw that there is no time to start counts as fitted perfectly, so `value` errs upwards.
         threads: How many draws run at once. The default is what joblib is set to, or else every core.
 
     Examples:
@@ -103,20 +102,29 @@ def rademacher(
     """
     draws, seed = whole(draws, "draws", least=1, most=MOST_DRAWS), whole(seed, "seed")
     points = Points.of(hypothesis_class, X)
+    return measure_rademacher(points, draws, seed, Budget.starting_now(time_limit, threads), threads)
+
+
+def measure_rademacher(points: Points, draws: int, seed: int, budget: Budget, threads: int | None) -> Rademacher:
     if not (n := len(points)):
         raise InputError("there are no rows to measure on")
-    budget = Budget.starting_now(time_limit, threads)
     progress("fitting random labels", done=0)
-    enumerated = n <= MOST_ENUMERATED
-    errors = _for_all_signs(points, budget) if enumerated else _for_draws(points, draws, seed, budget, threads)
-    attained, proved = (1 - Fraction(2 * sum(column), n * len(errors)) for column in zip(*errors, strict=True))
-    cut_short = sum(found > lower for found, lower in errors)
+    if enumerated := n <= MOST_ENUMERATED:
+        draws, errors = 2**n, _for_all_signs(points, budget)
+    else:
+        errors = _for_draws(points, draws, Seed(seed, points.sha256), budget, threads)
+    # A draw that was never searched still counts, with anything from 0 to n errors. To leave it out would let the
+    # signs, through the time that they take, choose the number of draws.
+    unsearched = draws - len(errors)
+    attained = 1 - Fraction(2 * (sum(found for found, _ in errors) + n * unsearched), n * draws)
+    proved = 1 - Fraction(2 * sum(lower for _, lower in errors), n * draws)
+    cut_short = unsearched + sum(found > lower for found, lower in errors)
     value = to_float(proved, "up")
     return Rademacher(
         value=value,
         attained=to_float(attained, "down") if cut_short else value,
         rows=n,
-        draws=len(errors),
+        draws=draws,
         cut_short=cut_short,
         exact=enumerated and not cut_short,
         seed=seed,
@@ -137,35 +145,41 @@ def _for_all_signs(points: Points, budget: Budget) -> Errors:
     return list(zip(found.ravel().tolist(), lower.ravel().tolist(), strict=True))
 
 
-def _for_draws(points: Points, draws: int, seed: int, budget: Budget, threads: int | None) -> Errors:
+def _for_draws(points: Points, draws: int, seed: Seed, budget: Budget, threads: int | None) -> Errors:
+    """The errors of each draw that there was time to search."""
     from joblib import Parallel, delayed
     from joblib.parallel import get_active_backend
 
     backend, configured = get_active_backend(prefer="threads")
     n_jobs = budget.threads if threads is not None else configured or -1
     workers = min(draws, backend.effective_n_jobs(n_jobs))
-    tasks = min(draws, _TASKS_PER_WORKER * workers)
-    # Clocks differ between machines, so each task gets a duration and not a deadline.
-    seconds = budget.seconds_left / math.ceil(tasks / workers)
-    streaming = "generator" if backend.supports_return_generator else "list"
-    run = Parallel(n_jobs=n_jobs, prefer="threads", batch_size=1, return_as=streaming)
+    rounds = min(_MOST_ROUNDS, math.ceil(draws / workers))
     errors: Errors = []
-    for part in run(delayed(_fit_draws)(points, range(task, draws, tasks), seed, seconds) for task in range(tasks)):
-        errors += part
-        progress(done=len(errors) / draws)
+    with Parallel(n_jobs=n_jobs, prefer="threads", batch_size=1) as run:
+        for done in range(rounds):
+            # Clocks differ between machines, so a task gets a duration, and each round looks at this clock again.
+            if not (seconds := budget.seconds_left):
+                break
+            tasks = filter(None, (range(done, draws, rounds)[worker::workers] for worker in range(workers)))
+            for part in run(delayed(_fit_draws)(points, task, seed, seconds, 1 / (rounds - done)) for task in tasks):
+                errors += part
+            progress(done=(done + 1) / rounds)
     return errors
 
 
-def _fit_draws(points: Points, draws: range, seed: int, seconds: float) -> Errors:
-    points.prepare()
-    budget, errors = Budget.starting_now(seconds, 1), []
+def _fit_draws(points: Points, draws: range, seed: Seed, seconds: float, share: float) -> Errors:
+    """Aim to take `share` of the seconds, and start no search past them all: even a hurried one reads every row."""
+    limit, errors = Budget.starting_now(seconds, 1), []
+    aim = limit.part(share)
     for done, draw in enumerate(draws):
-        answer = points.best_fit(coin_flips(len(points), seed, draw), budget.part(1 / (len(draws) - done)))
+        if not limit.seconds_left:
+            break
+        answer = points.best_fit(coin_flips(len(points), seed, draw), aim.part(1 / (len(draws) - done)))
         errors.append((answer.errors, answer.errors_lower))
     return errors
 
 
-def coin_flips(n: int, seed: int, draw: int) -> Labeling:
+def coin_flips(n: int, seed: Seed, draw: int) -> Labeling:
     """One draw's labels. They depend on nothing else, so any worker makes the same ones."""
-    words = random_keys(n // 64 + 1, Seed(seed, None), f"rademacher:{draw}")
+    words = random_keys(n // 64 + 1, seed, f"rademacher:{draw}")
     return np.unpackbits(words.view(np.uint8), count=n).astype(np.int64)

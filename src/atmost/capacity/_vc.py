@@ -97,12 +97,13 @@ def vc_dimension(
     )
     random = np.random.default_rng(whole(seed, "seed"))
     stated, upper = vc_bounds(hypothesis_class, n_features)
-    has_proof = pool is None and stated > 0 and is_ours(hypothesis_class)
-    if has_proof and stated * n_features > _MOST_WITNESS_CELLS:
+    is_known = pool is None and is_ours(hypothesis_class)
+    has_proof = is_known and stated > 0
+    if is_known and (stated or _most_sought(hypothesis_class, upper)) * n_features > _MOST_WITNESS_CELLS:
         return VCDimension(n_features, stated, upper, None, checked=False)
     if has_proof and not _takes(hypothesis_class, (0, 1), n_features):  # Too many columns for its search.
         return VCDimension(n_features, stated, upper, np.array(hypothesis_class._shattered_points(n_features)), False)
-    takes_reals = pool is not None or _takes(hypothesis_class, (-1.5, 2.5), n_features)
+    takes_reals = pool is not None or _takes(hypothesis_class, (-1.5, 2.5), 1 if is_known else n_features)
     budget = Budget.starting_now(time_limit, 1)
     witness, checked, tries = np.zeros((0, n_features)), True, _SETS_TRIED
     if has_proof:
@@ -151,7 +152,8 @@ def _takes(hypothesis_class: Any, values: tuple[float, float], n_features: int) 
     """Whether the class takes columns of these values. A fault of another kind shows again in the search."""
     try:
         points = Points.of(hypothesis_class, np.outer(values, np.ones(n_features)))
-        points.best_fit(np.array([0, 1]), Budget.starting_now(1, 1))
+        if not is_ours(hypothesis_class):  # Ours have refused by now.
+            points.best_fit(np.array([0, 1]), Budget.starting_now(1, 1))
     except (ValueError, LookupError, TypeError, AssertionError):
         return False
     return True

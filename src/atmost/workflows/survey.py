@@ -14,7 +14,7 @@ from atmost._support.shuffle import Seed, permutation
 from atmost._support.text import listed
 from atmost.capacity._growth import Growth, count_labelings, growth_function
 from atmost.capacity._points import Points
-from atmost.capacity._rademacher import MOST_DRAWS, Rademacher, rademacher
+from atmost.capacity._rademacher import MOST_DRAWS, Rademacher, measure_rademacher
 from atmost.capacity._vc import VCDimension, vc_dimension
 from atmost.classes.base import Budget, BuiltinClass, Fit
 from atmost.classes.facts import log_growth_bound, stated_log_size
@@ -125,6 +125,8 @@ def survey_table(
             " Merge them with --map, or --drop the label column to measure the class alone"
         )
     everything, n, n_features = Points.of(hypothesis_class, table), len(table), len(table.columns)
+    if labels is not None:
+        hypothesis_class._prepare(table, labels)
     budget = Budget.starting_now(time_limit, threads)
     progress("fitting the labels")
     fit = None
@@ -132,12 +134,11 @@ def survey_table(
         fit = hypothesis_class.erm(table, labels, time_limit=budget.part(0.2).time_limit, threads=threads)
     dimension = vc_dimension(hypothesis_class, n_features, seed=seed, time_limit=budget.part(0.1).time_limit)
     progress("counting labelings")
-    few = everything.take(permutation(n, Seed(seed, None), "capacity")[:points])
+    few = everything.take(permutation(n, Seed(seed, everything.sha256), "capacity")[:points])
     try:
         counted = Counted(len(few), count_labelings(few, Budget(budget.part(0.3).deadline)))
     except SearchCutShortError:
         counted = Counted(len(few), None)
-    complexity = rademacher(hypothesis_class, table, draws, seed, time_limit=budget.time_limit, threads=threads)
 
     # The stated facts count numeric columns with no missing values. Trees state a larger growth for any others.
     is_numeric = all(column.kind != "category" and column.missing is None for column in table.columns)
@@ -146,13 +147,18 @@ def survey_table(
     log_size = stated_log_size(hypothesis_class, n_features)
     if wider_growth is not None:
         log_growth, log_size = partial(wider_growth, n_features=n_features), None
-    comparisons = _compare(fit.errors if fit else 0, n, delta, log_size, log_growth, complexity.value)
-    measured = Measured(n, wider_growth is None, counted, complexity, fit, comparisons)
-    return Survey(hypothesis_class, delta, dimension, growth_function(hypothesis_class, n, n_features), measured)
+    errors = 0 if fit is None else fit.errors
+    stated = _from_stated_facts(errors, n, delta, log_size, log_growth)
+    growth = growth_function(hypothesis_class, n, n_features)
+
+    complexity = measure_rademacher(everything, draws, seed, budget, threads)
+    drawn = Comparison("rademacher", bounds.rademacher_upper(errors, n, delta, complexity=complexity.value))
+    measured = Measured(n, wider_growth is None, counted, complexity, fit, (*stated, drawn))
+    return Survey(hypothesis_class, delta, dimension, growth, measured)
 
 
-def _compare(
-    errors: int, n: int, delta: Fraction, log_size: float | None, log_growth: Callable[[int], float], complexity: float
+def _from_stated_facts(
+    errors: int, n: int, delta: Fraction, log_size: float | None, log_growth: Callable[[int], float]
 ) -> tuple[Comparison, ...]:
     radius = bounds.vc_uniform_radius(n, delta, log_growth=log_growth, sides=1)
     uppers = {
@@ -161,5 +167,4 @@ def _compare(
     }
     if log_size is not None:
         uppers["occam"] = bounds.occam_upper(errors, n, delta, log_size=log_size)
-    uppers["rademacher"] = bounds.rademacher_upper(errors, n, delta, complexity=complexity)
     return tuple(Comparison(theorem, upper) for theorem, upper in uppers.items())
