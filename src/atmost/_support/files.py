@@ -12,6 +12,8 @@ from atmost.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+_drafts: set[Path] = set()
+
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[IO[bytes]]:
@@ -25,6 +27,7 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
         target = Path(path).resolve()
         draft = target.with_name(f".atmost-{secrets.token_hex(6)}.tmp")
         try:
+            _drafts.add(draft)
             with draft.open("xb") as file:
                 yield file
                 file.flush()
@@ -34,8 +37,15 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+            _drafts.discard(draft)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def discard_drafts() -> None:
+    """For a process that is about to end without unwinding."""
+    for draft in _drafts.copy():
+        draft.unlink(missing_ok=True)
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -10,7 +10,6 @@ import pickle
 import re
 import sys
 import threading
-import uuid
 from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -26,8 +25,10 @@ from numba.core.runtime import rtsys
 from numba.extending import intrinsic as _intrinsic
 from numpy.typing import NDArray
 
+from atmost._support.files import replacing
 from atmost._support.notices import notice
 from atmost.classes.base import Budget
+from atmost.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
@@ -172,15 +173,9 @@ class _DiskCache(caching.FunctionCache):  # type: ignore[misc]
         if not self._impl.check_cachable(data):
             return
         payload = serialize.dumps(self._impl.reduce(data))
-        path = self._path(sig, data.codegen)
-        draft = path.with_suffix(f".{uuid.uuid4().hex}.tmp")
-        try:
-            with suppress(OSError):  # A full disk costs only the next run's time.
-                draft.write_bytes(self._checksum(payload) + payload)
-                draft.replace(path)
-        finally:
-            with suppress(OSError):
-                draft.unlink()
+        # A full disk costs only the next run's time.
+        with suppress(InputError), replacing(self._path(sig, data.codegen)) as file:
+            file.write(self._checksum(payload) + payload)
 
     def _path(self, sig: Any, codegen: Any) -> Path:
         closure = [cell.cell_contents for cell in self._py_func.__closure__ or ()]

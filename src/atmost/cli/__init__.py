@@ -9,6 +9,7 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -16,6 +17,8 @@ from typer.core import TyperCommand
 
 from atmost._support.version import __version__
 from atmost.cli.output import BAD_INPUT, INTERRUPTED, OUR_FAULT, PIPE_CLOSED, REFUTED, StandardError, complain
+from atmost.cli.signals import end_on_signals, signal_status
+from atmost.cli.wildcards import expand_file_names
 from atmost.errors import AtmostError, InputError, VerificationError
 
 COMMANDS = (
@@ -34,9 +37,8 @@ COMMANDS = (
 
 
 class _Command(TyperCommand):
-    """Refuses `--by region --by sex`: the parser would keep the last name, and so check less than was asked."""
-
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuses `--by region --by sex`: the parser would keep the last name, and so check less than was asked."""
         given = Counter(self.make_parser(ctx).parse_args(args=list(args))[2])
         for option, times in given.items():
             names_an_input = option.metavar in ("COLUMN", "CLASS", "NAME", "FILE") and "-o" not in option.opts
@@ -48,6 +50,17 @@ class _Command(TyperCommand):
                     f"{option.opts[0]} takes one {str(option.metavar).lower()}, but is given {times} times{advice}"
                 )
         return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        expand_file_names(self.params, ctx.params)
+        may_never_end = self.name == "watch" and not all(map(_is_stored, ctx.params["files"] or ["-"]))
+        if ctx.params.get("as_json") is False and not may_never_end:
+            StandardError.hold_notes()
+        return super().invoke(ctx)
+
+
+def _is_stored(name: str) -> bool:
+    return name != "-" and (Path(name).is_file() or Path(name).is_dir())
 
 
 def _show_version(asked: bool) -> None:
@@ -115,7 +128,12 @@ def run(arguments: Sequence[str]) -> int:
     """Run the command and return its exit status."""
     try:
         with warnings.catch_warnings(), StandardError():
-            status = _dispatch(arguments)
+            try:
+                status = _dispatch(arguments)
+            finally:
+                if signal_status():
+                    # A library may have swallowed the interruption, or made an error of its own from it.
+                    raise KeyboardInterrupt
             sys.stdout.flush()
             return status
     except VerificationError as mismatch:
@@ -126,7 +144,7 @@ def run(arguments: Sequence[str]) -> int:
         return BAD_INPUT
     except KeyboardInterrupt:
         complain("interrupted")
-        return INTERRUPTED
+        return signal_status() or INTERRUPTED
     except BrokenPipeError:
         return PIPE_CLOSED
     except MemoryError:
@@ -147,6 +165,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    end_on_signals()
     status = run(sys.argv[1:])
     try:
         sys.stdout.flush()

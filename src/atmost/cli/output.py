@@ -1,17 +1,18 @@
 """Results go to standard output; notices and progress go to standard error."""
 
+import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import typer
 
 from atmost._support.documents import Saveable
 from atmost._support.files import PathLike
-from atmost._support.notices import progress_sent_to
+from atmost._support.notices import NoteWarning, progress_sent_to
 from atmost._support.text import printable
 from atmost.errors import AtmostWarning, InputError
 
@@ -31,7 +32,14 @@ def _safe_lines(text: str) -> str:
 def show(text: str) -> None:
     """Print a result. Any progress bar goes first."""
     StandardError.clear_progress()
+    StandardError.release_notes(unless_in=text)
     print(_safe_lines(text))
+
+
+def show_json(text: str) -> None:
+    """JSON is data, so it is UTF-8 whatever the locale."""
+    StandardError.clear_progress()
+    sys.stdout.buffer.write(text.encode())
 
 
 def complain(text: str, prefix: str = "error") -> None:
@@ -69,8 +77,7 @@ def finish(
     if output is not None:
         result.save(output)
     if as_json:
-        StandardError.clear_progress()
-        sys.stdout.write(result.to_json())
+        show_json(result.to_json())
     else:
         show(text())
     raise typer.Exit({None: 0, "pass": 0, "fail": REFUTED, "undecided": UNDECIDED}[verdict])
@@ -80,21 +87,41 @@ class StandardError(ExitStack):
     """While a command runs, prints each notice once and, on a terminal, draws progress."""
 
     _bar: "Progress | None" = None
+    _held: ClassVar[list[str] | None] = None
 
     def __enter__(self) -> "StandardError":
         super().__enter__()
         self._said: set[str] = set()
         warnings.simplefilter("always", AtmostWarning)
         warnings.showwarning = self._note
+        self.callback(self.release_notes)
         if sys.stderr is not None and sys.stderr.isatty():
             self.enter_context(progress_sent_to(self._draw))
             self.callback(self.clear_progress)
         return self
 
     def _note(self, message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
-        if str(message) not in self._said:
-            self._said.add(str(message))
+        if str(message) in self._said:
+            return
+        self._said.add(str(message))
+        if self._held is not None and issubclass(category, NoteWarning):
+            self._held.append(str(message))
+        else:
             complain(str(message), prefix="note" if issubclass(category, AtmostWarning) else "warning")
+
+    @classmethod
+    def hold_notes(cls) -> None:
+        """The result's text will show its notes. Where both streams go to one place, they would be seen twice."""
+        with suppress(OSError, AttributeError):  # A stream may be closed, or be no file.
+            if os.path.sameopenfile(sys.stdout.fileno(), sys.stderr.fileno()):
+                cls._held = []
+
+    @classmethod
+    def release_notes(cls, unless_in: str = "") -> None:
+        held, cls._held = cls._held or [], None
+        for sentence in held:
+            if _unwrapped(sentence) not in _unwrapped(unless_in):
+                complain(sentence, prefix="note")
 
     @classmethod
     def _draw(cls, task: str | None, done: float | None, detail: str | None) -> None:
@@ -110,6 +137,10 @@ class StandardError(ExitStack):
         if cls._bar is not None:
             cls._bar.stop()
             cls._bar = None
+
+
+def _unwrapped(text: str) -> str:
+    return "".join(_safe_lines(text).split())
 
 
 def _start_bar() -> "Progress":

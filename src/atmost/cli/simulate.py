@@ -9,7 +9,7 @@ from atmost._support.text import listed
 from atmost.cli import options
 from atmost.cli.class_options import ClassChoice, with_class_options
 from atmost.cli.options import flag_of, option
-from atmost.cli.output import check_output, finish, show
+from atmost.cli.output import check_output, finish, show, show_json
 from atmost.errors import InputError
 from atmost.report.text import text_table
 
@@ -58,8 +58,9 @@ def command(
 
     if list_them:
         known = list_experiments()
-        document = {"format": "atmost.experiments/1", "experiments": known}
-        return show(json_text(document) if as_json else text_table(["Name", "Shows"], known.items(), left=2))
+        if as_json:
+            return show_json(json_text({"format": "atmost.experiments/1", "experiments": known}))
+        return show(text_table(["Name", "Shows"], known.items(), left=2))
     if name is None:
         raise InputError(f"name an experiment: {listed(list_experiments(), most=20)}. --list says what each shows")
     check_output(output, [], writes=None)

@@ -9,6 +9,7 @@ import inspect
 import os
 import subprocess
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
@@ -20,6 +21,7 @@ from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.typing.templates import AbstractTemplate, infer_global
 
+from atmost._support.files import discard_drafts
 from atmost.classes.base import Budget
 from atmost.classes.compiled import kernel
 from atmost.classes.trees.structs import kernel_type
@@ -134,8 +136,7 @@ def _link_in_order() -> None:
                 second = _start_background()
     finally:
         if second is not None:
-            second.kill()
-            second.wait()
+            second.communicate()  # This closes its input, which ends it.
 
 
 def _start_background() -> subprocess.Popen[bytes] | None:
@@ -149,11 +150,19 @@ def _start_background() -> subprocess.Popen[bytes] | None:
     nowhere = subprocess.DEVNULL
     with suppress(OSError):
         command = [sys.executable, "-P", "-c", code]
-        return subprocess.Popen(command, env=environment, stdin=nowhere, stdout=nowhere, stderr=nowhere)
+        return subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=nowhere, stderr=nowhere)
     return None
 
 
+def _end_with_input() -> None:
+    """The input closes when the first process wants no more, and also if it is killed."""
+    os.read(0, 1)
+    discard_drafts()
+    os._exit(0)
+
+
 def compile_background() -> None:
+    threading.Thread(target=_end_with_input, daemon=True).start()
     gc.disable()
     for each in _unlinked:
         if each.in_background:
