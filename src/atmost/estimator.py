@@ -10,10 +10,14 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
+from atmost._support.fitted import fitted_parts
+from atmost._support.notices import note, taking_notes
 from atmost._support.numbers import Number
+from atmost._support.text import listed
 from atmost.classes.base import Fit
 from atmost.classes.trees import Trees
 from atmost.errors import InputError
+from atmost.tables.pairing import note_unpaired
 from atmost.workflows.learn import learn
 
 
@@ -22,6 +26,7 @@ class _Learner:
     """A scikit-learn classifier in the role of a class. It is no exact search, so it proves no floor."""
 
     estimator: Any
+    _assumptions: tuple[str, ...] = ()
     _has_floor = False
 
     def erm(self, X: Any, y: Any, *, time_limit: float | None = None, threads: int | None = None) -> Fit:
@@ -30,6 +35,20 @@ class _Learner:
 
     def _noun(self) -> str:
         return type(self.estimator).__name__
+
+
+def _as_learner(estimator: Any) -> _Learner:
+    """A part that stays fitted through cloning, as in `FrozenEstimator`, may have seen the held-out rows."""
+    if not (fitted := sorted(set(fitted_parts(clone(estimator))))):
+        return _Learner(estimator)
+    note(
+        f"{listed(fitted)} was already fitted, and stays so. The certificate is void if it was fitted on any of these"
+        " rows, and valid if only on others"
+    )
+    return _Learner(
+        estimator,
+        (f"What was already fitted ({listed(fitted)}) saw none of these rows; if it did, the certificate is void.",),
+    )
 
 
 def _is_class(candidate: Any) -> bool:
@@ -48,6 +67,9 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     model. With feature selection in front, a model of pure noise gets a ceiling well below its true error. In place of
     a search, give a list of candidates.
 
+    A part that is fitted already, such as a `FrozenEstimator`, is allowed if it was fitted on other rows. It gives a
+    warning, a note and an assumption.
+
     The model that predicts is the one that was certified. It is never refitted on all the rows.
 
     Args:
@@ -58,7 +80,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         method: As in `learn`. scikit-learn classifiers always use a hold-out.
         holdout: The share of rows to hold out.
         positive: The positive label, for classes that have a positive region.
-        seed: Fixes the split.
+        seed: With a hash of the rows, it fixes the split.
         time_limit: Seconds for the searches of atmost's classes.
         threads: For those searches.
 
@@ -111,10 +133,12 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         return tags
 
+    @taking_notes
     def fit(self, X: Any, y: Any, groups: Any = None) -> "CertifiedClassifier":
         """Split the rows, fit on one part and certify on the other. Rows that share one of `groups` stay together."""
         if y is None:
             raise InputError("CertifiedClassifier requires y to be passed, but the target y is None")
+        note_unpaired({"X": X, "y": y, "group": groups})
         X = self._checked(X, reset=True)
         y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
         check_consistent_length(X, y)
@@ -123,7 +147,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if len(self.classes_) > 2 and not get_tags(self).classifier_tags.multi_class:
             raise InputError(f"Only binary classification is supported by {self.estimator!r}; use Trees")
         candidates = [
-            each if _is_class(each) or not hasattr(each, "fit") else _Learner(each) for each in self._candidates
+            each if _is_class(each) or not hasattr(each, "fit") else _as_learner(each) for each in self._candidates
         ]
         if self.method == "all-rows" and any(isinstance(each, _Learner) for each in candidates):
             raise InputError("a scikit-learn classifier has no known capacity, so it needs a hold-out, not all-rows")
@@ -154,9 +178,15 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             X = indexable(X)[0] if is_frame or isinstance(X, list | tuple) or hasattr(X, "tocsr") else np.asarray(X)
             if reset or is_frame or getattr(X, "ndim", 2) == 2:
                 validate_data(self, X, reset=reset, skip_check_array=True)
-            return X
+            return self._by_position(X) if is_frame and any(map(_is_class, self._candidates)) else X
         finite = "allow-nan" if get_tags(self).input_tags.allow_nan else True
         return validate_data(self, X, reset=reset, dtype=None if _has_text(X) else "numeric", ensure_all_finite=finite)
+
+    def _by_position(self, frame: Any) -> Any:
+        """As in scikit-learn, only text names a column. Any other label is ignored, and its position counts."""
+        if all(isinstance(name, str) for name in frame.columns) or not hasattr(frame, "set_axis"):
+            return frame
+        return frame.set_axis(getattr(self, "feature_names_in_", range(len(frame.columns))), axis=1)
 
 
 def _has_text(X: Any) -> bool:

@@ -12,6 +12,8 @@ from atmost.certificate.certificate import (
     FIXED_MODEL,
     INDEPENDENT_GROUPS,
     INDEPENDENT_ROWS,
+    WORST_IF_MISSING,
+    WRONG_IF_MISSING,
     Certificate,
     issue,
 )
@@ -27,6 +29,8 @@ __all__ = [
     "INDEPENDENT_GROUPS",
     "INDEPENDENT_ROWS",
     "QUANTITIES",
+    "WORST_IF_MISSING",
+    "WRONG_IF_MISSING",
     "Certificate",
     "Certified",
     "Claim",

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from atmost.report.text import bullets
+from atmost.report.text import bullets, notes_text
 from atmost.workflows.verify import Verification
 
 
@@ -13,6 +13,7 @@ def verification_text(file: Path, result: Verification) -> str:
     blocks = [
         bullets(f"{file} is consistent:", result.checked),
         result.unfinished and f"Undecided: {result.unfinished}.",
+        notes_text(result.notes),
         bullets("Taken on trust:", result.trusted),
     ]
     return "\n\n".join(filter(None, blocks))

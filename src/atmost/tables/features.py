@@ -56,7 +56,7 @@ def finite_numbers(
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_] | None]:
     """A column of scores or values as float64, and where it is missing.
 
-    `--missing drop` allows that, and so does `--missing error` for values that have a worst, as those `within` a range do.
+    `--missing drop` allows that, and so does `--missing error` where one value is the worst, as `within` a range.
     """
     column = typed_column(cells, "real", context)
     shown = Cells(cells.name, column.values, column.missing)

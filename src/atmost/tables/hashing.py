@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,16 +39,17 @@ def _text_words(texts: list[str]) -> Words:
     return np.frombuffer(b"".join(digests), "<u8")
 
 
-def draw_sha256(table: Table | None, *labels: Labels | None) -> str:
+def draw_sha256(table: Table | None, *labels: Labels | None, groups: NDArray[np.int64] | None = None) -> str:
     """The hash of some rows, in their order, that a random draw among them depends on.
 
     It ignores the order of the columns, and how the values of a column with few of them are spelled, so the same table
     gets the same draw however it was saved.
     """
-    columns = () if table is None else map(column_words, table.columns)
-    return words_sha256(
-        map(_unspelled, (words for part in (columns, map(label_words, filter(None, labels))) for words in part))
+    columns = chain(
+        () if table is None else map(column_words, table.columns),
+        (label_words(each) for each in labels if each is not None),
     )
+    return words_sha256(chain(map(_unspelled, columns), [] if groups is None else [_first_rows(groups)]))
 
 
 def words_sha256(columns: Iterable[Words]) -> str:
@@ -59,6 +61,10 @@ def _unspelled(words: Words) -> Words:
     """Each of a few values is replaced by the number of the row where it first occurs."""
     if len(np.unique(words[:_GLANCE_ROWS])) > _FEW_VALUES or len(values := np.unique(words)) > _FEW_VALUES:
         return words
-    codes, first = np.searchsorted(values, words), np.full(len(values), len(words))
-    np.minimum.at(first, codes, np.arange(len(words)))
+    return _first_rows(np.searchsorted(values, words))
+
+
+def _first_rows(codes: NDArray[np.int64]) -> Words:
+    first = np.full(int(codes.max(initial=0)) + 1, len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
     return first[codes].astype(np.uint64)

@@ -27,7 +27,7 @@ def is_id_by_name(name: str) -> bool:
 
 
 def is_id_by_contents(name: str, rows: Counter[str]) -> bool:
-    """Whether these values, each with its number of rows, name things. Measurements repeat by chance, and are no ids."""
+    """Whether these values, each with its number of rows, name things. Measurements repeat only by chance."""
     if len(rows) < _FEWEST_VALUES or len(rows) * _MOST_ROWS_TO_A_UNIT < rows.total():
         return False
     if _UNIT_NAME.fullmatch(fold(name)):

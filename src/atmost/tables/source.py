@@ -164,7 +164,7 @@ class Source(Names):
         cells: Counter[Any] = Counter()
         for keys, rows in self._counts(label=label, prediction=prediction, segment=segment, group=group):
             cells[keys["label"], keys["prediction"], keys.get("segment"), keys.get("group")] += rows
-        note_if_regression({key[0] for key in cells}, lambda: ((*key[:2], rows) for key, rows in cells.items()))
+        note_if_regression({key[0] for key in cells}, lambda: ((key[0], key[1], rows) for key, rows in cells.items()))
         return Counts(dict(cells))
 
     def correct_counts(self, correct: str, *, segment: str | None = None, group: str | None = None) -> Counts:

@@ -104,8 +104,8 @@ class Spellings:
         ):
             rows = int(np.isin(self.codes, [at for at, text in enumerate(self.texts) if text == "NA"]).sum())
             note(
-                f"{quoted(self.name)} is 'NA' in {counted(rows, 'row')}, which was read as missing. If it is a code like"
-                f" {quoted(categories[0])}, keep it by learning with --type {to_type(self.name + '=code')}"
+                f"{quoted(self.name)} is 'NA' in {counted(rows, 'row')}, which was read as missing. If it is a code"
+                f" like {quoted(categories[0])}, keep it by learning with --type {to_type(self.name + '=code')}"
             )
         positions = {name: position for position, name in enumerate(categories)}
         column = self._spread("category", {i: positions[name] for i, name in enumerate(names) if name is not None})

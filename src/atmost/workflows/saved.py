@@ -46,7 +46,15 @@ def from_document(document: Document) -> Any:
             f"the format {document['format']!r} holds no certificate or model, or comes from a newer release of atmost"
         )
     home = "atmost.certificate" if known.result == "Certificate" else known.workflow
-    return getattr(import_module(home), known.result)._from_document(document)
+    return getattr(import_module(home), known.result)._from_document(_with_one_list_of_notes(document))
+
+
+def _with_one_list_of_notes(document: Document) -> Document:
+    """A result repeats its certificate's notes. If the lists differ, that becomes a note, which breaks the seal."""
+    certificate = document.get("certificate")
+    if not isinstance(certificate, dict) or document.get("notes", []) == certificate.get("notes", []):
+        return document
+    return document | {"certificate": certificate | {"notes": ["The two lists of notes in this file differ."]}}
 
 
 def load_model(path: PathLike) -> Any:

@@ -16,6 +16,10 @@ from atmost.tables import ReadOptions
 from atmost.workflows.saved import FORMATS, open_saved
 
 FORMAT = "atmost.verification/1"
+_FIRST_RELEASE = (
+    "The rows were in no sorted order, had no blanks, and needed no warning: this file is from the first release, which"
+    " drew by the seed alone and saved no notes. If in doubt, issue it again."
+)
 
 
 @dataclass
@@ -26,12 +30,14 @@ class Verification(Saveable):
         checked: What was found to hold.
         unfinished: Why a search that was asked for proved nothing either way.
         trusted: What was not, or cannot be, checked.
+        notes: The result's own warnings about its rows.
     """
 
     mismatches: list[str] = field(default_factory=list)
     checked: list[str] = field(default_factory=list)
     unfinished: str | None = None
     trusted: list[str] = field(default_factory=list)
+    notes: tuple[str, ...] = ()
 
     def _document(self) -> Document:
         return {"format": FORMAT, "consistent": not self.mismatches, **to_document(self)}
@@ -57,7 +63,7 @@ def verify(path: PathLike, recheck: Recheck) -> Verification:
     if not recheck.data and (recheck.search or recheck.test):
         raise InputError("--search and --test need the rows that the model was learned from: add --data FILE")
     certificate, floor = getattr(saved, "certificate", saved), getattr(saved, "floor", None)
-    result = Verification()
+    result = Verification(notes=certificate.notes)
     try:
         saved.verify()
         result.checked.append(_recomputed(certificate, floor))
@@ -72,6 +78,8 @@ def verify(path: PathLike, recheck: Recheck) -> Verification:
         result.trusted.append("The counts are those of the data. --data FILE counts them again.")
     if floor is not None and (result.unfinished or not recheck.search):
         result.trusted.append("No member of the class makes fewer errors than recorded. --search proves that again.")
+    if "rules" not in certificate.provenance:
+        result.trusted.append(_FIRST_RELEASE)
     result.trusted += [
         "The rows were really fresh, and this is not the best of several tries, seeds or sets of requirements.",
         *certificate.assumptions,
@@ -89,11 +97,11 @@ def _model_steps(model: Any, recheck: Recheck) -> Iterator[str]:
     from atmost.classes.base import Budget
     from atmost.workflows.learn.recheck import count_mismatches, read_samples, search_mismatches
 
-    budget = Budget.starting_now(recheck.time_limit, recheck.threads)
     samples = read_samples(model, list(recheck.data), recheck.test, recheck.reading)
     refuse_mismatches(list(count_mismatches(model, samples)))
     yield "The data holds the recorded rows, and the model makes the recorded errors on them."
     if recheck.search:
+        budget = Budget.starting_now(recheck.time_limit, recheck.threads)
         refuse_mismatches(list(search_mismatches(model, samples, budget)))
         yield "A new search proves the minimum under each floor."
 

@@ -44,11 +44,14 @@ def _best_mean(delta: Fraction, random: Random) -> Falsehoods:
     return _of_selection(select(value=values, value_range=(0, 1), require="mean>=0.7", delta=delta), 1 - ERROR)
 
 
-def _cut(negative: Array, rows: int, require: Sequence[str], delta: Fraction, random: Random) -> Falsehoods:
+def _cut(
+    negative: Array, rows: int, require: Sequence[str], delta: Fraction, random: Random, is_sorted: bool = False
+) -> Falsehoods:
     """The scores 0, 1, 2, ... are equally likely, and `negative` is the chance of the label 0 at each."""
     scores = random.integers(len(negative), size=rows)
     y = (random.random(rows) >= negative[scores]).astype(int)
-    cut = threshold(y, scores, require=require, delta=delta)
+    order = np.lexsort((scores, y)) if is_sorted else slice(None)
+    cut = threshold(y[order], scores[order], require=require, delta=delta)
     if cut.threshold is None:
         return {"claims": False}
     flagged = cut.predict(np.arange(len(negative))).astype(bool)
@@ -79,5 +82,6 @@ CHECKS = (
     Simulated("threshold", "recall, few ties", partial(_cut, _RISING, 400, ["recall>=80%"])),
     Simulated("threshold", "a bet; all cuts just too poor", partial(_cut, _USELESS, 130, _PRECISION)),
     Simulated("threshold", "a ladder; all cuts just too poor", partial(_cut, _USELESS, 600, _PRECISION)),
+    Simulated("threshold", "the same, sorted by label", partial(_cut, _USELESS, 600, _PRECISION, is_sorted=True)),
     Simulated("threshold", "2 limits; precision in waves", partial(_cut, _WAVES, 600, [*_PRECISION, "fpr<=90%"])),
 )

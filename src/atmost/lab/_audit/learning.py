@@ -48,6 +48,13 @@ def _many_labels(delta: Fraction, random: Random) -> Falsehoods:
     return _bounds(learn(np.zeros((len(y), 1)), y, Constants(), method="holdout", delta=delta), 0.95, 0.95)
 
 
+def _sorted_rows(delta: Fraction, random: Random) -> Falsehoods:
+    """A split by position would hold out the same share of the rare rows every time."""
+    y = np.sort(random.random(1000) < 0.1).astype(int)
+    model = learn(random.integers(2, size=(len(y), 1)), y, Trees(depth=1), delta=delta, threads=1)
+    return _bounds(model, 0.1 + 0.8 * float(np.mean(model.predict([[0], [1]]))), 0.1)
+
+
 def _guesses(count: int, random: Random) -> tuple[Array, Array, list[object]]:
     """Labels, columns that each get them wrong independently, and the rules that repeat one column."""
     y = random.integers(2, size=400)
@@ -74,8 +81,9 @@ def _costs(delta: Fraction, random: Random) -> Falsehoods:
     return {"ceiling": has_false_claim(model.certificate, truth)}
 
 
-def _groups(delta: Fraction, random: Random) -> Falsehoods:
+def _groups(is_sorted: bool, delta: Fraction, random: Random) -> Falsehoods:
     sizes, labels = random.choice([1, 20], 100), random.random(100) < _ERROR
+    labels = np.sort(labels) if is_sorted else labels
     group = np.arange(100).repeat(sizes)
     model = learn(np.zeros((len(group), 1)), labels[group].astype(int), Constants(), group=group, delta=delta)
     return _bounds(model, 1 - _ERROR if model.predict([[0]])[0] else _ERROR, _ERROR)
@@ -108,21 +116,31 @@ class _NeverQuiteDone(Constants):
         return hypothesis, least - (len(labels) == _SLOW_ROWS)
 
 
-def _subsamples(delta: Fraction, random: Random) -> Falsehoods:
+def _subsamples(is_sorted: bool, delta: Fraction, random: Random) -> Falsehoods:
     y = (random.random(_SLOW_ROWS) < _ERROR).astype(int)
-    model = learn(np.zeros((len(y), 1)), y, _NeverQuiteDone(), method="all-rows", delta=delta, time_limit=None)
+    model = learn(
+        random.random((len(y), 1)),
+        np.sort(y) if is_sorted else y,
+        _NeverQuiteDone(),
+        method="all-rows",
+        delta=delta,
+        time_limit=None,
+    )
     return {"floor": has_false_claim(model.floor, _ERROR)}
 
 
 CHECKS = (
     Simulated("learn, hold-out", "trees on noisy parity", partial(on_parity, Trees(depth=2), None)),
     Simulated("learn, hold-out", "20 equally likely labels", _many_labels),
+    Simulated("learn, hold-out", "sorted by a rare label", _sorted_rows),
     Simulated("learn, hold-out", "4 equal candidates, just too poor", _candidates),
     Simulated("learn, costs", "a ceiling for each class too", _costs),
-    Simulated("learn, groups", "1 or 20 copies of a row", _groups),
+    Simulated("learn, groups", "1 or 20 copies of a row", partial(_groups, False)),
+    Simulated("learn, groups", "sorted by label", partial(_groups, True)),
     Simulated("learn, all rows", "8 members that err independently", _all_rows_finite),
     Simulated("learn, all rows", "an interval from 12 rows", _all_rows_interval),
     Simulated("learn, all rows", "trees on coin flips", _all_rows_tree),
     Simulated("learn, timed out", "no time for trees on parity", partial(on_parity, Trees(depth=3), 0)),
-    Simulated("learn, timed out", "the highest of 6 sample sizes", _subsamples),
+    Simulated("learn, timed out", "the highest of 6 sample sizes", partial(_subsamples, False)),
+    Simulated("learn, timed out", "the same, sorted by label", partial(_subsamples, True)),
 )

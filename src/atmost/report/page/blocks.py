@@ -118,6 +118,7 @@ class Page:
     lead: Sequence[str] = ()
     sections: Sequence[Section] = ()
     verdict: Verdict | None = None
+    notes: Sequence[str] = ()
 
 
 def sentences(*lines: str) -> Sentences:

@@ -6,6 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from atmost._support.text import printable
 from atmost.report.page.blocks import SIGNS, Page
+from atmost.report.text import NOTES_HEADING
 
 
 def page_html(page: Page) -> str:
@@ -28,6 +29,6 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["signs"] = SIGNS
+    environment.globals.update(signs=SIGNS, notes_heading=NOTES_HEADING)
     environment.filters["kind"] = lambda block: type(block).__name__.lower()
     return environment

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from atmost._support.text import printable
 from atmost.report.page import blocks
 from atmost.report.page.blocks import SIGNS, Block, Page
-from atmost.report.text import Finding
+from atmost.report.text import NOTES_HEADING, Finding
 
 _MARKUP = re.compile(
     r"""[\\`*|~$&{]
@@ -23,10 +23,14 @@ _MARKUP = re.compile(
 def page_markdown(page: Page) -> str:
     verdict = f"**{SIGNS[page.verdict]} {page.verdict.capitalize()}**" if page.verdict else ""
     basis = " ".join(filter(None, [verdict, page.headline.basis and f"({_text(page.headline.basis)})"]))
-    parts = [f"## {_text(page.headline.sentence)}", basis, *map(_text, page.lead)]
+    parts = [f"## {_text(page.headline.sentence)}", basis, _notes(page.notes), *map(_text, page.lead)]
     for section in page.sections:
         parts += [section.title and f"### {section.title}", *map(_block, section.blocks)]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _notes(notes: Sequence[str]) -> str:
+    return "\n".join([f"> **{NOTES_HEADING}**", ">", *(f"> - {_text(each)}" for each in notes)]) if notes else ""
 
 
 def _text(text: str) -> str:

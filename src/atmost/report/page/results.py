@@ -60,7 +60,7 @@ def _certified_page(result: Certified) -> Page:
     result.verify()
     page = next(build(result) for kind, build in _PAGES.items() if isinstance(result, kind))
     assumptions = closing.assumptions_section(_certificate_of(result).assumptions)
-    return replace(page, sections=[*page.sections, assumptions])
+    return replace(page, sections=[*page.sections, assumptions], notes=result.notes)
 
 
 def _certificate_page(certificate: Certificate) -> Page:

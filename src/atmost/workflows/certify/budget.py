@@ -10,6 +10,8 @@ evenly. Within a family the shares may depend on the rows, but only on what the 
 - The false positive rate and F1 of a class are binomial only given which rows have that one class, and the number of
   other classes that show up can depend on the mistakes. So a class's share is its share of the rows, or of the rows'
   two sides for F1. That is fixed under the condition, and its expectations add up to at most 1.
+- Under --missing error a row with no prediction is flagged as every class but its own, so none of that holds for
+  precision or F1. The classes in the rows are then assumed to be all there are, which makes them fixed.
 
 Claims and refutations use these shares. A false pass needs one false requirement to pass its own test, at the full
 δ if that requirement can be picked beforehand or under one of the conditions above. Requirements that need
@@ -20,7 +22,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from atmost._support.notices import notice
+from atmost._support.notices import note
 from atmost._support.text import listed
 from atmost.certificate import QUANTITIES, Claim, Requirement, Sides, Test
 from atmost.certificate.methods.base import Evidence
@@ -31,6 +33,7 @@ from atmost.workflows.certify.request import EVERY_CLASS, Subject
 from atmost.workflows.certify.samples import AMONG, OF_ALL_ROWS, Predictions, Sample, Segment
 
 MOST_CLAIMS = 20_000
+_NO_OTHER_CLASSES = "These rows show every class there is, since a missing prediction counts against them all."
 
 
 @dataclass(frozen=True)
@@ -115,6 +118,9 @@ class DeltaBudget:
         condition = "segment" if segments != [None] and self._request.segments is None else None
         if self._request.classes is None and (subject.target == EVERY_CLASS or subject.quantity == "balanced_accuracy"):
             condition = AMONG.get(subject.quantity, "labelled")
+            if condition in ("predicted", "either") and isinstance(sample, Predictions) and sample.missing_is_wrong:
+                condition = "segment" if segments != [None] and self._request.segments is None else None
+                self.coverage[_NO_OTHER_CLASSES] = None
         for name in classes:
             share, pass_share = Fraction(1, len(classes)), Fraction(1)
             if isinstance(sample, Predictions) and name is not None and condition in ("others", "either"):
@@ -149,9 +155,7 @@ class DeltaBudget:
                     f"{subject} names none of the classes, which are {listed(map(quoted, sample.classes('either')))}."
                     " If it is a class that these rows lack, declare it among the others with --classes"
                 )
-            notice(
-                f"no row has the class {quoted(subject.target)}; the labels are {listed(map(quoted, sample.labels))}"
-            )
+            note(f"No row has the class {quoted(subject.target)}; the labels are {listed(map(quoted, sample.labels))}")
         return [subject.target]
 
     def _tell_covered(self, kind: str, names: Sequence[str], declared: Sequence[str] | None) -> None:

@@ -7,10 +7,11 @@ import msgspec
 from msgspec.structs import astuple
 
 from atmost._support.documents import Document
+from atmost._support.notices import note
 from atmost._support.numbers import whole
 from atmost.bounds._arguments import MOST_ROWS
 from atmost.errors import InputError
-from atmost.tables import Counts, ReadOptions, Source, open_source
+from atmost.tables import MISSING, NO_PREDICTION, Counts, ReadOptions, Source, open_source
 from atmost.tables.cells import quoted
 from atmost.tables.logs import refuse_log_as_table
 from atmost.workflows.certify.request import Request
@@ -20,6 +21,7 @@ from atmost.workflows.refusals import refuse_several_outcomes
 
 # Values are counted on a grid over their range. That can loosen a bound by one step, and never tightens it.
 _STEPS, _STEPS_BY_SEGMENT = 2**16, 2**12
+_ROWS_TO_VARY = 20
 
 
 class ColumnNames(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -81,8 +83,7 @@ def read_table(data: Any, given: ColumnNames, request: Request, options: ReadOpt
     refuse_log_as_table(source.name, source.names)
     names = _found(source, given)
     sample = _count(source, names, request)
-    if names.group is None:
-        source.notice_repeated_ids(astuple(names))
+    source.notice_repeated_ids(astuple(names), grouped=names.group is not None)
     return Reading(sample, {"columns": names})
 
 
@@ -105,7 +106,9 @@ def _count(source: Source, names: ColumnNames, request: Request) -> Sample:
             if requirement.quantity in ("mean", "group_mean"):
                 check_limit(requirement, *request.value_range)
         steps = _STEPS if names.by is None else _STEPS_BY_SEGMENT
-        values = source.value_counts(names.value, *request.value_range, steps, segment=names.by, group=names.group)
+        values = source.value_counts(
+            names.value, *request.value_range, steps, segment=names.by, group=names.group, worst=request.worst_value
+        )
         return Scores(values, request, request.value_range)
     reason: str | None = "these rows say only whether the model was right"
     if names.correct is not None:
@@ -113,4 +116,15 @@ def _count(source: Source, names: ColumnNames, request: Request) -> Sample:
     else:
         counts = source.prediction_counts(str(names.label), str(names.prediction), segment=names.by, group=names.group)
         reason = why_no_classes(counts, source.options.missing)
-    return Predictions(counts, request, reason) if names.group is None else GroupedPredictions(counts, request)
+        _note_one_answer(counts)
+    return (
+        Predictions(counts, request, reason, source.options)
+        if names.group is None
+        else GroupedPredictions(counts, request)
+    )
+
+
+def _note_one_answer(counts: Counts) -> None:
+    labels, predicted = ({key[side] for key in counts.cells} - {MISSING, NO_PREDICTION} for side in (0, 1))
+    if len(predicted) == 1 < len(labels) and counts.rows >= _ROWS_TO_VARY:
+        note(f"The model predicts only one class, {quoted(*predicted)}, so it finds no row of any other")

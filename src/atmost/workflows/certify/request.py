@@ -61,6 +61,12 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True):
         return [(Subject.of(each.quantity, each.target), each) for each in parse_requirements(self.require)]
 
     @property
+    def worst_value(self) -> float | None:
+        """The end of the range that is worst for the requirements, if they agree on one."""
+        sides = {each.side for _, each in self.requirements}
+        return self.value_range["upper" in sides] if self.value_range and len(sides) == 1 else None
+
+    @property
     def subjects(self) -> list[Subject]:
         """All that was required or asked for, each once."""
         return list(dict.fromkeys([*(subject for subject, _ in self.requirements), *map(_claimed, self.claim)]))

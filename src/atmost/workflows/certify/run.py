@@ -11,7 +11,16 @@ from atmost._support.documents import Document, convert
 from atmost._support.files import PathLike
 from atmost._support.notices import notes_taken, taking_notes
 from atmost._support.numbers import Number, resolve_delta
-from atmost.certificate import DROPPED_ROWS, FIXED_MODEL, INDEPENDENT_GROUPS, INDEPENDENT_ROWS, Certificate, issue
+from atmost.certificate import (
+    DROPPED_ROWS,
+    FIXED_MODEL,
+    INDEPENDENT_GROUPS,
+    INDEPENDENT_ROWS,
+    WORST_IF_MISSING,
+    WRONG_IF_MISSING,
+    Certificate,
+    issue,
+)
 from atmost.errors import InputError, VerificationError
 from atmost.tables import ReadOptions
 from atmost.tables.logs import LogOptions
@@ -206,8 +215,8 @@ def _assumptions(read: Reading, options: ReadOptions | None) -> Iterable[str]:
         yield "Every value, seen or not, lies from {:.15g} to {:.15g}.".format(*sample.value_range)
     if options is not None and options.missing == "drop":
         yield DROPPED_ROWS
-    if options is not None and options.missing == "error" and not isinstance(sample, Scores):
-        yield "A row with no label or no prediction counts as wrong."
+    if options is not None and options.missing == "error":
+        yield WORST_IF_MISSING if isinstance(sample, Scores) else WRONG_IF_MISSING
 
 
 class _Log(msgspec.Struct):

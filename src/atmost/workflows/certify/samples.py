@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -15,8 +16,9 @@ from atmost.certificate.methods.counts import Mistakes
 from atmost.certificate.methods.population import Audit
 from atmost.certificate.methods.values import CappedGroups, Groups, binned
 from atmost.errors import InputError
-from atmost.tables import MISSING, NO_PREDICTION, Counts, ValueCounts, class_order
+from atmost.tables import MISSING, NO_PREDICTION, Counts, ReadOptions, ValueCounts, class_order
 from atmost.tables.cells import quoted
+from atmost.tables.options import DEFAULT_OPTIONS, by_first_release
 from atmost.workflows.certify.request import Request, Subject
 
 Segment = str | None  # None stands for all the rows
@@ -75,8 +77,8 @@ def _scopes(segment: Segment) -> set[Segment]:
 class Confusion:
     """For each class: the rows labelled as it, predicted as it, rightly so, and left without a prediction."""
 
-    def __init__(self) -> None:
-        self.rows = 0
+    def __init__(self, *, flags_unanswered: bool = True) -> None:
+        self.rows, self._flags_unanswered = 0, flags_unanswered
         self.labelled: Counter[str] = Counter()
         self.predicted: Counter[str] = Counter()
         self.right: Counter[str] = Counter()
@@ -90,11 +92,15 @@ class Confusion:
         self.unanswered[label] += rows * (prediction == NO_PREDICTION)
 
     def mistakes(self, among: Among, name: str) -> Mistakes:
-        """A row with no prediction is a mistake wherever it is counted, so among the others too."""
+        """A row with no prediction counts against each rate that it could hurt: missed in its class, flagged in others.
+
+        The first release left such rows out of precision and F1.
+        """
         labelled, predicted, right = self.labelled[name], self.predicted[name], self.right[name]
+        if among == "others" or self._flags_unanswered:
+            predicted += self.predicted[NO_PREDICTION] - self.unanswered[name]
         if among == "others":
-            unanswered = self.predicted[NO_PREDICTION] - self.unanswered[name]
-            return Mistakes(self.rows - labelled, predicted - right + unanswered)
+            return Mistakes(self.rows - labelled, predicted - right)
         rows = {"labelled": labelled, "predicted": predicted, "either": labelled + predicted - right}[among]
         return Mistakes(rows, rows - right)
 
@@ -104,10 +110,14 @@ class Predictions(Sample):
 
     usual = "error"
 
-    def __init__(self, counts: Counts, request: Request, why_no_classes: str | None) -> None:
+    def __init__(
+        self, counts: Counts, request: Request, why_no_classes: str | None, options: ReadOptions = DEFAULT_OPTIONS
+    ) -> None:
         super().__init__(((key[2], None, rows) for key, rows in counts.cells.items()), counts.data_sha256, request)
-        self._why_no_classes = why_no_classes
-        self._confusions: defaultdict[Segment, Confusion] = defaultdict(Confusion)
+        self._why_no_classes, self.missing_is_wrong = why_no_classes, options.missing == "error"
+        self._confusions: defaultdict[Segment, Confusion] = defaultdict(
+            partial(Confusion, flags_unanswered=not by_first_release(options))
+        )
         for (label, prediction, segment, _), rows in counts.cells.items():
             for scope in _scopes(segment):
                 self._confusions[scope].add(label, prediction, rows)

@@ -7,12 +7,13 @@ from typing import Any
 
 import msgspec
 
-from atmost._support.notices import notice
+from atmost._support.notices import note, notice
 from atmost.classes.base import Hypothesis
 from atmost.errors import InputError
 from atmost.tables import ReadOptions, as_labels, as_table, class_key, label_array, open_source
 from atmost.tables.cells import quoted
 from atmost.tables.columns import match_name
+from atmost.tables.pairing import note_unpaired
 from atmost.workflows.certify.inputs import ColumnNames, Reading, read_table
 from atmost.workflows.certify.logs import log_path
 from atmost.workflows.certify.request import Request
@@ -44,8 +45,7 @@ class SavedModel:
         )
         roles = {role: name for role, name in (("by", names.by), ("group", names.group)) if name is not None}
         columns = source.read(like=types, label=names.label, ids=list(dict.fromkeys(roles.values())))
-        if names.group is None:
-            source.notice_repeated_ids([names.label, names.by])
+        source.notice_repeated_ids([names.label, names.by], grouped=names.group is not None, among_features=True)
         arrays: dict[str, Any] = {role: columns.ids[name] for role, name in roles.items()}
         if "by" in arrays:
             renamed = {class_key(old): class_key(new) for old, new in source.options.map.items()}
@@ -57,13 +57,14 @@ class SavedModel:
     def read_arrays(
         self, X: Any, y: Any, others: dict[str, Any], request: Request, options: ReadOptions | None
     ) -> Reading:
+        note_unpaired({"X": X, "y": y, **others})
         table, labels = as_table(X, like=self._model._record.columns), as_labels(y)
         if len(table) != len(labels):
             raise InputError(f"there are {len(table):,} rows of features but {len(labels):,} labels")
         self._model._refuse_seen_rows(table, labels)
         if self._origin.group is not None and "group" not in others:
-            notice(
-                f"the model was learned with --group {quoted(self._origin.group)}, but here each row is taken as"
+            note(
+                f"The model was learned with --group {quoted(self._origin.group)}, but here each row is taken as"
                 " independent; if these rows come in groups too, pass --group"
             )
         if request.positive is None and self._origin.positive is not None:

@@ -1,6 +1,7 @@
 """From what the user passed to `learn` to labelled rows."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +9,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmost._support.notices import notice
+from atmost._support.text import listed
 from atmost.errors import InputError
-from atmost.tables import ColumnType, ReadOptions, Source, Table, as_labels, as_table, class_key, open_source, paths_in
+from atmost.tables import (
+    ColumnType,
+    Labels,
+    ReadOptions,
+    Source,
+    Table,
+    as_labels,
+    as_table,
+    class_key,
+    is_frame_like,
+    open_source,
+    paths_in,
+)
+from atmost.tables.cells import quoted, to_type
 from atmost.tables.columns import Names, feature_columns
+from atmost.tables.hashing import draw_sha256
+from atmost.tables.names import loose_name
+from atmost.tables.options import by_first_release
+from atmost.tables.pairing import note_repeated_index, note_unpaired
 from atmost.workflows.learn.examples import Examples
 from atmost.workflows.learn.model import Origin
 
@@ -23,6 +42,19 @@ class Data:
     groups: NDArray[np.int64] | None
     test: Examples | None
     origin: Origin
+
+    def draw_sha256(self) -> str:
+        """The hash that the split depends on. Images and the like form no table, so their bytes stand in."""
+        examples = self.examples
+        if (table := examples.table) is not None:
+            return draw_sha256(table, examples.labels, groups=self.groups)
+        from joblib import hashing
+
+        try:
+            content = hashing.hash(examples.given, "sha1")
+        except Exception:  # Whatever cannot be pickled: the labels must do.
+            content = ""
+        return hashlib.sha256((draw_sha256(None, examples.labels, groups=self.groups) + content).encode()).hexdigest()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +72,7 @@ class Request:
 
 
 def read_data(X: Any, y: Any, test: Any, request: Request) -> Data:
+    note_unpaired({"X": X, "y": y, "group": request.group})
     by_name = y is None or isinstance(y, str)
     examples, groups, label, group = _from_source(X, y, request) if by_name else _from_arrays(X, y, request)
     if not len(examples):
@@ -65,6 +98,7 @@ def _from_source(X: Any, label: str | None, request: Request) -> tuple[Examples,
         features=features, like=request.like, label=label, ids=[group] if group else [], positive=request.positive
     )
     assert columns.labels is not None
+    source.notice_repeated_ids([label], grouped=request.group is not None, among_features=True)
     groups = columns.ids[group] if group else request.group
     return Examples(columns.table, None, columns.labels), groups, label, group
 
@@ -89,6 +123,10 @@ def _from_arrays(X: Any, y: Any, request: Request) -> tuple[Examples, Any, None,
     )
     is_narrowed = request.features is not None or request.drop is not None or isinstance(groups, str)
     table = as_table(X, request.like) if request.for_ours or is_narrowed else _table_if_any(X)
+    if table is not None and (isinstance(X, Mapping) or (is_frame_like(X) and len(table.columns) > 0)):
+        open_source(X).notice_repeated_ids(grouped=groups is not None, among_features=True)
+    elif groups is None:
+        note_repeated_index({"X": X, "y": y})
     if table is not None and is_narrowed:
         names = Names("X", [column.name for column in table.columns])
         if isinstance(groups, str):
@@ -119,6 +157,7 @@ def _read_test(test: Any, label: str | None, training: Examples, request: Reques
     if isinstance(test, tuple | list) and len(test) == 2 and not paths_in(test):
         if like is None and _are_same(test[0], training.given):
             raise InputError("the test rows are the rows that the model is trained on. A certificate needs fresh rows")
+        note_unpaired({"the test X": test[0], "the test y": test[1]})
         table = None if like is None else as_table(test[0], like)
         examples = Examples(table, None if training.given is None else test[0], as_labels(test[1], request.positive))
     elif label is None:
@@ -127,7 +166,22 @@ def _read_test(test: Any, label: str | None, training: Examples, request: Reques
         examples = _from_source(test, label, as_trained)[0]
     if not len(examples):
         raise InputError("the test table has no rows")
-    known = set(map(class_key, training.labels.classes))
-    if len(known) > 1 and known.isdisjoint(map(class_key, examples.labels.classes)):
-        raise InputError("the test rows and the training rows share no class; if they are spelled apart, use --map")
+    _refuse_other_classes(training.labels, examples.labels, request.reading or ReadOptions())
     return examples
+
+
+def _refuse_other_classes(training: Labels, test: Labels, options: ReadOptions) -> None:
+    known, tested = ([class_key(label) for label in each.classes] for each in (training, test))
+    usual = {loose_name(name): name for name in known}
+    for name in () if options.as_is or by_first_release(options) else tested:
+        if name not in known and (alike := usual.get(loose_name(name))):
+            raise InputError(
+                f"the test rows have the class {quoted(name)} and the training rows {quoted(alike)}, which differ only"
+                f" in case, spacing, width or a final period. Pass --map {to_type(f'{name}={alike}')} if they are one,"
+                " and likewise for other classes, or --as-is if they are two"
+            )
+    if len(known) > 1 and set(known).isdisjoint(tested):
+        raise InputError(
+            f"the test rows and the training rows share no class: they have {listed(map(quoted, tested), 5)} against"
+            f" {listed(map(quoted, known), 5)}. If they are spelled apart, use --map"
+        )

@@ -1,6 +1,6 @@
 """What `learn` returns, and its file format."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
@@ -16,11 +16,14 @@ from atmost.classes.registry import class_from_document, class_to_document, hypo
 from atmost.errors import InputError
 from atmost.tables import ColumnType, Label, Labels, Table, as_table, table_array
 from atmost.workflows.learn.fingerprint import Fingerprint, RowHashes
+from atmost.workflows.learn.novelty import note_unseen
 
 if TYPE_CHECKING:
     from atmost.workflows.learn.explain import Comparison
 
 FORMAT = "atmost.model/1"
+# For a model that keeps NA as a category, which the first release would read as missing.
+FORMAT_WITH_CODES = "atmost.model/2"
 
 
 @dataclass(frozen=True)
@@ -115,6 +118,7 @@ class Record(msgspec.Struct, frozen=True):
     cost: dict[str, Count] | None
     rows_needed: int | None
     data: Origin
+    categories: dict[str, list[str]] = {}
     notes: tuple[str, ...] = ()
 
 
@@ -157,10 +161,13 @@ class Model(Certified):
     def predict(self, X: Any) -> Any:
         """Each row's class. Frames are matched by column name, and arrays by position.
 
+        Categories that training never saw, in a column that the rule tests, give a warning with their share.
         Your own code gets `X` as `learn` gave it: unchanged or, if `learn` picked out columns, an array of those.
         """
         if self._takes_array or (isinstance(X, Table) and not isinstance(self.hypothesis, Hypothesis)):
             X = table_array(as_table(X, like=self._record.columns))
+        elif self._record.categories:
+            note_unseen(self._record.categories, X := as_table(X, like=self._record.columns))
         return self.hypothesis.predict(X)
 
     def explain(self) -> "list[Comparison]":
@@ -185,7 +192,8 @@ class Model(Certified):
         return True
 
     def __str__(self) -> str:
-        return "\n\n".join(str(part) for part in (self.hypothesis, self.certificate, self.floor) if part is not None)
+        floor = None if self.floor is None else replace(self.floor, notes=())
+        return "\n\n".join(str(part) for part in (self.hypothesis, self.certificate, floor) if part is not None)
 
     @property
     def _chosen(self) -> Candidate:
@@ -212,7 +220,7 @@ class Model(Certified):
 
     @classmethod
     def _from_document(cls, document: Document) -> "Model":
-        check_format(document, FORMAT)
+        check_format(document, FORMAT if document.get("format") == FORMAT else FORMAT_WITH_CODES)
         parts, record = convert(document, _Parts, "the model"), convert(document, Record, "the model")
         if sum(candidate.chosen for candidate in record.candidates) != 1:
             raise InputError("the model is malformed: exactly one of its candidates must be the chosen one")
@@ -237,7 +245,8 @@ def facts_document(hypothesis: Predictor, hypothesis_class: Any, record: Record)
     """A model's document without its certificates, or None if it is code and so has none."""
     if not (isinstance(hypothesis, Hypothesis) and isinstance(hypothesis_class, BuiltinClass)):
         return None
-    parts = {"format": FORMAT, "class": class_to_document(hypothesis_class), "hypothesis": hypothesis}
+    tag = FORMAT_WITH_CODES if any(column.keeps_na for column in record.columns) else FORMAT
+    parts = {"format": tag, "class": class_to_document(hypothesis_class), "hypothesis": hypothesis}
     return dict(to_document(parts) | to_document(record))
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -81,18 +82,18 @@ def choose_split(
     need_held_out = [option for option, given in options.items() if given]
     if method == "all-rows" and need_held_out:
         raise InputError(f"{need_held_out[0]} needs held-out rows, so it cannot go with the method all-rows")
-    rows, seed = len(data.examples), whole(seed, "seed", most=2**53)
+    rows, split = len(data.examples), partial(Split, whole(seed, "seed", most=2**53), rows_sha256=data.draw_sha256())
     if method == "all-rows" or (method == "auto" and not need_held_out and _prefer_all_rows(classes, data)):
-        return Split(seed, "all-rows", rows, 0)
+        return split("all-rows", rows, 0)
     if data.test is not None:
-        return Split(seed, "test", rows, len(data.test))
+        return split("test", rows, len(data.test))
     share = None if holdout is None else proportion(holdout, "holdout")
     if data.groups is None:
         held_out = held_out_count(rows, share)
         both_ways = not need_held_out and _can_afford_both_halves(classes, rows - held_out, data.examples.n_features)
-        return Split(seed, "holdout", rows, held_out, half="first" if both_ways else None)
+        return split("holdout", rows, held_out, half="first" if both_ways else None)
     groups = int(data.groups.max()) + 1
-    return Split(seed, "holdout", rows, held_out_count(groups, share, "group"), groups)
+    return split("holdout", rows, held_out_count(groups, share, "group"), groups)
 
 
 def _can_afford_both_halves(classes: Mapping[str, Any], rows: int, n_features: int) -> bool:

@@ -1,8 +1,6 @@
 """`learn`: plan, search each candidate, choose one, and certify it."""
 
-import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -12,7 +10,15 @@ import numpy as np
 from atmost._support.documents import Document
 from atmost._support.notices import notes_taken, progress, taking_notes
 from atmost._support.numbers import Number, exact, exact_percent, proportion, resolve_delta
-from atmost.certificate import INDEPENDENT_GROUPS, INDEPENDENT_ROWS, Certificate, Test, issue, parse_requirement
+from atmost.certificate import (
+    DROPPED_ROWS,
+    INDEPENDENT_GROUPS,
+    INDEPENDENT_ROWS,
+    Certificate,
+    Test,
+    issue,
+    parse_requirement,
+)
 from atmost.classes.base import Budget, BuiltinClass
 from atmost.classes.finite import Finite
 from atmost.classes.registry import class_to_document
@@ -30,7 +36,7 @@ from atmost.workflows.learn.model import (
     model_digest,
 )
 from atmost.workflows.learn.plan import SearchPlan, candidate_classes, choose_split, read_costs
-from atmost.workflows.learn.suspicions import notice_continuous_label, notice_suspicions
+from atmost.workflows.learn.suspicions import note_continuous_label, note_rule, note_suspicions
 from atmost.workflows.learn.trial import Samples, Trial, run_trial
 from atmost.workflows.recorded_reading import reading_facts
 
@@ -76,7 +82,7 @@ def learn(
             is trees of depths 1 to 4.
         confidence: Of the ceiling, and separately of the floor. The default is 0.95.
         delta: 1 - confidence, instead of `confidence`.
-        seed: Fixes the split. Trying seeds until the ceiling looks good voids it.
+        seed: With a hash of the rows, it fixes the split. Trying seeds until the ceiling looks good voids it.
         method: "holdout" certifies on rows that the search never saw, and "all-rows" by the class's capacity. "auto"
             picks by the class and the numbers of rows and columns alone.
         holdout: The share of rows to hold out.
@@ -92,11 +98,12 @@ def learn(
         features: Use only these columns.
         drop: Leave these columns out.
         reading: How to read an ambiguous table.
-        time_limit: Seconds for everything but a first run's compilation, or None. A search that is cut short still
-            gives a valid ceiling and floor.
+        time_limit: Seconds for the searches, or None. Reading and a first run's compilation do not count. A search that
+            is cut short still gives a valid ceiling and floor.
         threads: The default is every core.
     """
-    budget, level = Budget.starting_now(time_limit, threads), resolve_delta(confidence, delta)
+    Budget.starting_now(time_limit, threads)  # A slip in either should show before a large file is read.
+    level = resolve_delta(confidence, delta)
     target = None if epsilon is None else proportion(epsilon, "epsilon")
     slack = proportion((NEAR_BY_SIZE if by_size else 0) if near is None else near, "near", allow_zero=True)
     classes = candidate_classes(hypothesis_class, by_size)
@@ -114,18 +121,19 @@ def learn(
     split = choose_split(classes, data, method, holdout, seed, has_costs=cost is not None)
     plan = SearchPlan(classes, split, level, read_costs(cost, classes, data.examples.labels))
     origin = _inspect(data)
-    plan, trials = _best_way(plan, data, _after_compiling(plan, data, budget))
+    _prepare(plan, data)
+    plan, trials = _best_way(plan, data, Budget.starting_now(time_limit, threads))
     return _assemble(plan, data, origin, trials, _choose(trials, plan, slack), target, reading)
 
 
 def _inspect(data: Data) -> Origin:
     """Notice what would mislead, refuse test rows that are not fresh, and remember the rows."""
     table, labels = data.examples.table, data.examples.labels
-    notice_continuous_label(labels)
+    note_continuous_label(labels)
     if table is None:
         return data.origin
     hashes = RowHashes(table, labels)
-    notice_suspicions(table, labels, len(hashes.distinct), is_grouped=data.groups is not None)
+    note_suspicions(table, labels, len(hashes.distinct), is_grouped=data.groups is not None)
     origin = msgspec.structs.replace(data.origin, training=hashes.fingerprint())
     if data.test is None:
         return origin
@@ -134,13 +142,11 @@ def _inspect(data: Data) -> Origin:
     return msgspec.structs.replace(origin, test=test_hashes.fingerprint())
 
 
-def _after_compiling(plan: SearchPlan, data: Data, budget: Budget) -> Budget:
-    before_compiling = time.monotonic()
+def _prepare(plan: SearchPlan, data: Data) -> None:
     for each in plan.classes.values():
         if isinstance(each, BuiltinClass):
             # All the rows, so that a refusal names the user's own row, whichever side of the split it is on.
             each._prepare(data.examples.columns, data.examples.labels)
-    return replace(budget, deadline=budget.deadline + time.monotonic() - before_compiling)
 
 
 def _best_way(plan: SearchPlan, data: Data, budget: Budget) -> tuple[SearchPlan, list[Trial]]:
@@ -199,6 +205,7 @@ def _assemble(
             )
     candidates = tuple(_candidate(trial, plan, trial is chosen) for trial in trials)
     counts = np.bincount(examples.labels.codes)
+    categories = note_rule(chosen.fit.hypothesis, examples, data.test)
     record = Record(
         columns=() if examples.table is None else examples.table.types,
         split=plan.split,
@@ -208,6 +215,7 @@ def _assemble(
         cost=plan.costs,
         rows_needed=rows_needed,
         data=origin,
+        categories=categories,
         notes=notes_taken(),
     )
     provenance: Document = {"data_sha256": origin.training and origin.training.sha256, **reading_facts(reading)}
@@ -219,7 +227,7 @@ def _assemble(
         for trial in others
         for claim in trial.ceilings
     ]
-    assumptions = _assumptions(plan)
+    assumptions = _assumptions(plan, reading)
     certificate = issue(
         claims, plan.delta, tests=tests, assumptions=assumptions, notes=record.notes, provenance=provenance
     )
@@ -244,9 +252,12 @@ def _candidate(trial: Trial, plan: SearchPlan, chosen: bool) -> Candidate:
     )
 
 
-def _assumptions(plan: SearchPlan) -> list[str]:
+def _assumptions(plan: SearchPlan, reading: ReadOptions | None) -> list[str]:
     assumptions = [INDEPENDENT_ROWS if plan.split.groups is None else INDEPENDENT_GROUPS, _CHOSEN_BEFOREHAND]
     for each in plan.classes.values():
         if not isinstance(each, BuiltinClass) and getattr(each, "_has_floor", True):
             assumptions.append(_FIXED_MEMBERS if isinstance(each, Finite) else _OWN_FACTS)
+        assumptions += getattr(each, "_assumptions", ())
+    if reading is not None and reading.missing == "drop":
+        assumptions.append(DROPPED_ROWS)
     return list(dict.fromkeys(assumptions))

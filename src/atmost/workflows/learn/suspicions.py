@@ -1,60 +1,95 @@
-"""Notices about data that would make a true certificate misleading. Nothing is dropped or changed."""
+"""Notes on data that would make a true certificate misleading. Nothing is dropped or changed."""
+
+import re
+from collections import Counter
 
 import numpy as np
 
-from atmost._support.notices import notice
+from atmost._support.notices import note, notice
 from atmost._support.numbers import percent
 from atmost._support.text import listed
+from atmost.classes.base import Hypothesis, Predictor
 from atmost.tables import Column, Labels, Table, class_key
+from atmost.tables.cells import quoted
 from atmost.tables.columns import looks_like_id
 from atmost.tables.names import key_number
+from atmost.tables.strays import note_unlabelled
+from atmost.workflows.learn.examples import Examples
+from atmost.workflows.learn.novelty import known_categories, note_unseen, tested_columns
 
 _FEWEST_ROWS = 20
+_DATE_NAME = re.compile(r"(?:^|[\W_])(?:date|datetime|timestamp)(?:$|[\W_])|^(?:year|yyyymm(?:dd)?)$", re.IGNORECASE)
 
 
-def notice_suspicions(table: Table, labels: Labels, distinct_rows: int, *, is_grouped: bool) -> None:
+def note_suspicions(table: Table, labels: Labels, distinct_rows: int, *, is_grouped: bool) -> None:
     if len(table) < _FEWEST_ROWS:
         return
-    ids, repeated_ids, copies = [], [], []
+    ids, copies, log_kinds = [], [], 0.0
     for column in table.columns:
         distinct = _distinct(column, len(labels.classes))
+        # Two independent rows agree here with this chance.
+        log_kinds += np.inf if distinct is None else -np.log(np.square(np.bincount(distinct) / len(table)).sum())
         if distinct is None:
             continue
         n_values = int(distinct.max()) + 1
         if _is_id(column, n_values):
             ids.append(column.name)
-        elif looks_like_id(column.name) and len(table) > n_values > 1 and not is_grouped:
-            repeated_ids.append(column.name)
         if _copies_label(distinct, n_values, labels):
             copies.append(column.name)
     if ids:
-        notice(
-            f"{listed(ids)} looks like an id column: each row has its own value, so a rule that tests it says nothing"
-            " about new data. Leave it out with --drop"
-        )
-    if repeated_ids:
-        notice(
-            f"{listed(repeated_ids)} looks like an id that repeats. Rows that share it may not be independent, which"
-            " would void the certificate. Split by it with --group"
+        note(
+            f"{listed(map(quoted, ids))} looks like an id column: each row has its own value, so a rule that tests it"
+            " says nothing about new data. Leave it out with --drop"
         )
     if copies:
-        notice(f"{listed(copies)} copies the label, or nearly. If it is unknown at prediction time, use --drop")
+        note(
+            f"{listed(map(quoted, copies))} copies the label, or nearly. If it is unknown at prediction time, the"
+            " result says nothing of real use: leave it out with --drop"
+        )
     if (repeats := 1 - distinct_rows / len(table)) >= 0.1 and not is_grouped:
-        notice(
+        # Where few different rows are possible, duplicates are to be expected, and need not go on record.
+        (note if log_kinds > np.log(_FEWEST_ROWS * len(table)) else notice)(
             f"{percent(repeats, 'nearest')} of the rows are duplicates of others. That is harmless if they arose"
             " independently. Copies would put the same row on both sides of the split, and void the certificate"
         )
 
 
-def notice_continuous_label(labels: Labels) -> None:
+def note_continuous_label(labels: Labels) -> None:
     numbers = [key_number(class_key(label)) for label in labels.classes]
     if None in numbers or len(numbers) <= 10:
         return
-    if any(number is not None and number % 1 for number in numbers) or len(numbers) > max(20, len(labels) // 10):
-        notice(
-            f"the label looks continuous: it has {len(numbers):,} different numbers, and each is taken as a class of"
+    values = [number for number in numbers if number is not None]
+    is_sparse = max(values) - min(values) > 2 * len(values)
+    are_many = len(values) > 20 and (is_sparse or len(values) > min(1001, len(labels) // 10))
+    if are_many or any(number != int(number) for number in values):
+        note(
+            f"The label looks continuous: it has {len(numbers):,} different numbers, and each is taken as a class of"
             " its own. atmost classifies; choose another column with --label, or cut this one into bands"
         )
+
+
+def note_rule(rule: Predictor, examples: Examples, test: Examples | None) -> dict[str, list[str]]:
+    """Note what the fitted rule rests on. Returns the categories of the columns that it tests."""
+    table, labels = examples.table, examples.labels
+    if table is None or not isinstance(rule, Hypothesis) or rule.columns != table.types:
+        return {}
+    rows = Counter(dict(zip(map(class_key, labels.classes), np.bincount(labels.codes).tolist(), strict=True)))
+    # -1 beside 0 and 1 is as likely to be a real class, so a rule that predicts it is believed.
+    believed = {"-1"} & {class_key(rule.labels[at]) for at in np.unique(rule._decide(table))} if "-1" in rows else set()
+    note_unlabelled(rows, believed, "taken as a class")
+    if dates := [each.name for each in tested_columns(rule, table, _is_date)]:
+        note(
+            f"The rule tests the date in {listed(map(quoted, dates))}. If that is when a row arose, all future rows"
+            " take one branch, and the result does not hold for them: leave it out with --drop"
+        )
+    categories = known_categories(rule, table)
+    if test is not None:
+        note_unseen(categories, test.columns)
+    return categories
+
+
+def _is_date(column: Column) -> bool:
+    return column.kind == "time" or (column.kind != "category" and bool(_DATE_NAME.search(column.name)))
 
 
 def _distinct(column: Column, n_classes: int) -> np.ndarray | None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from atmost._support.documents import Document
-from atmost._support.notices import notes_taken, notice
+from atmost._support.notices import note, notes_taken
 from atmost._support.numbers import to_float, whole
 from atmost._support.shuffle import Seed
 from atmost.bounds._arguments import Floats
@@ -20,9 +21,18 @@ from atmost.certificate.methods import cuts
 from atmost.certificate.methods.cuts import Comparison, Counted
 from atmost.errors import InputError
 from atmost.tables import Labels, class_key, positive_class
+from atmost.tables.hashing import words_sha256
+from atmost.tables.strays import note_unlabelled
 from atmost.workflows.threshold import shortfall
 from atmost.workflows.threshold.pilot import Flags, run_top_test
-from atmost.workflows.threshold.result import Cut, estimates_from, rows_and_errors, selected
+from atmost.workflows.threshold.result import (
+    FINDINGS_SEAL,
+    Cut,
+    estimates_from,
+    findings_digest,
+    rows_and_errors,
+    selected,
+)
 
 _ROLES = {
     "fpr": "negatives",
@@ -42,6 +52,7 @@ class Task:
     positive: Any
     delta: Fraction
     seed: int
+    by_first_release: bool = False
 
     @classmethod
     def of(cls, require: str | Iterable[str] | None, positive: Any, delta: Fraction, seed: int) -> "Task":
@@ -67,16 +78,18 @@ class Task:
     def negatives(self, labels: Labels) -> tuple[Flags, str]:
         """Which rows are not of the positive class, and the name of that class."""
         key = class_key(positive_class(labels.classes, self.positive))
+        rows = Counter(dict(zip(map(class_key, labels.classes), np.bincount(labels.codes).tolist(), strict=True)))
+        note_unlabelled(rows, [key], "counted as negative")
         return np.array([class_key(value) != key for value in labels.classes], bool)[labels.codes], key
 
     def run(self, scores: Floats, bad: Flags, facts: Document, assumptions: Sequence[str] = ()) -> Cut:
         """`bad` marks the rows that would be mistakes if they were above the cut."""
-        _notice_if_reversed(scores, bad, self.abstains)
+        _note_if_reversed(scores, bad, self.abstains)
         search = _Search(self, scores, bad)
         comparison, cut = search.best_rule()
         counts = {} if cut is None else _counts(selected(scores, comparison, cut), bad, self.abstains)
         if counts.get("flagged") == 0:
-            notice("the cut meets the target, but flags none of these rows")
+            note("The cut meets the target, but flags none of these rows")
         claims, tests = [], []
         for role, requirement in self.requirements.items():
             method, evidence = search.proof(role, comparison, cut, counts)
@@ -85,6 +98,8 @@ class Task:
             tests.append(Test(requirement, method, evidence, scope, pass_delta=search.delta))
         digest = hashlib.sha256(np.ascontiguousarray(scores + 0.0, "<f8").data)
         digest.update(np.packbits(bad).data)
+        reachable, rows_needed = search.shortfall() if cut is None else ({}, None)
+        facts = {**facts, FINDINGS_SEAL: findings_digest(counts, reachable, rows_needed)}
         certificate = issue(
             claims,
             self.delta,
@@ -93,7 +108,6 @@ class Task:
             notes=notes_taken(),
             provenance={"data_sha256": digest.hexdigest(), "rows": len(scores), "seed": self.seed, **facts},
         )
-        reachable, rows_needed = search.shortfall() if cut is None else ({}, None)
         return Cut(cut, comparison, counts, estimates_from(counts), reachable, rows_needed, certificate)
 
 
@@ -110,14 +124,20 @@ def _counts(above: Flags, bad: Flags, abstains: bool) -> dict[str, int]:
     return {"rows": len(bad), **dict(zip(names, totals, strict=True))}
 
 
-def _notice_if_reversed(scores: Floats, bad: Flags, abstains: bool) -> None:
+def _note_if_reversed(scores: Floats, bad: Flags, abstains: bool) -> None:
     step = 1 + len(scores) // 20_000
     good, poor = scores[::step][~bad[::step]], np.sort(scores[::step][bad[::step]])
     if min(len(good), len(poor)) >= 20:
         beaten = (np.searchsorted(poor, good, "left") + np.searchsorted(poor, good, "right")).mean() / (2 * len(poor))
         if beaten < 0.3:
             rows = "right answers" if abstains else "positive rows"
-            notice(f"the {rows} mostly have the lower scores, but a cut takes the higher ones: negate the scores")
+            note(f"The {rows} mostly have the lower scores, but a cut takes the higher ones: negate the scores")
+
+
+def _draw_sha256(scores: Floats, bad: Flags) -> str:
+    """Of the scores' ranks, since nothing here may depend on their scale."""
+    ranks = np.unique(scores, return_inverse=True)[1]
+    return words_sha256([(2 * ranks + bad).astype(np.uint64)])
 
 
 class _Search:
@@ -135,8 +155,9 @@ class _Search:
         self.extremes = {role: self._order_statistic(role) for role in self.members if role in self.requirements}
         if top := self.requirements.get("top"):
             has_floor = "negatives" in self.requirements
+            seed = Seed(task.seed, None if task.by_first_release else _draw_sha256(scores, bad))
             self.top = run_top_test(
-                scores, bad, top.quantity, self.targets["top"], self.delta, Seed(task.seed, None), every_cut=has_floor
+                scores, bad, top.quantity, self.targets["top"], self.delta, seed, every_cut=has_floor
             )
 
     def _rate(self, role: str) -> Fraction:

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from atmost._support.documents import Document
-from atmost.certificate import DROPPED_ROWS
+from atmost.certificate import DROPPED_ROWS, WRONG_IF_MISSING
 from atmost.errors import InputError
 from atmost.tables import ReadOptions, Source, as_labels, mistakes, open_source, paths_in
 from atmost.tables.columns import match_name
@@ -68,4 +68,6 @@ def _from_source(source: Source, task: Task, given: ColumnNames, facts: Document
         raise InputError(f"{score!r} cannot be the score as well; name another column with --score")
     source.notice_repeated_ids(msgspec.structs.astuple(names))
     dropped = [] if columns.kept is None else [DROPPED_ROWS]
+    if task.abstains and source.options.missing == "error":
+        dropped.append(WRONG_IF_MISSING)
     return task.run(columns.numbers[score], bad, facts, dropped)

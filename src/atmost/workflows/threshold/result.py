@@ -14,6 +14,7 @@ from atmost.bounds._arguments import Floats
 from atmost.certificate import Certificate, Certified, Claim, Outcome, Verdict
 from atmost.certificate.certificate import refuse_mismatches
 from atmost.certificate.methods.cuts import METHODS, Comparison, counts_at_cut
+from atmost.certificate.seal import digest
 from atmost.errors import InputError
 from atmost.tables import class_key
 from atmost.tables.cells import array_cells, row_number
@@ -21,6 +22,7 @@ from atmost.tables.features import typed_column
 from atmost.workflows.threshold.pilot import EVERY_SCORE
 
 FORMAT = "atmost.threshold/1"
+FINDINGS_SEAL = "findings_sha256"
 
 
 def one_a_row(scores: Any) -> Any:
@@ -70,6 +72,11 @@ def estimates_from(counts: dict[str, int]) -> dict[str, float]:
     else:
         rates = {}
     return {name: count / rows for name, (count, rows) in rates.items() if rows}
+
+
+def findings_digest(counts: dict[str, int], reachable: dict[str, float], rows_needed: int | None) -> str:
+    """Of what a cut says beside its certificate, and only the rows themselves could confirm."""
+    return digest([counts, reachable, rows_needed])
 
 
 @dataclass(frozen=True)
@@ -136,12 +143,24 @@ class Cut(Certified):
                 yield f"the claim on {claim.quantity} is about {named!r}, but the positive class is {positive!r}"
         if (self.threshold is None) == bool(self.counts):
             yield "counts must be recorded if there is a threshold, and only then"
+        yield from self._finding_mismatches()
         try:
             if self.estimates != estimates_from(self.counts):
                 yield f"the estimates are {self.estimates}, but the counts give {estimates_from(self.counts)}"
             yield from self._count_mismatches()
         except (KeyError, OverflowError) as error:
             yield f"the counts are incomplete or impossible: {error}"
+
+    def _finding_mismatches(self) -> Iterator[str]:
+        provenance = self.certificate.provenance
+        if self.counts and self.counts.get("rows") != provenance.get("rows"):
+            yield f"the counts are of {self.counts.get('rows')} rows, but the certificate of {provenance.get('rows')}"
+        if self.threshold is not None and (self.reachable or self.rows_needed is not None):
+            yield "reachable and rows_needed are recorded only where no cut was found"
+        sealed = findings_digest(self.counts, self.reachable, self.rows_needed)
+        # The first release did not seal them.
+        if provenance.get(FINDINGS_SEAL, sealed) != sealed:
+            yield f"counts, reachable or rows_needed is not what was issued: {FINDINGS_SEAL} differs"
 
     def _count_mismatches(self) -> Iterator[str]:
         """A claim's counts are those of the whole sample, less the pilot's."""

@@ -1,6 +1,7 @@
 """`threshold`, and choosing again from a saved threshold's settings."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -16,6 +17,7 @@ from atmost.tables import (
     is_frame_like,
     paths_in,
 )
+from atmost.tables.options import by_first_release
 from atmost.workflows.recorded_reading import recorded_reading
 from atmost.workflows.refusals import refuse_groups
 from atmost.workflows.threshold.choose import Task
@@ -92,8 +94,10 @@ def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions 
     certificate = saved.certificate
     record = convert(certificate.provenance, _Record, "the threshold's provenance")
     task = Task.of([each.text for each in certificate.requirements], record.positive, certificate.delta, record.seed)
-    fresh = from_table(list(files), task, record.columns, recorded_reading(certificate, reading))
-    for name in ("threshold", "counts"):
+    reading = recorded_reading(certificate, reading)
+    task = replace(task, by_first_release=by_first_release(reading))
+    fresh = from_table(list(files), task, record.columns, reading)
+    for name in ("threshold", "counts", "rows_needed"):
         if getattr(fresh, name) != getattr(saved, name):
             raise VerificationError(
                 f"{name}: {getattr(saved, name)} is recorded, but the data gives {getattr(fresh, name)}"
