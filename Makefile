@@ -24,6 +24,7 @@ demo: install
 test: $(VENV)/.extra-dev
 	$(BIN)/pytest --numprocesses auto --dist loadfile --quiet
 
+# Needs Java and PostgreSQL's programs, and uses MySQL's if it finds them. The tests start and stop their own servers.
 test-engines: $(VENV)/.extra-dev $(VENV)/.extra-spark
 	$(BIN)/pytest -m engines
 
