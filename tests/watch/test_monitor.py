@@ -68,13 +68,14 @@ def test_a_quantity_with_no_rows_or_a_misspelt_class_never_passes():
     assert am.Monitor("fpr[spma]<=5%").update(["spam", "ham"] * 200, ["spam"] * 400) == "undecided"
 
 
-def test_the_verdict_is_final_but_later_rows_that_contradict_it_are_pointed_out():
+def test_a_fail_is_final_and_a_pass_is_not():
     monitor = am.Monitor("error<=10%")
-    monitor.update(correct=[1] * 100)
+    assert monitor.update(correct=[1] * 100) == "pass"
+    rows = monitor.rows
+    with pytest.warns(am.AtmostWarning, match="stream has changed"):
+        assert monitor.update(correct=[0] * 100) == "fail"
     before = monitor.to_json()
-    with pytest.warns(am.AtmostWarning, match="sorted or drifting"):
-        assert monitor.update(correct=[0] * 100) == "pass"
-    assert monitor.to_json() == before
+    assert (monitor.update(correct=[1] * 10_000), monitor.rows, monitor.to_json()) == ("fail", rows, before)
 
 
 @pytest.mark.parametrize(

@@ -228,3 +228,23 @@ def test_samples_that_errored_count_against_the_requirement(require, cli, tmp_pa
 def test_a_real_log_of_partial_credit(cli):
     run = cli("watch", outside_data("eval-logs/inspect/epochs.json"), "--require", "mean>=0.8", "--json")
     assert (run.returncode, json.loads(run.stdout)["rows"]) == (3, 10)
+
+
+@pytest.mark.parametrize(("require", "total"), [("mean>=2.5", 3 + 1), ("mean<=2.5", 3 + 5)])
+def test_a_missing_value_is_the_worst_in_the_range(require, total, cli, piped, write):
+    lines = ["id,rating\n", "a,3\n", "b,\n"]
+    options = ("--require", require, "--value", "rating", "--range", 1, 5, "--missing", "error")
+    for run in (cli("watch", write(lines), *options), piped(lines, *options)):
+        assert f"mean {total // 2} over 2 rows" in run.stdout
+        assert "A row with no value counts as the worst in the range." in run.stdout
+
+
+def test_what_is_noticed_of_a_pipe_is_saved(piped):
+    def notes(lines):
+        return " ".join(json.loads(piped(lines, *GATE, "--json").stdout)["notes"])
+
+    assert notes(table(300, 0.03)) == ""
+    assert "'sample_weight' looks like weights" in notes(["label,prediction,sample_weight\n", "1,1,20\n"])
+    assert "Every row was wrong" in notes(["label,prediction\n", *["0,1\n", "1,0\n"] * 5])
+    sorted_rows = notes(["label,prediction\n", *["0,0\n"] * 60, *["1,0\n"] * 60])
+    assert "sorted by label" in sorted_rows and "prove the opposite" in sorted_rows

@@ -55,7 +55,8 @@ def command(
 ) -> None:
     """Read rows until a requirement is proved or refuted, and stop there.
 
-    The verdict is valid however long it takes. If the input ends first, the exit status is 3.
+    The verdict is valid however long it takes. If the input ends first, the exit status is 3. With --state, rows that
+    come after a pass are tested too, and if they refute it the exit status is 1.
 
     Example: tail -n +1 -f labels.csv | atmost watch --require 'error<=2%' --expect 1% --state watch.json
     """

@@ -1,6 +1,6 @@
 """Rows from a pipe or a file, one at a time and as soon as each arrives. CSV and JSON Lines only."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain
 from typing import Any
@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from atmost._support.files import PathLike
-from atmost._support.notices import notice
+from atmost._support.notices import note
 from atmost.errors import InputError
 from atmost.tables import limits
 from atmost.tables.cells import Cells, Context, quoted
 from atmost.tables.checks import ROWS_TO_SHARE_A_CLASS, Field, Naming
-from atmost.tables.columns import ROLE_OF, Names, fold
+from atmost.tables.columns import ROLE_OF, Names, fold, looks_like_weight
 from atmost.tables.delimited import Dialect, lines_of
 from atmost.tables.features import finite_numbers
 from atmost.tables.json_tables import JsonReader, json_lines, looks_like_json
@@ -77,6 +77,14 @@ class Feed(Names):
     def place(self) -> str:
         """Where the latest row is, in words."""
         return f"line {self._line:,} of {self.name}"
+
+    def note_unused_weights(self, used: Iterable[str | None]) -> None:
+        """Only its name can tell, since the rows are yet to come."""
+        for name in sorted(filter(looks_like_weight, set(self.names).difference(used))):
+            note(
+                f"{quoted(name)} looks like weights, but every row was counted once. If the rows were sampled at"
+                " unequal rates, the result is about this sample's mix and not about the data the model will meet"
+            )
 
     def _values(self, *columns: str) -> Iterator[list[Any]]:
         positions = [self._positions[name] for name in columns]
@@ -148,15 +156,22 @@ class Feed(Names):
             if keys[text] is not None:
                 yield keys[text] == "1"
 
-    def numbers(self, column: str, within: tuple[float, float] | None = None) -> Iterator[float]:
-        """Each row's finite number, which must be `within` a range if one is given."""
+    def numbers(
+        self, column: str, within: tuple[float, float] | None = None, worst: float | None = None
+    ) -> Iterator[float]:
+        """Each row's finite number, `within` any range. Under --missing error, a missing one is the `worst`."""
         context = Context(self.options, lambda _: self.place, lambda: self._mark)
         for values in self._values(column):
             numbers, missing = finite_numbers(Cells(column, objects(values)), context, within)
-            if np.any(missing):
-                notice(f"rows with no {quoted(column)}: left out, so the result says nothing about such rows")
-            else:
+            if not np.any(missing):
                 yield float(numbers[0])
+            elif self.options.missing == "drop":
+                note(f"Rows with no {quoted(column)}: left out, so the result says nothing about such rows")
+            elif worst is None:
+                raise InputError(f"{self.place}: {quoted(column)} is missing. Fill it in, or pass --missing drop")
+            else:
+                note(f"Rows with no {quoted(column)}: given the worst value")
+                yield worst
 
 
 def _head(lines: Iterator[str], options: ReadOptions, wanted: Sequence[str]) -> list[str]:

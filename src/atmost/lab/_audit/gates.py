@@ -15,6 +15,9 @@ from atmost.lab._inputs import Array
 from atmost.lab._runner import Random
 from atmost.workflows.certify import certify
 from atmost.workflows.watch import Monitor
+from atmost.workflows.watch.batches import Marks
+from atmost.workflows.watch.reading import Request
+from atmost.workflows.watch.run import Feeder
 
 _MET, _MISSED = 0.3 - HAIR, 0.3 + HAIR
 _LONG_TAIL = np.array([0.4, 0.3, 0.2, 0.09, 0.007, 0.003])
@@ -130,6 +133,20 @@ def _watch_one(delta: Fraction, random: Random) -> Falsehoods:
     return {"claims": has_false_claim(monitor.certificate, _MISSED), "verdict": monitor.verdict == "pass"}
 
 
+def _watch_sorted(delta: Fraction, random: Random) -> Falsehoods:
+    """Stored rows, shuffled with the command's seed. The size varies, since few sorted tables have any one size."""
+    wrong = np.sort(random.random(random.integers(300, 400)) < _MISSED)
+    monitor = Monitor("error<=30%", expect="22%", delta=delta)
+    Feeder(monitor, None, None, 0, None).take(Marks(wrong), Request(correct="correct"), seed=0)
+    return {"verdict": monitor._trackers[0].status == "pass"}
+
+
+def _watch_steady(delta: Fraction, random: Random) -> Falsehoods:
+    monitor = Monitor("error<=30%", delta=delta)
+    monitor.update(correct=np.ones(100, bool))
+    return {"change": monitor.update(correct=random.random(600) >= _MET) == "fail"}
+
+
 def _watch_several(delta: Fraction, random: Random) -> Falsehoods:
     monitor = Monitor(["recall>=70%", "fpr<=30%"], delta=delta)
     return {"verdict": monitor.update(*_one_segment([0.5, 0.5], _MET).sample(600, random)[1:]) == "fail"}
@@ -172,5 +189,7 @@ CHECKS: tuple[Check, ...] = (
     Simulated("certify, groups", "1 or 60 copies of a row", partial(in_groups, declared=True)),
     Simulated("watch", "600 looks, a limit just missed", _watch_one),
     Simulated("watch", "600 looks, 2 limits just met", _watch_several),
+    Simulated("watch", "stored rows, sorted by outcome", _watch_sorted),
+    Simulated("watch", "after a pass, a limit just met", _watch_steady),
     Simulated("watch, values", "600 looks, rare extremes", _watch_mean),
 )

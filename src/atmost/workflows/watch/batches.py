@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,12 +25,16 @@ from atmost.tables import (
 from atmost.tables.cells import array_cells, row_number
 from atmost.tables.checks import ROWS_TO_SHARE_A_CLASS, Field, Naming
 from atmost.tables.features import typed_column
+from atmost.tables.hashing import draw_sha256
+from atmost.tables.names import loose_name
+from atmost.tables.pairing import note_unpaired
 from atmost.workflows.watch.trackers import MeanTracker, Tracker
 
 Flags = NDArray[np.bool_]
 Stream = tuple[NDArray[np.intp], NDArray[Any]]
 _OVERALL = ("error", "accuracy")
-_OF_NEGATIVES = ("fpr", "specificity")
+OF_NEGATIVES = ("fpr", "specificity")
+_NAMING = Naming(ReadOptions(), lambda *_: "in the new rows", lambda: None)
 
 
 class Batch(ABC):
@@ -47,6 +51,14 @@ class Batch(ABC):
     @abstractmethod
     def stream(self, tracker: Tracker, positive: str | None, seen: set[str]) -> Stream:
         """The positions of the rows that the requirement is about, and their entries for its tracker."""
+
+    def rows_sha256(self) -> str:
+        """What a shuffle of these rows depends on, besides the seed."""
+        return hashlib.sha256(self.content()).hexdigest()
+
+    def spellings(self, known: Mapping[str, str]) -> dict[str, str]:
+        """The classes that are not known yet, by their loose names. Two that look alike are refused."""
+        return {}
 
     def bits(self) -> float:
         """How unlikely it is that other rows like these would be the very same. There must be a row."""
@@ -126,6 +138,21 @@ class Predictions(Batch):
     def content(self) -> bytes:
         return np.column_stack([_name_hashes(self.truth), _name_hashes(self.predicted)]).tobytes()
 
+    def rows_sha256(self) -> str:
+        return draw_sha256(None, self.truth, self.predicted)
+
+    def spellings(self, known: Mapping[str, str]) -> dict[str, str]:
+        keys = {class_key(value) for value in (*self.truth.classes, *self.predicted.classes)}
+        new = {loose: key for key in keys if known.get(loose := loose_name(key)) != key}
+        if new:
+            truth, predicted = _field("label", "y_true", self.truth), _field("prediction", "y_pred", self.predicted)
+            # A spelling that came before is the usual one.
+            before = {known[loose]: 2 * len(self) for loose in new.keys() & known.keys()}
+            truth.rows, truth.keys = {**truth.rows, **before}, truth.keys | {key: key for key in before}
+            _NAMING.refuse_lookalikes(truth, None)
+            _NAMING.refuse_lookalikes(predicted, truth)
+        return new
+
     def stream(self, tracker: Tracker, positive: str | None, seen: set[str]) -> Stream:
         quantity, wrong = tracker.requirement.quantity, mistakes(self.truth, self.predicted)
         if quantity in _OVERALL or isinstance(tracker, MeanTracker):
@@ -138,8 +165,8 @@ class Predictions(Batch):
         flagged = np.where(_is(self.predicted, NO_PREDICTION), ~actual, flagged)
         if self.missing_is_wrong:
             actual = np.where(_is(self.truth, MISSING), ~flagged, actual)
-        counted = flagged if quantity == "precision" else ~actual if quantity in _OF_NEGATIVES else actual
-        if quantity in _OF_NEGATIVES and named and named not in seen:
+        counted = flagged if quantity == "precision" else ~actual if quantity in OF_NEGATIVES else actual
+        if quantity in OF_NEGATIVES and named and named not in seen:
             # A misspelt class is never predicted, and would pass. So counting starts after the class first occurs.
             occurs = _is(self.truth, key) | _is(self.predicted, key)
             counted &= np.cumsum(occurs) > occurs
@@ -185,24 +212,23 @@ def _wrong_rows(correct: Labels) -> Flags:
 def _comparable(batch: Predictions) -> Predictions:
     """Refuse scores given as predictions, and classes that are coded differently. Both would read as a refutation."""
     truth, predicted = _field("label", "y_true", batch.truth), _field("prediction", "y_pred", batch.predicted)
-    naming = Naming(ReadOptions(), lambda *_: "in this update", lambda: None)
     if not any("." in name for name in truth.names):
-        naming.refuse_scores(predicted, truth)
+        _NAMING.refuse_scores(predicted, truth)
     if len(batch) >= ROWS_TO_SHARE_A_CLASS:
-        naming.refuse_other_coding(truth, predicted)
+        _NAMING.refuse_other_coding(truth, predicted)
     return batch
 
 
 def _field(role: str, name: str, labels: Labels) -> Field:
     keys = [class_key(value) for value in labels.classes]
-    return Field(
-        role, name, dict(zip(keys, np.bincount(labels.codes).tolist(), strict=True)), {key: key for key in keys}
-    )
+    rows = np.bincount(labels.codes, minlength=len(keys)).tolist()
+    return Field(role, name, dict(zip(keys, rows, strict=True)), {key: key for key in keys})
 
 
 def batch_of(y_true: Any, y_pred: Any, correct: Any, value: Any) -> Batch:
     given = [each is not None for each in (y_true, y_pred, correct, value)]
     if given == [True, True, False, False]:
+        note_unpaired({"y_true": y_true, "y_pred": y_pred})
         return _comparable(Predictions(_classes(y_true, "y_true"), _classes(y_pred, "y_pred")))
     if given == [False, False, True, False]:
         return Marks(_wrong_rows(_classes(correct, "correct")))

@@ -6,15 +6,18 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from atmost._support.documents import convert, to_document
+from atmost._support.documents import Document, convert, to_document
 from atmost._support.shuffle import Seed, permutation
+from atmost.certificate.certificate import RULES
 from atmost.certificate.methods.base import Count
 from atmost.errors import InputError
-from atmost.tables import Rows
+from atmost.tables import ReadOptions
+from atmost.tables.options import DEFAULT_OPTIONS, FirstReleaseOptions
 from atmost.workflows.watch.batches import Batch
 from atmost.workflows.watch.monitor import Monitor
 from atmost.workflows.watch.reading import Request
 
+FIRST_RULES = 1
 _HASHED_AT_ONCE = 2**20
 
 
@@ -25,20 +28,39 @@ class Input(msgspec.Struct, forbid_unknown_fields=True):
         part: The name that the user gave it, if any.
         seed: The seed that drew a log's epochs.
         sha256: A hash of the rows dealt with, in the input's own order. None for rows that came through `update`.
+        rules: The edition of the rules by which it is read. It keeps those that it began with.
+        reading: The reading options. None stands for those in the provenance.
     """
 
     part: str | None = None
     read: Request = Request()
     seed: Count = 0
     sha256: str | None = None
+    rules: Count = FIRST_RULES
+    reading: Document | None = None
+
+    def options(self, given: ReadOptions | None) -> ReadOptions:
+        given = given or DEFAULT_OPTIONS
+        return (FirstReleaseOptions if self.rules == FIRST_RULES else ReadOptions)(**vars(given))
 
 
 class Stretch(msgspec.Struct, forbid_unknown_fields=True):
-    """The next `rows` of an input, taken in the order that `seed` gives, or as they came if it is None."""
+    """The next `rows` of an input, taken in the order that `seed` gives, or as they came if it is None.
+
+    Under the first `rules` a shuffle depends on the seed alone, and no row after the verdict is tested.
+    """
 
     input: Count
     rows: Count
     seed: Count | None
+    rules: Count = FIRST_RULES
+
+    def taken_from(self, batch: Batch, start: int) -> Batch:
+        rows = batch.take(start + np.arange(self.rows))
+        if self.seed is None:
+            return rows
+        seed = Seed(self.seed, None if self.rules == FIRST_RULES else rows.rows_sha256())
+        return rows.take(permutation(self.rows, seed, "watch"))
 
 
 class Ledger(msgspec.Struct):
@@ -50,9 +72,13 @@ class Ledger(msgspec.Struct):
         ledger = convert(monitor._provenance, cls, "the record of the monitor's inputs")
         if any(stretch.input >= len(ledger.inputs) for stretch in ledger.stretches):
             raise InputError("the record of the monitor's inputs is malformed: it names an input that is not listed")
-        if (unrecorded := monitor.rows - sum(stretch.rows for stretch in ledger.stretches)) > 0:
-            ledger.inputs.append(Input(read=Request(value="value" if monitor._range else None)))
-            ledger.add(Stretch(len(ledger.inputs) - 1, unrecorded, None))
+        trial = monitor._trial
+        by_first_rules = sum(stretch.rows for stretch in ledger.stretches if stretch.rules == FIRST_RULES)
+        taken = max(trial.rows, by_first_rules) + trial.later_rows
+        if (unrecorded := taken - sum(stretch.rows for stretch in ledger.stretches)) > 0:
+            rules = FIRST_RULES if taken == trial.first_release_rows else RULES
+            ledger.inputs.append(Input(read=Request(value="value" if monitor._range else None), rules=rules))
+            ledger.add(Stretch(len(ledger.inputs) - 1, unrecorded, None, rules))
         return ledger
 
     def rows_of(self, number: int) -> int:
@@ -60,17 +86,17 @@ class Ledger(msgspec.Struct):
 
     def add(self, stretch: Stretch) -> None:
         last = self.stretches[-1] if self.stretches else None
-        if last is not None and (last.input, last.seed, stretch.seed) == (stretch.input, None, None):
+        if (
+            last is not None
+            and stretch.seed is None
+            and (last.input, last.seed, last.rules) == (stretch.input, None, stretch.rules)
+        ):
             last.rows += stretch.rows
         else:
             self.stretches.append(stretch)
 
     def write_to(self, monitor: Monitor) -> None:
         monitor._annotate(to_document(self))
-
-
-def order(rows: int, seed: int | None) -> Rows:
-    return np.arange(rows) if seed is None else permutation(rows, Seed(seed, None), "watch")
 
 
 def absorb(digest: "hashlib._Hash", batch: Batch, start: int, stop: int) -> None:

@@ -1,15 +1,15 @@
 """A gate that may be looked at after every row."""
 
+import copy
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
 import msgspec
-import numpy as np
-from numpy.typing import NDArray
 
-from atmost._support.documents import Document, check_format, convert
-from atmost._support.notices import notice
+from atmost._support.documents import Document, check_format, convert, to_document
+from atmost._support.notices import note, notes_taken, taking_notes
 from atmost._support.numbers import Number, proportion, resolve_delta
 from atmost._support.text import counted
 from atmost.certificate import (
@@ -17,7 +17,6 @@ from atmost.certificate import (
     INDEPENDENT_ROWS,
     Certificate,
     Certified,
-    Claim,
     Verdict,
     issue,
     parse_requirements,
@@ -27,13 +26,16 @@ from atmost.certificate.methods.base import Count
 from atmost.certificate.seal import digest
 from atmost.errors import InputError
 from atmost.tables import class_key
+from atmost.tables.names import loose_name
 from atmost.workflows.refusals import refuse_groups
-from atmost.workflows.watch.batches import Batch, batch_of
-from atmost.workflows.watch.drift import DriftAlarm
+from atmost.workflows.watch import notes
+from atmost.workflows.watch.batches import OF_NEGATIVES, Batch, batch_of
 from atmost.workflows.watch.trackers import MeanTracker, trackers_for
+from atmost.workflows.watch.trial import Trial
 
 FORMAT = "atmost.monitor/1"
 BLIND_ORDER = "The order of the rows has nothing to do with what they hold, and the data does not drift."
+ONE_RUN = "No other run has watched these rows: a rerun without the state (--state) voids the verdict."
 
 
 class _Saved(msgspec.Struct):
@@ -43,13 +45,16 @@ class _Saved(msgspec.Struct):
     positive: str | None
     classes_seen: list[str]
     certificate: Document
+    notes: tuple[str, ...] = ()
 
 
 class Monitor(Certified):
     """Takes rows as they are labelled, and gives a verdict as soon as one is proved.
 
-    The verdict is wrong with a chance of at most δ, however often it is looked at and whenever you stop. It is final:
-    later rows change nothing. The rows must come in an order that ignores what they hold, so shuffle stored ones.
+    The verdict is wrong with a chance of at most δ, however often it is looked at and whenever you stop. A fail is
+    final. Rows after a pass have a test of their own, with a further δ: if they refute a requirement, the stream has
+    changed, and the verdict becomes a fail. The rows must come in an order that ignores what they hold, so shuffle
+    stored ones. Threads may share a monitor.
 
     Args:
         require: Such as "error<=2%". Also `accuracy`, `precision`, `recall`, `fpr`, `fnr`, `specificity`, or `mean`.
@@ -84,32 +89,39 @@ class Monitor(Certified):
         self._expect = None if expect is None else proportion(expect, "expect", allow_zero=True, allow_one=True)
         self._positive = None if positive is None else class_key(positive)
         self._trackers = trackers_for(parse_requirements(require), self._expect, value_range, self._delta)
-        self._rows = 0
+        self._trial = Trial(self._trackers)
         self._classes_seen: set[str] = set()
-        self._assumptions = [INDEPENDENT_ROWS, FIXED_MODEL, BLIND_ORDER]
+        self._spellings: dict[str, str] = {}
+        self._assumptions = [INDEPENDENT_ROWS, FIXED_MODEL, BLIND_ORDER, ONE_RUN]
+        self._notes: list[str] = []
         self._provenance: Document = {}
         self._certificate: Certificate | None = None
-        self._saved_verdict: Verdict | None = None
-        self._drift = DriftAlarm()
+        self._saved: _Saved | None = None
+        self._lock = threading.RLock()
 
     @property
     def verdict(self) -> Verdict:
         """ "pass", "fail", or "undecided" so far."""
-        statuses = {tracker.status for tracker in self._trackers}
-        return "fail" if "fail" in statuses else "undecided" if "undecided" in statuses else "pass"
+        with self._lock:
+            return self._trial.verdict
 
     @property
     def rows(self) -> int:
-        """How many rows have been taken. It stops at the one that decided."""
-        return self._rows
+        """How many rows have been taken. It stops at the one that first gave a verdict."""
+        return self._trial.rows
 
     @property
     def certificate(self) -> Certificate:
-        """The verdict, and a bound for each requirement. The bounds hold together, whenever they are asked for."""
-        if self._certificate is None:
-            self._certificate = self._issue()
-        return self._certificate
+        """The verdict, and a bound for each requirement. The bounds hold together, whenever they are asked for.
 
+        If the stream has changed, the bounds are those of the rows that showed it.
+        """
+        with self._lock:
+            if self._certificate is None:
+                self._certificate = self._issue()
+            return self._certificate
+
+    @taking_notes
     def update(self, y_true: Any = None, y_pred: Any = None, *, correct: Any = None, value: Any = None) -> Verdict:
         """Take one row, or many in order, and return the verdict so far. A batch equals its rows one at a time.
 
@@ -119,11 +131,23 @@ class Monitor(Certified):
             correct: Instead of those two, for `error` and `accuracy`: true where the model was right.
             value: For `mean`: a value, or an array of them.
         """
-        used = self._take(batch_of(y_true, y_pred, correct, value))
-        refuted = [each.evidence for each in self._trackers if each.status == "fail"]
-        if used and y_true is not None and any(evidence.errors == self._rows for evidence in refuted):
-            notice("every row was wrong: check that the labels and the predictions name the classes in the same way")
-        return self.verdict
+        batch = batch_of(y_true, y_pred, correct, value)
+        with self._lock:
+            try:
+                spellings = batch.spellings(self._spellings)
+            except InputError as error:
+                raise InputError(
+                    f"{error}. A Monitor has neither option, so rename the classes, or number them"
+                ) from None
+            used = self._take(batch)
+            self._spellings |= spellings
+            refuted = [each.evidence for each in self._trackers if each.status == "fail"]
+            if used and y_true is not None and any(evidence.errors == self.rows for evidence in refuted):
+                note(notes.ALL_WRONG)
+            for sentence in self._changes() if used else ():
+                note(sentence)
+            self._keep(notes_taken())
+            return self.verdict
 
     def verify(self) -> bool:
         """Recompute the certificate from its counts, and check the rest of the state against it.
@@ -134,60 +158,61 @@ class Monitor(Certified):
         Raises:
             VerificationError: Something does not follow from the counts. The message names it.
         """
-        self.certificate.verify()
-        refuse_mismatches(list(self._mismatches()))
+        with self._lock:
+            self.certificate.verify()
+            refuse_mismatches(list(self._mismatches()))
         return True
 
-    def _take(self, batch: Batch) -> int:
+    def _take(self, batch: Batch, *, past_verdict: bool = True) -> int:
         """Returns how many of the rows were needed."""
         streams = [batch.stream(tracker, self._positive, self._classes_seen) for tracker in self._trackers]
-        used = self._advance(streams, len(batch)) if self.verdict == "undecided" else 0
-        if used:
+        if used := self._trial.advance(streams, len(batch), past_verdict=past_verdict):
             self._classes_seen |= batch.named_classes(self._trackers, self._positive, used)
-            self._rows += used
-            self._certificate = self._saved_verdict = None
-        if used < len(batch):
-            self._drift.check(self._trackers, [entries[places >= used] for places, entries in streams], self.verdict)
+            self._certificate = self._saved = None
         return used
 
-    def _advance(self, streams: Sequence[tuple[NDArray[np.intp], NDArray[Any]]], size: int) -> int:
-        decisions = []
-        for tracker, (places, entries) in zip(self._trackers, streams, strict=True):
-            if tracker.status == "undecided":
-                taken, status = tracker.first_decision(entries)
-                end = size if status == "undecided" else int(places[taken - 1]) + 1
-                decisions.append((tracker, places, entries, end, status))
-        ends = [end for *_, end, status in decisions if status == "fail"]
-        stop = min(ends, default=max(end for *_, end, _ in decisions))
-        for tracker, places, entries, end, status in decisions:
-            tracker.evidence = tracker.after(tracker.evidence, entries[places < min(end, stop)])
-            tracker.status = status if end <= stop else "undecided"
-        return stop
+    def _contradicted_by(self, batch: Batch) -> bool:
+        """Whether these rows, which are not counted, would prove the opposite of the verdict."""
+        streams = [batch.stream(tracker, self._positive, self._classes_seen) for tracker in self._trackers]
+        return self._trial.contradicted_by(streams, len(batch))
 
     def _issue(self) -> Certificate:
-        share = self._delta / len(self._trackers)
-        claims = [
-            Claim._derive(
-                each.requirement.quantity,
-                each.method,
-                each.evidence,
-                share,
-                side=each.requirement.side,
-                scope=each.scope,
-            )
-            for each in self._trackers
-        ]
         return issue(
-            claims,
+            self._trial.claims(),
             self._delta,
-            tests=[each.test(each.evidence) for each in self._trackers],
+            tests=self._trial.tests(),
             assumptions=self._assumptions,
-            provenance={**self._provenance, **self._facts()},
+            notes=[*self._current_notes(), *self._notes],
+            provenance={**self._provenance, **self._facts(), **self._newer_facts(), "trial": self._trial.record()},
         )
 
     def _facts(self) -> Document:
         counts = digest([each.evidence for each in self._trackers])
-        return {"data_sha256": counts, "rows": self._rows, "positive": self._positive}
+        return {"data_sha256": counts, "rows": self.rows, "positive": self._positive}
+
+    def _newer_facts(self) -> Document:
+        """The first release did not seal these."""
+        return {"classes_seen": sorted(self._classes_seen), "expect": to_document(self._expect)}
+
+    def _changes(self) -> list[str]:
+        return [
+            notes.changed(tracker, later)
+            for tracker, later in zip(self._trackers, self._trial.later, strict=True)
+            if later.refuted
+        ]
+
+    def _current_notes(self) -> list[str]:
+        """Those that follow from the state, and so need not be kept."""
+        unseen = self._unseen_classes() if self.rows else []
+        return self._changes() + ([notes.unseen(unseen)] if unseen else [])
+
+    def _keep(self, sentences: Sequence[str]) -> bool:
+        """Add to the notes, and say whether that changed them."""
+        new = [sentence for sentence in sentences if sentence not in self._current_notes()]
+        if not new or (kept := notes.merged(self._notes, new)) == self._notes:
+            return False
+        self._notes, self._certificate, self._saved = kept, None, None
+        return True
 
     def _unseen_classes(self) -> list[str]:
         named = {tracker.named_class(self._positive) for tracker in self._trackers}
@@ -197,7 +222,7 @@ class Monitor(Certified):
         """Record where the rows came from."""
         self._provenance = {**self._provenance, **facts}
         self._assumptions = list(dict.fromkeys([*self._assumptions, *assumptions]))
-        self._certificate = None
+        self._certificate = self._saved = None
 
     @property
     def _range(self) -> tuple[float, float] | None:
@@ -209,6 +234,7 @@ class Monitor(Certified):
         texts = [tracker.requirement.text for tracker in self._trackers]
         fresh = Monitor(texts, expect=self._expect, positive=self._positive, value_range=self._range, delta=self._delta)
         fresh._annotate(self._provenance, self._assumptions)
+        fresh._trial.first_release_rows = self._trial.first_release_rows
         return fresh
 
     def _settings(self) -> Document:
@@ -224,28 +250,49 @@ class Monitor(Certified):
 
     def _mismatches(self) -> Iterator[str]:
         certificate = self.certificate
-        if (verdict := self._saved_verdict or self.verdict) != certificate.verdict:
+        for verdict in {self.verdict, self._saved.verdict if self._saved else self.verdict} - {certificate.verdict}:
             yield f"the verdict is {verdict}, but the certificate's is {certificate.verdict}"
-        for name, value in self._facts().items():
+        if self._saved is not None and self._saved.notes != certificate.notes:
+            yield "the notes are not those of the certificate"
+        for name, value in (self._facts() | (self._newer_facts() if "rules" in certificate.provenance else {})).items():
             if certificate.provenance.get(name) != value:
                 yield f"{name} is {value}, but the certificate has {certificate.provenance.get(name)}"
+        yield from self._class_mismatches()
         if [(claim.method, claim.evidence) for claim in certificate.claims] != [
-            (outcome.method, outcome.evidence) for outcome in certificate.requirements
+            (claim.method, claim.evidence) for claim in self._trial.claims()
         ]:
             yield "the claims rest on other counts than the requirements"
-        for tracker, fresh, outcome in zip(
-            self._trackers, self._restarted()._trackers, certificate.requirements, strict=True
-        ):
-            if tracker.evidence.rows > self._rows or outcome.method != tracker.method:
-                yield f"{outcome.text} was not tested row by row on {counted(self._rows, 'row')}"
+        for tracker, test, outcome in zip(self._trackers, self._trial.tests(), certificate.requirements, strict=True):
+            if (outcome.evidence, outcome.fail_delta) != (to_document(test.evidence), test.fail_delta):
+                yield f"{outcome.text} was not tested on the recorded counts, at its share of delta"
+            if tracker.evidence.rows > self.rows or outcome.method != tracker.method:
+                yield f"{outcome.text} was not tested row by row on {counted(self.rows, 'row')}"
             for name in ("aim_below", "aim_above"):
-                if (aim := outcome.evidence.get(name)) != getattr(fresh.evidence, name, None):
+                if (aim := outcome.evidence.get(name)) != getattr(tracker.start, name, None):
                     yield f"{outcome.text} was tested with {name} {aim}, which is not what expect {self._expect} gives"
 
+    def _class_mismatches(self) -> Iterator[str]:
+        """As far as the counts tell."""
+        named = [tracker.named_class(self._positive) for tracker in self._trackers]
+        for name in sorted(self._classes_seen - set(named if self.rows else ())):
+            yield f"classes_seen has {name!r}, which no requirement has seen"
+        for each, tracker in zip(named, self._trackers, strict=True):
+            if each is not None and each not in self._classes_seen:
+                # A row with a missing value counts against a class that it does not name.
+                doubtful = 0 if tracker.requirement.quantity in OF_NEGATIVES else tracker.evidence.errors
+                if tracker.evidence.rows > doubtful:
+                    yield f"classes_seen lacks {each!r}, but {tracker.requirement.text} has counted rows that need it"
+
     def _document(self) -> Document:
-        seen, certificate = sorted(self._classes_seen), self.certificate._document()
-        saved = _Saved(self._saved_verdict or self.verdict, self._rows, self._expect, self._positive, seen, certificate)
-        return {"format": FORMAT, **msgspec.structs.asdict(saved), **self.certificate._notes_document()}
+        with self._lock:
+            seen, certificate = sorted(self._classes_seen), self.certificate
+            saved = self._saved or _Saved(
+                self.verdict, self.rows, self._expect, self._positive, seen, certificate._document(), certificate.notes
+            )
+        document = {"format": FORMAT, **msgspec.structs.asdict(saved), "notes": list(saved.notes)}
+        if not saved.notes and not certificate._notes_document():
+            del document["notes"]
+        return document
 
     @classmethod
     def _from_document(cls, document: Document) -> "Monitor":
@@ -262,18 +309,30 @@ class Monitor(Certified):
         )
         if len(monitor._trackers) != len(certificate.requirements):
             raise InputError("the monitor is malformed: a requirement is repeated")
-        for tracker, outcome in zip(monitor._trackers, certificate.requirements, strict=True):
-            tracker.evidence = convert(outcome.evidence, type(tracker.evidence), "the monitor's evidence")
-            tracker.status = tracker.status_of(tracker.evidence)
-        monitor._rows, monitor._classes_seen = saved.rows, set(saved.classes_seen)
-        monitor._assumptions = list(certificate.assumptions)
+        monitor._trial.restore(certificate, saved.rows)
+        monitor._classes_seen = set(saved.classes_seen)
+        monitor._spellings = {loose_name(name): name for name in saved.classes_seen}
+        monitor._assumptions = list(dict.fromkeys([*certificate.assumptions, ONE_RUN]))
+        monitor._notes = [sentence for sentence in certificate.notes if sentence not in monitor._current_notes()]
         monitor._provenance = {key: fact for key, fact in certificate.provenance.items() if key != "version"}
-        monitor._certificate, monitor._saved_verdict = certificate, saved.verdict
+        monitor._certificate, monitor._saved = certificate, saved
         return monitor
+
+    def __getstate__(self) -> Document:
+        with self._lock:
+            return copy.deepcopy({name: value for name, value in vars(self).items() if name != "_lock"})
+
+    def __setstate__(self, state: Document) -> None:
+        vars(self).update(state, _lock=threading.RLock())
 
     def __repr__(self) -> str:
         texts = [tracker.requirement.text for tracker in self._trackers]
-        return f"Monitor(require={texts!r}, verdict={self.verdict!r}, rows={self._rows})"
+        return f"Monitor(require={texts!r}, verdict={self.verdict!r}, rows={self.rows})"
 
     def __str__(self) -> str:
-        return f"After {counted(self._rows, 'row')}\n{self.certificate}"
+        with self._lock:
+            rows = self.rows + (self._trial.later_rows if self._changes() else 0)
+            text = f"After {counted(rows, 'row')}\n{self.certificate}"
+            if self.verdict == "undecided":
+                text += "\nGo on with this monitor, or save it: a rerun without its state voids the verdict."
+            return text

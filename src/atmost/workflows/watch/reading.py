@@ -17,6 +17,7 @@ from atmost.errors import InputError
 from atmost.tables import ReadOptions, as_labels, follow, open_source
 from atmost.tables.columns import Names
 from atmost.tables.logs import LogOptions, is_log, read_log, refuse_log_as_table
+from atmost.tables.options import by_first_release
 from atmost.workflows.ranges import Range
 from atmost.workflows.refusals import refuse_labels_in_log, refuse_log_options, refuse_several_outcomes
 from atmost.workflows.watch.batches import Batch, Marks, Predictions, Values
@@ -71,7 +72,7 @@ def read_stored(
 ) -> tuple[Batch, Request, Sequence[str]]:
     """The rows, what was read, and any assumptions that the reading adds."""
     if any(map(is_log, files)):
-        return _read_log(files, request, monitor, seed)
+        return _read_log(files, request, monitor, seed, by_first_release(reading))
     value_range = monitor._range
     source = open_source(list(files), reading, wanted=request.wanted)
     refuse_log_as_table(source.name, source.names)
@@ -79,7 +80,7 @@ def read_stored(
     source.notice_repeated_ids(found.wanted)
     batch: Batch
     if found.value is not None and value_range is not None:
-        batch = Values(source.read(numbers=[found.value]).numbers[found.value])
+        batch = Values(source.read(numbers=[found.value], worst=_worst(monitor)).numbers[found.value])
         batch.check_within(*value_range)
     elif found.correct is not None:
         batch = Marks(~source.read(correct=[found.correct]).correct[found.correct])
@@ -91,8 +92,13 @@ def read_stored(
     return batch, found, ()
 
 
+def _worst(monitor: Monitor) -> float | None:
+    """The end of the range that a missing value takes under --missing error."""
+    return monitor._range and monitor._range[monitor._trackers[0].requirement.side == "upper"]
+
+
 def _read_log(
-    files: Sequence[PathLike], request: Request, monitor: Monitor, seed: int
+    files: Sequence[PathLike], request: Request, monitor: Monitor, seed: int, first_release: bool
 ) -> tuple[Batch, Request, Sequence[str]]:
     if len(files) > 1:
         raise InputError("watch reads one evaluation log. To pool a run's tasks, name its folder and use --task '*'")
@@ -101,7 +107,13 @@ def _read_log(
     declared = True if request.correct is not None else None
     value_range, high_is_bad = monitor._range, monitor._trackers[0].requirement.side == "upper"
     log = read_log(
-        files[0], options, right_or_wrong=declared, value_range=value_range, high_is_bad=high_is_bad, seed=seed
+        files[0],
+        options,
+        right_or_wrong=declared,
+        value_range=value_range,
+        high_is_bad=high_is_bad,
+        seed=seed,
+        first_release=first_release,
     )
     if value_range is None and not log.right_or_wrong:
         raise InputError(
@@ -119,12 +131,13 @@ class _Enough(Exception):
 def read_arriving(
     path: PathLike,
     request: Request,
-    value_range: Range | None,
+    monitor: Monitor,
     reading: ReadOptions | None,
     deliver: Callable[[Batch, Request], bool],
 ) -> None:
     """Hand over all the rows that have arrived before each wait for more, until `deliver` says that it has enough."""
     waiting: list[Any] = []
+    value_range = monitor._range
 
     def hand_over() -> None:
         if waiting:
@@ -136,9 +149,10 @@ def read_arriving(
     with suppress(_Enough), follow(path, reading, wanted=request.wanted, before_waiting=hand_over) as feed:
         refuse_log_as_table(feed.name, feed.names)
         found = request.found_in(feed, value_range is not None)
+        feed.note_unused_weights(found.wanted)
         rows: Iterator[Any]
         if found.value is not None:
-            rows = feed.numbers(found.value, value_range)
+            rows = feed.numbers(found.value, value_range, _worst(monitor))
         elif found.correct is not None:
             rows = feed.correct(found.correct)
         else:

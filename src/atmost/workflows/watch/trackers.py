@@ -4,6 +4,7 @@ The arrays here only find rows worth asking about. The decision is the certifica
 and it cannot depend on where a batch ends.
 """
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
+from scipy.special import rel_entr
 
 from atmost._support.numbers import exact, exact_percent
 from atmost._support.text import listed
@@ -27,6 +29,7 @@ from atmost.errors import InputError
 from atmost.tables import class_key
 from atmost.workflows.ranges import check_limit, read_range
 
+WORST = STEPS * UNIT  # the greatest loss that a row can have; whole numbers add up the same in any batches
 _BLOCK = 8192
 _SLACK = 1e-5  # far above the rounding errors of a log wealth, so no deciding row is missed
 _FEW = 8  # up to here a loop over plain floats beats NumPy
@@ -39,6 +42,7 @@ class Tracker(ABC):
 
     def __init__(self, requirement: Requirement, evidence: Any, to_pass: Fraction, to_fail: Fraction) -> None:
         self.requirement, self.evidence, self.to_pass, self.to_fail = requirement, evidence, to_pass, to_fail
+        self.start = evidence
         self.status: Verdict = "undecided"
         passes_below = requirement.side == "upper"
         # For a ceiling (True) and a floor (False): the log wealth that decides.
@@ -53,6 +57,13 @@ class Tracker(ABC):
         if self.requirement.quantity in ("error", "accuracy", "mean"):
             return None
         return positive if self.requirement.target is None else class_key(self.requirement.target)
+
+    def refuting(self, evidence: Any, to_fail: Fraction) -> "Tracker":
+        """A test of the same requirement that goes on from this evidence, and stops only to refute."""
+        test = copy.copy(self)
+        test.evidence, test.to_fail = evidence, to_fail
+        test._goals = {self.requirement.side != "upper": -log_share(to_fail) - _SLACK}
+        return test
 
     def test(self, evidence: Any) -> Test:
         return Test(self.requirement, self.method, evidence, self.scope, self.to_pass, self.to_fail)
@@ -83,6 +94,22 @@ class Tracker(ABC):
         percent = least_above(decides, 100, 10**6)
         return percent and percent / 100
 
+    @property
+    @abstractmethod
+    def loss_limit(self) -> float:
+        """The requirement as the greatest mean loss that it allows, from 0 to 1."""
+
+    @abstractmethod
+    def losses(self, stream: NDArray[Any]) -> NDArray[np.int64]:
+        """How bad each entry is for the requirement, from 0 to WORST."""
+
+    @abstractmethod
+    def total_loss(self, evidence: Any) -> int: ...
+
+    @abstractmethod
+    def most_growth(self, mean_losses: Floats) -> Floats:
+        """The most that a bet to refute can add to ln of its wealth for each row, at these mean losses."""
+
     @abstractmethod
     def _log_wealth(self, times: float, upper: bool) -> float:
         """ln of the wealth against the limit, had the rows so far come so many times over."""
@@ -108,6 +135,22 @@ class RateTracker(Tracker):
         if requirement.side == "upper":
             return RunningMistakes(0, 0, aim_below=hope, aim_above=float(2 * limit / (1 + limit)))
         return RunningMistakes(0, 0, aim_below=float(limit / (2 - limit)), aim_above=hope)
+
+    @property
+    def loss_limit(self) -> float:
+        return float(self.requirement.limit if self.requirement.side == "upper" else 1 - self.requirement.limit)
+
+    def losses(self, stream: NDArray[np.bool_]) -> NDArray[np.int64]:
+        return stream.astype(np.int64) * WORST
+
+    def total_loss(self, evidence: RunningMistakes) -> int:
+        return evidence.errors * WORST
+
+    def most_growth(self, mean_losses: Floats) -> Floats:
+        limit = self.loss_limit
+        rates = np.maximum(mean_losses, limit)
+        growth: Floats = rel_entr(rates, limit) + rel_entr(1 - rates, 1 - limit)
+        return growth
 
     def _log_wealth(self, times: float, upper: bool) -> float:
         evidence = self.evidence
@@ -151,6 +194,24 @@ class MeanTracker(Tracker):
             raise InputError(f"the limit of {requirement.text} must lie inside the range, {low:g} to {high:g}")
         check_limit(requirement, low, high)
         return RunningValues(0, low, high, {})
+
+    @property
+    def loss_limit(self) -> float:
+        share = (float(self.requirement.limit) - self.start.low) / (self.start.high - self.start.low)
+        return float(share if self.requirement.side == "upper" else 1 - share)
+
+    def losses(self, stream: Floats) -> NDArray[np.int64]:
+        marks, above = _marks(self.start, stream)
+        units = marks * UNIT + above
+        return units if self.requirement.side == "upper" else WORST - units
+
+    def total_loss(self, evidence: RunningValues) -> int:
+        units = sum(int(mark) * weight for mark, weight in evidence.weights.items())
+        return units if self.requirement.side == "upper" else evidence.rows * WORST - units
+
+    def most_growth(self, mean_losses: Floats) -> Floats:
+        """By Jensen's inequality, at the greatest stake."""
+        return np.log(np.maximum(mean_losses / self.loss_limit, 1))
 
     def _gains(self, upper: bool) -> Floats:
         low, high = self.evidence.low, self.evidence.high
