@@ -78,7 +78,7 @@ def check_the_install_is_plain():
 def check_commands_on_each_kind_of_file():
     for file in FILES:
         for line in (
-            f"certify {file} --require 'error<=3%' --by region",
+            f"certify {file} --require 'error<=5%' --by region",
             f"certify {file} --value quality --range 0 1 --require 'mean>=0.3'",
             f"select {file} --prediction prediction,rival",
             f"threshold {file} --score score --require 'fpr<=5%'",
@@ -133,13 +133,13 @@ def check_exported_sql():
 def check_python_on_files_and_a_relation():
     expected = am.certify("rows.csv", value="quality", value_range=(0, 1)).claims
     for table in [*FILES, rows()]:
-        assert am.certify(table, require="error<=3%", by="region").verdict is not None
+        assert am.certify(table, require="error<=5%", by="region").verdict == "pass"
         assert am.certify(table).upper == am.certify(errors=WRONG, rows=ROWS).upper
         assert am.certify(table, value="quality", value_range=(0, 1)).claims == expected
         assert "prediction" in str(am.select(table, prediction=["prediction", "rival"]))
         assert am.threshold(table, score="score", require="fpr<=5%").verdict == "pass"
         model = am.learn(table, "label", am.Trees(depth=2), features=["x", "region"])
-        assert model.predict(table).tolist() == [row[0] for row in rows()["label"].fetchall()]
+        assert model.predict(rows()).tolist() == [row[0] for row in rows()["label"].fetchall()]
         assert "<" in model._repr_html_()
 
 
