@@ -12,7 +12,13 @@ if TYPE_CHECKING:
 
 def _log_options(
     metric: Annotated[
-        str | None, Option("--metric", "--scorer", metavar="NAME", help="For a log with several metrics or scorers.")
+        str | None,
+        Option(
+            "--metric",
+            "--scorer",
+            metavar="NAME",
+            help="For a log with several metrics or scorers. NAME/REDUCER picks an epoch reducer.",
+        ),
     ] = None,
     filter: Annotated[
         str | None, Option("--filter", metavar="NAME", help="For an lm-evaluation-harness log with several filters.")

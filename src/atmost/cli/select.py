@@ -29,7 +29,7 @@ def command(
             "--prediction",
             "COLUMNS",
             "The models' predicted classes: names with commas between, or a pattern such as 'model_*'."
-            " Default: all but the label and ids or, in several files, prediction.",
+            " Default: all but the label, ids and weights or, in several files, prediction.",
         ),
     ] = None,
     correct: Annotated[
@@ -37,7 +37,9 @@ def command(
     ] = None,
     value: Annotated[list[str] | None, option("--value", "COLUMNS", "Instead: bounded scores; needs --range.")] = None,
     value_range: options.Range = None,
-    lower_is_better: Annotated[bool, Option("--lower-is-better", help="The values are losses.")] = False,
+    lower_is_better: Annotated[
+        bool, Option("--lower-is-better", help="The values are losses. A harness log says so by itself.")
+    ] = False,
     drop: options.Drop = None,
     id: Annotated[
         str | None, Option("--id", metavar="COLUMN", help="What several files are joined on. Default: id.")

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from atmost._support.notices import note
 from atmost._support.shuffle import Seed, random_keys
 from atmost._support.text import counted, printable
 from atmost.errors import InputError
@@ -50,16 +51,16 @@ class Attempts:
         """`recorded` is Inspect's own result. It passes over unscored epochs, so it serves only questions with none.
 
         A reducer's name leaves out its settings, such as the score that counts as a pass. So it is worked out here
-        only if that agrees with all that was recorded.
+        only if that agrees with all that was recorded. A question that gets no value has NaN.
         """
         complete = {question: recorded[question] for question in recorded if len(self.scores[question]) == self.epochs}
-        reduce = _built_in(reducer, self.epochs, self.worst)
+        reduce = _built_in(reducer, self.epochs)
         if reduce is None and not complete:
             return None
         ours = {} if reduce is None else {question: reduce(self._filled(question)) for question in self.scores}
         if ours and all(math.isclose(ours[question], value, abs_tol=1e-9) for question, value in complete.items()):
             return list(ours.values())
-        return [complete.get(question, self.worst) for question in self.scores]
+        return [complete.get(question, math.nan) for question in self.scores]
 
     def rounded_by_lot(self, shares: Sequence[float], seed: Seed) -> list[float]:
         """Each share becomes 1 with that chance, which keeps its expectation and allows the binomial bound."""
@@ -72,15 +73,15 @@ class Attempts:
 
 def one_value_each(
     attempts: Attempts, run: Run, reducer: str, scale: Scale, number: int, first_release: bool, name: str
-) -> tuple[list[float], list[str]]:
-    """A value for each question, and sentences on how its epochs gave it."""
+) -> tuple[list[float], list[str], int]:
+    """A value for each question, sentences on how its epochs gave it, and how many got the worst for want of one."""
     epochs = attempts.epochs
     seed = Seed(number, None if first_release or epochs == 1 else attempts.sha256())
     if reducer == MEAN and scale.right_or_wrong:
         how = f"One of each question's {epochs} epochs was drawn, with seed {number}."
-        return attempts.one_drawn(seed), [how] * (epochs > 1)
+        return attempts.one_drawn(seed), [how] * (epochs > 1), 0
     if reducer == MEAN:
-        return attempts.means(), [f"A question's score is the mean of its {epochs} epochs."] * (epochs > 1)
+        return attempts.means(), [f"A question's score is the mean of its {epochs} epochs."] * (epochs > 1), 0
     shares, title = replace(scale, right_or_wrong=False), printable(reducer)
 
     def checked(question: str, value: object) -> float | None:
@@ -98,23 +99,26 @@ def one_value_each(
             f"{name} has no number for each question under the epoch reducer {title}. To take the mean of the epochs"
             f" instead, pass --metric {printable(scale.metric)}/{MEAN}"
         )
+    if undecided := sum(map(math.isnan, values)):
+        note(f"The reducer {title} gives no score to {counted(undecided, 'question')}, which counted as the worst.")
+        values = [attempts.worst if math.isnan(value) else value for value in values]
     for question, value in zip(attempts.scores, values, strict=True):
         checked(question, value)
     how = f"A question's score is Inspect's reducer {title} of its {counted(epochs, 'epoch')}."
     if not scale.right_or_wrong or set(values) <= {0, 1}:
-        return values, [how]
+        return values, [how], undecided
     lot = f"A question whose score is a fraction was drawn as right with that chance, with seed {number}."
-    return attempts.rounded_by_lot(values, seed), [how, lot]
+    return attempts.rounded_by_lot(values, seed), [how, lot], undecided
 
 
 def _key(question: str, seed: Seed) -> int:
     return int(random_keys(1, seed, f"epoch:{question!a}")[0])
 
 
-def _built_in(reducer: str, epochs: int, worst: float) -> Reduce | None:
+def _built_in(reducer: str, epochs: int) -> Reduce | None:
     def majority(scores: Sequence[float]) -> float:
         score, votes = Counter(scores).most_common(1)[0]
-        return score if 2 * votes > epochs else worst
+        return score if 2 * votes > epochs else math.nan
 
     def passes(scores: Sequence[float]) -> int:
         return sum(score >= 1 for score in scores)

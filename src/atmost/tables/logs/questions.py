@@ -31,7 +31,7 @@ class Questions:
         right_or_wrong: Whether the metric is declared to be 0 or 1, by its name or by the user, never by its values.
         higher_is_better: What the log says of the metric, if anything.
         reducer: How a question's epochs became one value, by Inspect's name for it.
-        unscored: How many samples had no score, and were given the worst.
+        unscored: How many samples or questions had no score, and were given the worst.
         fields: For each field that was asked for, every question's entry as text.
         assumptions: Sentences for the certificate, on how the values were made.
         provenance: What was read, for the certificate. `read_log` gives the same values again from these choices.
@@ -108,7 +108,7 @@ def read_log(
     scale, questions = Scale(metric, right_or_wrong, low, high), _by_question(found)
     scores = {question: scale.of_epochs(answers) for question, (_, answers) in questions.items()}
     attempts = Attempts(scores, found[0].epochs, high if high_is_bad else low)
-    values, how = one_value_each(attempts, found[0], reducer, scale, seed, first_release, name)
+    values, how, undecided = one_value_each(attempts, found[0], reducer, scale, seed, first_release, name)
     firsts = [(run, answers[min(answers)]) for run, answers in questions.values()]
     for cluster in found[0].clusters:
         _refuse_split_clusters(firsts, cluster, group, name)
@@ -126,7 +126,7 @@ def read_log(
         value_range=(low, high),
         higher_is_better=higher_is_better,
         reducer=reducer,
-        unscored=attempts.unscored,
+        unscored=attempts.unscored + undecided,
         fields={field: tuple(_field(run, answer, field) for run, answer in firsts) for field in fields},
         assumptions=_assumptions(found, metric, how, worst if attempts.unscored else None),
         provenance={

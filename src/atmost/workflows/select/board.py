@@ -1,8 +1,8 @@
 """Every model's result on every row, and the counts that are taken from them."""
 
 import hashlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -22,12 +22,16 @@ class Board:
     Attributes:
         cells: One line for each model: true where it is wrong or, with a `value_range`, its values.
         assumptions: Sentences for the certificate, on how the cells were made.
+        known_losses: Whether the data itself says that lower values are better.
+        sole_classes: For each model that predicts only one class, though the labels have several, that class.
     """
 
     names: Sequence[str]
     cells: NDArray[Any]
     value_range: Range | None = None
     assumptions: Sequence[str] = ()
+    known_losses: bool = False
+    sole_classes: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def rows(self) -> int:

@@ -2,8 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,14 @@ from atmost.certificate import DROPPED_ROWS
 from atmost.errors import InputError
 from atmost.tables import Columns, Labels, ReadOptions, Source, as_labels, class_key, class_order, mistakes, open_source
 from atmost.tables.cells import quoted
+from atmost.tables.checks import MISSING, NO_PREDICTION
 from atmost.tables.columns import Names, fold, match_name
 from atmost.tables.features import outside_range
-from atmost.tables.logs import LogOptions, check_same_questions, is_log, read_log, refuse_log_as_table
+from atmost.tables.logs import LogOptions, is_log, refuse_log_as_table
+from atmost.tables.options import by_first_release
 from atmost.workflows.refusals import refuse_log_options
 from atmost.workflows.select.board import Board
+from atmost.workflows.select.logs import read_logs
 from atmost.workflows.select.request import Request
 
 MAX_MODELS = 2000
@@ -35,7 +39,10 @@ def read_files(files: Sequence[PathLike], request: Request, reading: ReadOptions
             raise InputError(f"cannot read {printable(other)}: there is no such file or folder")
         raise InputError(f"{printable(logs[0])} is an evaluation log, but {printable(other)} is not. Give only logs")
     if logs:
-        return _read_logs(files, names, request)
+        if request.label or request.prediction or request.id or request.drop or len(request.models) > 1:
+            raise InputError("a log has scores for questions, not columns; choose one of its scores with --metric")
+        check_count(names, "the logs give", "Name a log or a folder for each model")
+        return read_logs(files, names, request, by_first_release(reading))
     sources = [open_source(file, reading, wanted=request.wanted) for file in files]
     if len(sources) == 1:
         return read_table(sources[0], request)
@@ -62,7 +69,7 @@ def read_table(source: Source, request: Request) -> Board:
     _check_for_tables(request)
     label = None if request.correct or request.value else source.find("label", request.label)
     row_id = request.id and source.column(request.id, "--id")
-    models = request.model_columns(source, [label, row_id])
+    models = request.model_columns(source, [label, row_id], by_first_release(source.options))
     check_count(models, f"{source.name} has", "Give a column for each model, or a file for each")
     if request.models in ((), ("*",)):
         notice(f"taking {listed(map(quoted, models))} as the models; {request.flag} or --drop says otherwise")
@@ -74,7 +81,27 @@ def read_columns(source: Source, request: Request, label: str | None, models: Se
     columns = _read(source, request, label, models)
     source.notice_repeated_ids([label, *models])
     cells = np.stack(_lines(columns, source, request))
-    return Board(models, cells, request.value_range, [] if columns.kept is None else [DROPPED_ROWS])
+    assumptions = _assumptions(columns.kept is not None, source.options, request)
+    sole = _sole_classes(columns.labels, columns.predictions)
+    return Board(models, cells, request.value_range, assumptions, sole_classes=sole)
+
+
+def _assumptions(dropped: bool, options: ReadOptions, request: Request) -> list[str]:
+    if options.missing != "error":
+        return [DROPPED_ROWS] * dropped
+    if request.value:
+        return ["A row with no value counts as the worst in the range."]
+    return ["A row with no label or no prediction counts as wrong."]
+
+
+def _sole_classes(truth: Labels | None, predictions: Mapping[str, Labels]) -> dict[str, str]:
+    def present(labels: Labels) -> list[str]:
+        keys = map(class_key, compress(labels.classes, np.bincount(labels.codes)))
+        return list(islice((key for key in keys if key not in (MISSING, NO_PREDICTION)), 2))
+
+    if truth is None or len(present(truth)) < 2:
+        return {}
+    return {name: keys[0] for name, labels in predictions.items() if len(keys := present(labels)) == 1}
 
 
 def _check_for_tables(request: Request) -> None:
@@ -87,7 +114,7 @@ def _check_for_tables(request: Request) -> None:
 
 def _read(source: Source, request: Request, label: str | None, models: Sequence[str], *ids: str) -> Columns:
     if request.value:
-        return source.read(numbers=models, ids=ids)
+        return source.read(numbers=models, ids=ids, worst=request.worst)
     if request.correct:
         return source.read(correct=models, ids=ids)
     return source.read(label=label, predictions=models, ids=ids)
@@ -128,25 +155,33 @@ def _read_joined(sources: dict[str, Source], request: Request) -> Board:
         next(iter(sources.values())).find("label", request.label)
     # A name may be in only some of the files, but one that is in none is a slip.
     anywhere = {fold(column): column for source in sources.values() for column in source.names}
-    request.model_columns(Names("this set of files", list(anywhere.values())), [])
-    sheets, names = [], []
+    options = next(iter(sources.values())).options
+    request.model_columns(Names("this set of files", list(anywhere.values())), [], by_first_release(options))
+    sheets, names, looked_at = [], [], set[str]()
     for name, source in sources.items():
         row_id = source.find("id", request.id)
         models = _offered(source, request, [labels[name], row_id], may_be_none=labelled == [name])
         names += [name] if len(models) == 1 else [f"{name}:{column}" for column in models]
         sheets.append(_sheet(source, request, labels[name], models, row_id))
+        # The files hold the same rows, so a column that they share is looked at once.
+        source.notice_repeated_ids([labels[name], row_id, *models, *looked_at])
+        looked_at.update(set(source.names) - {labels[name], row_id, *models})
     check_count(names, "these files have", "Give a file for each model")
     ids = _common_ids(sheets)
     rows = [np.fromiter(map(sheet.places.__getitem__, ids), np.intp, len(ids)) for sheet in sheets]
     truth = _agreed_labels(sheets, rows, ids)
-    lines = []
+    lines: list[NDArray[Any]] = []
+    sole: dict[str, str] = {}
     for sheet, order in zip(sheets, rows, strict=True):
+        own = zip(names[len(lines) :], sheet.columns.predictions.values(), strict=False)
+        predictions = {name: labels.take(order) for name, labels in own}
+        sole |= _sole_classes(truth, predictions)
         if truth is not None and sheet.label is None:
-            lines += _against(truth, sheet, order)
+            lines += _against(truth, predictions, options)
         else:
             lines += [line[order] for line in _lines(sheet.columns, sheet.source, request)]
-    dropped = any(sheet.columns.kept is not None for sheet in sheets)
-    return Board(names, np.stack(lines), request.value_range, [DROPPED_ROWS] * dropped)
+    assumptions = _assumptions(any(sheet.columns.kept is not None for sheet in sheets), options, request)
+    return Board(names, np.stack(lines), request.value_range, assumptions, sole_classes=sole)
 
 
 def _label_column(source: Source, request: Request) -> str | None:
@@ -158,7 +193,7 @@ def _label_column(source: Source, request: Request) -> str | None:
 def _offered(source: Source, request: Request, reserved: Sequence[str | None], *, may_be_none: bool) -> list[str]:
     """A file's models. Only a file that alone has the labels may have none."""
     if request.models:
-        models = request.model_columns(source, reserved, all_needed=False)
+        models = request.model_columns(source, reserved, by_first_release(source.options), all_needed=False)
     else:
         models = list(filter(None, [source.optional("prediction")]))
     if not models and not may_be_none:
@@ -217,43 +252,13 @@ def _agreed_labels(sheets: Sequence[_Sheet], rows: Sequence[NDArray[np.intp]], i
     return found[0][1] if found else None
 
 
-def _against(truth: Labels, sheet: _Sheet, order: NDArray[np.intp]) -> list[NDArray[np.bool_]]:
+def _against(truth: Labels, predictions: Mapping[str, Labels], options: ReadOptions) -> list[NDArray[np.bool_]]:
     """Predictions meet labels from another file, and get the checks that they would get side by side."""
-    given = {"the labels": truth} | {
-        f"{name} in {sheet.source.name}": labels.take(order) for name, labels in sheet.columns.predictions.items()
-    }
+    given = {"the labels": truth} | {f"the predictions of {name}": labels for name, labels in predictions.items()}
     texts = {name: np.array(list(map(class_key, each.classes)), object)[each.codes] for name, each in given.items()}
     # Renaming and missing values were settled when each file was read.
-    source = open_source(texts, ReadOptions(missing="class", as_is=sheet.source.options.as_is))
+    source = open_source(texts, type(options)(missing="class", as_is=options.as_is))
     return _lines(source.read(label="the labels", predictions=list(texts)[1:]), source, Request())
-
-
-def _read_logs(files: Sequence[PathLike], names: Sequence[str], request: Request) -> Board:
-    if request.label or request.prediction or request.id or request.drop or len(request.models) > 1:
-        raise InputError("a log has scores for questions, not columns; choose one of its scores with --metric")
-    check_count(names, "the logs give", "Name a log or a folder for each model")
-    options = LogOptions(next(iter(request.models), request.metric), request.filter, request.task)
-    declared = True if request.correct else False if request.value else None
-    logs = [
-        read_log(
-            file,
-            options,
-            right_or_wrong=declared,
-            value_range=request.value_range,
-            high_is_bad=request.lower_is_better,
-            seed=request.seed,
-        )
-        for file in files
-    ]
-    check_same_questions(dict(zip(map(str, files), logs, strict=True)))
-    if len({log.right_or_wrong for log in logs}) > 1:
-        metric = printable(logs[0].metric)
-        raise InputError(f"{metric} is right-or-wrong in only some of the logs; pass --correct {metric} or --range")
-    values = np.stack([log.values for log in logs])
-    assumptions = list(dict.fromkeys(sentence for log in logs for sentence in log.assumptions))
-    if logs[0].right_or_wrong:
-        return Board(names, values == 0, None, assumptions)
-    return Board(names, values, logs[0].value_range, assumptions)
 
 
 def _model_names(files: Sequence[PathLike]) -> list[str]:

@@ -7,7 +7,8 @@ import msgspec
 
 from atmost.certificate.methods.values import LARGEST_VALUE
 from atmost.errors import InputError
-from atmost.tables.columns import ROLE_OF, Names, fold, looks_like_id, match_name
+from atmost.tables.columns import ROLE_OF, Names, fold, looks_like_id, looks_like_weight, match_name
+from atmost.tables.ids import is_id_by_name
 from atmost.workflows.ranges import Range, check_range
 
 
@@ -53,9 +54,17 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     def wanted(self) -> list[str | None]:
         return [self.label, self.id, *(name for text in self.models for name in text.split(",") if "*" not in name)]
 
-    def model_columns(self, source: Names, reserved: Sequence[str | None], *, all_needed: bool = True) -> list[str]:
-        """The columns named. A pattern, or naming none, passes over labels, ids and the `reserved` columns."""
+    @property
+    def worst(self) -> float | None:
+        return None if self.value_range is None else self.value_range[self.lower_is_better]
+
+    def model_columns(
+        self, source: Names, reserved: Sequence[str | None], first_release: bool, *, all_needed: bool = True
+    ) -> list[str]:
+        """The columns named. A pattern, or naming none, passes over labels, ids, weights and the `reserved` columns."""
         on_offer = [name for name in source.names if name not in reserved and not _describes_row(name)]
+        if not first_release:
+            on_offer = [name for name in on_offer if not (is_id_by_name(name) or looks_like_weight(name))]
         named = _matches(self.models or ["*"], source, on_offer, self.flag, all_needed)
         dropped = _matches(self.drop, source, source.names, "--drop", all_needed)
         return [name for name in dict.fromkeys(named) if name not in dropped]

@@ -6,13 +6,17 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
+import msgspec
+
 from atmost._support.documents import Document, convert
 from atmost._support.files import PathLike
-from atmost._support.notices import notes_taken, taking_notes
+from atmost._support.notices import note, notes_taken, taking_notes
 from atmost._support.numbers import Number, resolve_delta, whole
+from atmost._support.text import printable
 from atmost.certificate import INDEPENDENT_ROWS, Certificate, Requirement, issue, parse_requirements
 from atmost.errors import InputError, VerificationError
 from atmost.tables import ReadOptions, is_frame_like, open_source, paths_in
+from atmost.tables.cells import quoted
 from atmost.tables.logs import is_log
 from atmost.workflows.ranges import read_range
 from atmost.workflows.recorded_reading import reading_facts, recorded_reading
@@ -64,7 +68,7 @@ def select(
         correct: In place of labels and predictions: true where each model was right. Beside a table, column names.
         value: Likewise: a bounded score for each row, such as partial credit.
         value_range: The least and greatest value that is possible, known beforehand.
-        lower_is_better: Whether the values are losses.
+        lower_is_better: Whether the values are losses. A harness log says so by itself.
         require: Such as "error<=2%" for the best, "error[new]<=2%" or "error[new]-error[old]<=0.5%". `accuracy`
             works too, and `mean` for values.
         tried: How many models were ever scored on these rows, if more than are given.
@@ -72,7 +76,7 @@ def select(
         delta: 1 - confidence, if you prefer.
         label: A table's column of true classes.
         prediction: A table's columns of predictions, by name or by a pattern such as "model_*". The default is every
-            column but the label and ids or, in several files, prediction or y_pred.
+            column but the label, ids and weights or, in several files, prediction or y_pred.
         id: The column that several files are joined on.
         drop: A table's columns that are not models.
         group: Refused, since no theorem here covers rows that come in groups.
@@ -173,11 +177,20 @@ def _conclude(
         raise InputError(f"--tried counts every model, the {given:,} here included, so it cannot be {tried:,}")
     if request.lower_is_better and board.value_range is None:
         raise InputError("--lower-is-better is for --value; of right-or-wrong answers, the fewest errors are best")
+    if board.known_losses:
+        if contrary := [each.text for each in requirements if (each.quantity, each.side) == ("mean", "lower")]:
+            raise InputError(f"{contrary[0]!r} rewards the worse model, since the logs say that lower is better")
+        request = msgspec.structs.replace(request, lower_is_better=True)
     lower_is_better = request.lower_is_better or board.value_range is None
     scores = board.scores()
     rivals = board.rivals(rank(scores, lower_is_better))
     contest = Contest(delta, tried, lower_is_better, requirements, scores, rivals, board.gaps())
-    tests = contest.tests()
+    tests, best = contest.tests(), contest.ranking[0]
+    if best in board.sole_classes:
+        note(
+            f"The best model, {printable(best)}, predicts only {quoted(board.sole_classes[best])}, so it misses"
+            " every other class. If those matter, fewest errors is the wrong measure: certify each model's recall."
+        )
     assumptions = [
         INDEPENDENT_ROWS,
         _FIXED_MODELS,
@@ -189,7 +202,7 @@ def _conclude(
     differences = contest.differences()
     certified = partial(issue, delta=delta, assumptions=assumptions, notes=notes_taken(), provenance=provenance)
     return Selection(
-        best=contest.ranking[0],
+        best=best,
         tied=contest.tied(),
         models=list(board.names),
         tried=tried,
