@@ -9,6 +9,7 @@ nav:
   - Defend a rule:
       - learn.md
       - classes.md
+      - export.md
       - scikit-learn.md
   - Ship any model:
       - certify.md

@@ -118,6 +118,12 @@ def test_every_kind_of_blank_is_missing_in_python(kind):
     assert set(in_python(stump(kind, missing=True), [{"x": blank} for blank in blanks])) == {"yes"}
 
 
+def test_python_takes_a_duration_in_seconds():
+    spans = [timedelta(seconds=90), pd.Timedelta(seconds=91), np.timedelta64(90 * 10**9, "ns"), np.timedelta64(2, "m")]
+    tree = stump("real", at_most=90.5, missing=False)
+    assert in_python(tree, [{"x": span} for span in spans]) == ["yes", "no", "yes", "no"]
+
+
 def test_python_refuses_what_it_cannot_read():
     with pytest.raises(ValueError, match="1,5"):
         in_python(stump("real", at_most=1.0, missing=True), [{"x": "1,5"}])

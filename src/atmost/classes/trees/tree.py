@@ -126,11 +126,15 @@ class Tree(Hypothesis, frozen=True, kw_only=True, tag="tree"):
         """The most tests on a path."""
         return max(place.level for place in self._places())
 
-    def to_sql(self) -> str:
-        """A SQL `CASE` expression, in DuckDB's dialect, that gives each row's class."""
+    def to_sql(self, dialect: str = "duckdb") -> str:
+        """A SQL `CASE` expression that gives each row's class, whichever types the database gave the columns.
+
+        Args:
+            dialect: "duckdb", "sqlite", "postgres", "mysql", "spark" or "bigquery".
+        """
         from atmost.classes.trees.export.sql import to_sql
 
-        return to_sql(self)
+        return to_sql(self, dialect)
 
     def to_python(self) -> str:
         """The source of a function `predict(row)` that needs only the standard library. A row maps names to values."""

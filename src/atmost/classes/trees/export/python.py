@@ -6,11 +6,16 @@ from collections.abc import Iterator
 from atmost.classes.cuts import cut_text
 from atmost.classes.trees.export import readers
 from atmost.classes.trees.export.branches import Branches, branches_of
+from atmost.classes.trees.export.stored import stored_value
 from atmost.classes.trees.tree import Split, Tree
-from atmost.tables import Kind
-from atmost.tables.names import MISSING_WORDS, PLACEHOLDERS
+from atmost.tables import ColumnType
+from atmost.tables.names import MISSING_WORDS, PLACEHOLDERS, category_name
 
-_NUMBER = (readers._number, "PLACEHOLDERS", ("import math", "from decimal import Decimal"))
+_NUMBER = (
+    readers._number,
+    "PLACEHOLDERS",
+    ("import math", "from datetime import timedelta", "from decimal import Decimal"),
+)
 _READERS = {
     "real": _NUMBER,
     "integer": _NUMBER,
@@ -22,23 +27,29 @@ _READERS = {
     "category": (
         readers._category,
         "MISSING_WORDS",
-        ("import re", "import unicodedata", "from datetime import datetime", "from decimal import Decimal"),
+        (
+            "import re",
+            "import unicodedata",
+            "from collections.abc import Container",
+            "from datetime import datetime",
+            "from decimal import Decimal",
+        ),
     ),
 }
 _WORDS = {"MISSING_WORDS": MISSING_WORDS, "PLACEHOLDERS": PLACEHOLDERS}
 
 
 def to_python(tree: Tree) -> str:
-    kinds = {column.name: column.kind for column in tree.columns}
+    columns = {column.name: column for column in tree.columns}
 
     def lines(branches: Branches, indent: str) -> Iterator[str]:
         for split, answer, then in branches.cases:
-            test = _test(split, kinds[split.column])
+            test = _test(split, columns[split.column])
             yield f"{indent}if {test if answer else f'not ({test})'}:"
             yield from lines(then, indent + "    ")
         yield f"{indent}return {tree.labels[branches.otherwise]!r}"
 
-    used = dict.fromkeys(_READERS[kinds[node.column]] for node in tree.nodes if isinstance(node, Split))
+    used = dict.fromkeys(_READERS[columns[node.column].kind] for node in tree.nodes if isinstance(node, Split))
     imports = sorted({line for *_, needs in used for line in needs}, key=lambda line: (line.startswith("from"), line))
     words = [f"{name} = {tuple(sorted(_WORDS[name]))!a}" for name in sorted({name for _, name, _ in used})]
     heading = ["def predict(row):", '    """The class of one row, which maps column names to values."""']
@@ -47,13 +58,24 @@ def to_python(tree: Tree) -> str:
     return "\n\n\n".join([*("\n".join(part) for part in parts if part), *sources]) + "\n"
 
 
-def _test(split: Split, kind: Kind) -> str:
-    value, tests = f"{_READERS[kind][0].__name__}(row[{split.column!r}])", []
+def _test(split: Split, column: ColumnType) -> str:
+    kind, cell, tests = column.kind, f"row[{split.column!r}]", []
+    only_blanks = ", missing=['']" if column.read_as == "code" else ""
+    value = f"{_READERS[kind][0].__name__}({cell}{only_blanks})"
     if split.at_most is not None:
         cut = f"_time({cut_text(split.at_most, kind)!r})" if kind == "time" else repr(split.at_most)
         tests.append(f"{value} <= {cut}")
     elif split.equals is not None:
         tests.append(f"{value} == {split.equals!r}")
+        if others := _stored_names(split.equals):
+            tests.append(f"(not isinstance({cell}, str) and {value} in {others!r})")
     if split.missing:
         tests.append(f"{value} is None" if kind == "category" else f"math.isnan({value})")
     return " or ".join(tests)
+
+
+def _stored_names(category: str) -> list[str]:
+    """The other names that this category goes by once it has been made a boolean, a number or a time of day."""
+    value = stored_value(category)
+    values = [] if value is None else [value, int(value)] if isinstance(value, bool) else [value]
+    return sorted(set(map(category_name, values)) - {category})

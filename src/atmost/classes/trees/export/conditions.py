@@ -1,0 +1,146 @@
+"""A tree's tests as SQL conditions.
+
+The model does not know which type the database gave a column: "Yes" may have become TRUE, and one "NA" leaves numbers
+as text. So each condition holds for a column of any type, and stops the query at a value that it cannot read.
+"""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import reduce
+
+from sqlglot import exp
+
+from atmost.classes.cuts import Cut
+from atmost.classes.trees.export.dialects import Dialect
+from atmost.classes.trees.export.stored import stored_value
+from atmost.classes.trees.tree import Split
+from atmost.tables import ColumnType, Label
+from atmost.tables.dates import read_moment
+from atmost.tables.names import MISSING_WORDS, PLACEHOLDERS, key_number
+
+_LIKE_A_DATE = re.compile(r"[0-9]+([-/. ])[0-9]+\1[0-9]+([ T][0-9].*)?")
+
+
+def literal(value: Label, dialect: Dialect) -> str:
+    if isinstance(value, float):
+        # Without an exponent it would be a DECIMAL, which need not convert to the same double.
+        return repr(value) if "e" in repr(value) else f"{value!r}e0"
+    if not isinstance(value, str):
+        return str(value).upper()
+    # A backslash is an escape or not by a server's settings, and Spark fills in ${name} even inside quotes.
+    special = re.escape("".join({char for char in value if not char.isprintable()}) + "\\")
+    parts = [
+        dialect.character.format(code=ord(piece), utf8=piece.encode(errors="replace").hex())
+        if at % 2
+        else exp.Literal.string(piece).sql(dialect.name)
+        for at, piece in enumerate(re.split(rf"([{special}]|\$(?={{))", value))
+        if piece
+    ]
+    return _joined(parts, dialect) if parts else "''"
+
+
+def _joined(parts: Iterable[str], dialect: Dialect) -> str:
+    pieces: list[exp.Expr] = [exp.Var(this=part) for part in parts]
+    return reduce(lambda left, right: exp.DPipe(this=left, expression=right), pieces).sql(dialect.name)
+
+
+def _case(*cases: tuple[str, str], otherwise: str) -> str:
+    return f"CASE {' '.join(f'WHEN {when} THEN {then}' for when, then in cases)} ELSE {otherwise} END"
+
+
+class Conditions:
+    """The conditions on one column."""
+
+    def __init__(self, column: ColumnType, dialect: Dialect) -> None:
+        self._name, self._kind, self._dialect = column.name, column.read_as, dialect
+        # SQLite takes an unknown name in double quotes for text, but not one in MySQL's quotes.
+        quotes = "mysql" if dialect.name == "sqlite" else dialect.name
+        self._column = exp.to_identifier(column.name, quoted=True).sql(quotes)
+        self._text = dialect.text.format(column=self._column)
+        self._lower = f"LOWER({self._text})"
+        self._number = dialect.number.format(column=self._column, text=self._text)
+
+    def answer(self, split: Split) -> str:
+        """True for the rows that get "yes", and false or NULL for the others."""
+        words = {"category": MISSING_WORDS, "code": frozenset({""})}.get(self._kind, PLACEHOLDERS)
+        missing = self._among(f"COALESCE({self._lower}, '')", words)
+        if split.equals is not None:
+            return f"{missing} OR {self._equals(split.equals)}" if split.missing else self._equals(split.equals)
+        if split.at_most is None:
+            return missing
+        test = self._time("<=", int(split.at_most)) if self._kind == "time" else self._at_most(split.at_most)
+        return _case((missing, str(split.missing).upper()), otherwise=test)
+
+    def _among(self, text: str, values: Iterable[str]) -> str:
+        literals = [literal(value, self._dialect) for value in sorted(set(values))]
+        return f"{text} = {literals[0]}" if len(literals) == 1 else f"{text} IN ({', '.join(literals)})"
+
+    def _fail(self, expected: str) -> str:
+        words = literal(f"{self._name} must hold {expected}, but has ", self._dialect)
+        return self._dialect.fail.format(message=_joined(["'column '", words, self._text], self._dialect))
+
+    def _at_most(self, cut: Cut) -> str:
+        below = float(cut) if float(cut) <= cut else math.nextafter(float(cut), -math.inf)
+        test = f"{self._number} <= {literal(below, self._dialect)}"
+        if 0 <= cut < 1:
+            test = _case((self._among(self._lower, ("true", "false")), f"{self._lower} = 'false'"), otherwise=test)
+        elif abs(cut) >= 2**53 and -(2**63) <= cut < 2**63:
+            # Doubles do not hold every such integer. A double of this size is exact, or else has an exponent.
+            exact = f"CAST({self._text} AS {self._dialect.decimal}) <= {int(cut)}"
+            test = _case((f"ABS({self._number}) < 1e19 AND {self._lower} NOT LIKE '%e%'", exact), otherwise=test)
+        return f"COALESCE({test}, {self._fail('plain numbers')})"
+
+    def _time(self, comparison: str, nanoseconds: int) -> str:
+        first_day = _joined([self._text, "'-01'"], self._dialect)
+        iso = _case((f"{self._text} LIKE '____-__'", first_day), otherwise=f"REPLACE({self._text}, '/', '-')")
+        ticks = self._dialect.ticks.format(column=self._column, text=iso)
+        # Some databases would guess the order of day and month.
+        year_first = f"REPLACE({self._text}, '/', '-') LIKE '____-%' AND {self._text} NOT LIKE '_-%'"
+        test = _case((year_first, f"{ticks} {comparison} {nanoseconds // self._dialect.tick}"), otherwise="NULL")
+        return f"COALESCE({test}, {self._fail('ISO dates')})"
+
+    def _equals(self, category: str) -> str:
+        spelled = self._spelled(category)
+        if (stored := self._stored(category)) is None:
+            return spelled
+        typed = f"{self._column} IS NOT NULL AND {self._dialect.typed.format(column=self._column)}"
+        return _case((typed, stored), otherwise=spelled)
+
+    def _spelled(self, category: str) -> str:
+        """Whether text is one of the spellings that reading a table takes for this category."""
+        text = self._text
+        if category in ("true", "false"):
+            return f"{self._lower} = '{category}'"
+        if key_number(category) is not None and re.fullmatch("-?[0-9]+", category):
+            plain = self._among(text, [category, f"+{category}".replace("+-", "-"), *["-0"] * (category == "0")])
+            if abs(int(category)) >= 2**53:
+                return plain
+            with_point = f"{text} LIKE '%._%' AND {text} NOT LIKE '0%_.%'"
+            return _case((with_point, f"{self._number} = {category}"), otherwise=plain)
+        if " " in category:
+            text = f"REPLACE({text}, {literal(chr(0xA0), self._dialect)}, ' ')"
+        if not category.isascii():
+            text = self._dialect.composed.format(text=text)
+        return self._among(text, [category, unicodedata.normalize("NFD", category)])
+
+    def _stored(self, category: str) -> str | None:
+        """Whether a boolean, a number or a time is what a database makes of this category, if it makes anything."""
+        value = stored_value(category)
+        if isinstance(value, bool):
+            return f"({self._text} = '{str(value).lower()}' OR {self._number} = {int(value)})"
+        if isinstance(value, int) and abs(value) >= 2**53:
+            return self._among(self._text, [str(value), f"{value}.0"])
+        if isinstance(value, int | float):
+            return f"{self._number} = {literal(value, self._dialect)}"
+        if value is not None:
+            clock, _, fraction = value.isoformat("microseconds").partition(".")
+            forms = {f"{clock}.{fraction.rstrip('0').ljust(digits, '0')}".rstrip(".") for digits in (0, 3, 6)}
+            # Spark puts today's date before it.
+            return "(" + " OR ".join(f"{self._text} LIKE '%{form}'" for form in sorted(forms)) + ")"
+        if category == "24:00":
+            return f"{self._text} LIKE '24:00:00%'"
+        if len(moments := set(read_moment(category).values())) == 1:
+            return self._time("=", moments.pop())
+        return self._fail("text") if _LIKE_A_DATE.fullmatch(category) else None
