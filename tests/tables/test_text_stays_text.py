@@ -61,11 +61,26 @@ def test_advice_can_be_pasted_into_a_shell():
 
 
 def written(value):
-    (_, (cell, _)) = csv.reader(io.StringIO("".join(csv_chunks(["a", "b"], [[value, 1]]))))
+    (_, (cell, _)) = csv.reader(io.StringIO("".join(csv_chunks(["a", "b"], [[value, 1]])), newline=""))
     return cell
 
 
-@pytest.mark.parametrize("formula", ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1+1", "＝1+1", '=HYPERLINK("a","b")'])
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "=1+1",
+        "\t=1",
+        "\r\n=1",
+        "\x00=1",
+        "\u200b=1",
+        "+A1",
+        "-2+3",
+        "@SUM(A1)",
+        " =1+1",
+        "＝1+1",
+        '=HYPERLINK("a","b")',
+    ],
+)
 def test_a_formula_is_written_as_text(formula):
     assert written(formula) == f"'{formula}"
 
@@ -75,12 +90,18 @@ def test_other_values_are_written_as_they_are(value):
     assert written(value) == str(value)
 
 
+@given(st.text('a,;" \t\r\n\x1b\u200c\u2028\xa0\\', max_size=6))
+def test_a_file_keeps_every_character(value):
+    assert written(value) == value
+
+
 @given(st.text('=+-@;,"\t\r\n \x1b1a', max_size=6))
 def test_no_cell_starts_a_formula_whichever_the_list_separator(value):
-    text = "".join(csv_chunks([value], []))
-    assert text.count("\n") == 1 and text[:-1].isprintable()
+    shown = "".join(csv_chunks([value], [], for_terminal=True))
+    assert shown.count("\n") == 1 and shown[:-1].isprintable()
     for delimiter in ",;":
-        for cell in next(csv.reader([text], delimiter=delimiter)):
+        (row,) = csv.reader(io.StringIO("".join(csv_chunks([value], [])), newline=""), delimiter=delimiter)
+        for cell in row:
             assert not cell.lstrip().startswith(("=", "@")) or len(cell.strip()) == 1
 
 

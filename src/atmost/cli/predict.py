@@ -1,7 +1,7 @@
 """`atmost predict`."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -29,6 +29,14 @@ def command(
     export: Annotated[
         str | None, Option("--export", metavar="LANGUAGE", help="Trees: write the rule as sql or python instead.")
     ] = None,
+    dialect: Annotated[
+        str | None,
+        Option(
+            "--dialect",
+            metavar="DATABASE",
+            help="For --export sql: duckdb (the default), sqlite, postgres, mysql, spark or bigquery.",
+        ),
+    ] = None,
     output: options.Output = None,
     *,
     reading: "ReadOptions",
@@ -44,33 +52,48 @@ def command(
     check_output(output, [model, *(files or ())], writes=_SUFFIXES.get(export))
     if bool(files) == bool(export):
         raise InputError("give a table to predict on, or --export sql or --export python, but not both")
-    hypothesis = load_model(model).hypothesis
-    chunks = [_source_code(hypothesis, export)] if export else _predictions(hypothesis, files, keep or [], reading)
+    if dialect is not None and export != "sql":
+        raise InputError("--dialect goes with --export sql")
+    loaded = load_model(model)
+    if export:
+        chunks: Iterable[str] = [_source_code(loaded.hypothesis, export, "duckdb" if dialect is None else dialect)]
+    else:
+        chunks = _predictions(loaded, files, keep or [], reading, for_terminal=output is None and sys.stdout.isatty())
+    # CSV is data, so it is UTF-8 whatever the locale. JSON can hold half of a character, which UTF-8 cannot.
+    encoded = (chunk.encode(errors="backslashreplace") for chunk in chunks)
     if output is None:
-        # CSV is data, so it is UTF-8 whatever the locale.
-        sys.stdout.buffer.writelines(chunk.encode() for chunk in chunks)
+        sys.stdout.buffer.writelines(encoded)
         return
     with replacing(output) as file:
-        file.writelines(chunk.encode() for chunk in chunks)
+        file.writelines(encoded)
 
 
-def _predictions(hypothesis: Any, files: list[str] | None, keep: list[str], reading: "ReadOptions") -> Iterator[str]:
+def _predictions(
+    model: Any, files: list[str] | None, keep: list[str], reading: "ReadOptions", *, for_terminal: bool
+) -> Iterator[str]:
     from atmost.tables import csv_chunks, open_source
+    from atmost.tables.names import cell_text
+    from atmost.tables.writing import is_formula
 
-    source = open_source(files, reading, wanted=[column.name for column in hypothesis.columns])
+    trained = model.hypothesis.columns
+    source = open_source(files, reading, wanted=[column.name for column in trained])
     kept = [source.column(name, "--keep") for name in keep]
     if "prediction" in kept:
         raise InputError("--keep prediction would give two columns of that name")
-    columns = source.read(like=hypothesis.columns, copied=kept)
-    cells = [*(columns.copied[name].tolist() for name in kept), hypothesis.predict(columns.table).tolist()]
-    return csv_chunks([*kept, "prediction"], zip(*cells, strict=True))
+    columns = source.read(like=trained, copied=kept)
+    cells = [columns.copied[name].tolist() for name in kept]
+    # Behind the formula guard's apostrophe, a label's padding would make it another class than its prediction.
+    if guarded := {label for label in model.hypothesis.labels if is_formula(str(label))}:
+        cells = [[bare if (bare := cell_text(text)) in guarded else text for text in column] for column in cells]
+    rows = zip(*cells, model.predict(columns.table).tolist(), strict=True)
+    return csv_chunks([*kept, "prediction"], rows, for_terminal=for_terminal)
 
 
-def _source_code(hypothesis: Any, language: str) -> str:
+def _source_code(hypothesis: Any, language: str, dialect: str) -> str:
     from atmost.classes.trees import Tree
 
     if language not in ("sql", "python"):
         raise InputError(f"--export takes sql or python, not {language!r}")
     if not isinstance(hypothesis, Tree):
         raise InputError("--export works with trees only")
-    return hypothesis.to_sql() + "\n" if language == "sql" else hypothesis.to_python()
+    return hypothesis.to_sql(dialect) + "\n" if language == "sql" else hypothesis.to_python()
