@@ -13,13 +13,16 @@ from measuring import print_header, print_row, require_data
 from sklearn.tree import DecisionTreeClassifier
 
 import atmost as am
+from atmost._support.shuffle import Seed
+from atmost.tables import as_labels, as_table
+from atmost.tables.hashing import draw_sha256
 from atmost.workflows.learn.split import split_rows
 
 DEPTH, SEEDS = 3, range(5)
 
 
 def cart_ceiling(X, y, seed):
-    training, held_out = split_rows(np.arange(len(y)), len(y) // 2, seed)
+    training, held_out = split_rows(np.arange(len(y)), len(y) // 2, Seed(seed, draw_sha256(as_table(X), as_labels(y))))
     tree = DecisionTreeClassifier(max_depth=DEPTH, random_state=seed).fit(X[training], y[training])
     return am.bounds.binomial_upper(int((tree.predict(X[held_out]) != y[held_out]).sum()), len(held_out), 0.05)
 

@@ -157,7 +157,7 @@ def test_what_is_declared_and_absent_is_undecided():
 
 
 def test_a_misspelled_class_never_passes():
-    with pytest.warns(AtmostWarning, match="no row has the class 'dgo'"):
+    with pytest.warns(AtmostWarning, match="No row has the class 'dgo'"):
         assert am.certify(table(ANIMALS), require="recall[dgo]>=50%").verdict == "undecided"
     assert "names none of the classes" in refusal(table(ANIMALS), require="fpr[dgo]<=5%")
     assert "does not occur" in refusal(table(ANIMALS), require="fpr<=5%", positive="dgo")
@@ -168,7 +168,7 @@ def test_a_missing_prediction_is_a_mistake_in_every_rate_that_counts_its_row():
     labels, predictions = [0, 0, 0, 1, 1], [0, None, 1, 1, None]
     asked = ["error", "fpr", "recall", "precision"]
     certificate = am.certify(labels, predictions, claim=asked, reading=am.ReadOptions(missing="error"))
-    assert [tuple(claim.evidence.values()) for claim in certificate.claims] == [(5, 3), (3, 2), (2, 1), (2, 1)]
+    assert [tuple(claim.evidence.values()) for claim in certificate.claims] == [(5, 3), (3, 2), (2, 1), (3, 2)]
     assert "no label" in refusal(predictions, labels, claim="recall", reading=am.ReadOptions(missing="error"))
     dropped = am.certify(labels, predictions, reading=am.ReadOptions(missing="drop"))
     assert (dropped.provenance["rows"], "left out" in dropped.assumptions[-1]) == (3, True)

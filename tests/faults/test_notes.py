@@ -19,7 +19,7 @@ NOTED = {
     "two_prompts.jsonl": (["certify", "--correct", "success"], "'testIdx' repeats"),
     "ignore100.csv": (["certify"], "'-100', in 10 rows, often marks a row with no label"),
     "thr_unlabelled.csv": (["threshold", "--require", "fpr<=5%", "--positive", "1"], "'-1', in 200 rows, often marks"),
-    "fraud_never.csv": (["select"], "only one class"),
+    "fraud_never.csv": (["select"], "misses every other class"),
     "date_split.csv": (["learn", "--depth", "2"], "tests the date in 'date'"),
     "na_feature.csv": (["learn", *STUMP], "'region' is 'NA' in 50 rows"),
     "zip_codes.csv": (["learn", *STUMP], "'zip' has leading zeros"),

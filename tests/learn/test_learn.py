@@ -14,16 +14,17 @@ from tests.learn.samples import customers, noisy_grid
 
 def held_out_rows(model):
     split = model._record.split
-    return split_rows(np.arange(split.rows), split.held_out, split.seed, last=split.half == "last").held_out
+    return split_rows(np.arange(split.rows), split.held_out, split.draw, last=split.half == "last").held_out
 
 
-def test_the_ceiling_counts_the_returned_model_on_rows_that_the_search_never_saw():
+def test_the_ceiling_counts_the_returned_model_on_rows_that_the_search_never_saw(monkeypatch):
     X, y = noisy_grid(300)
     model = am.learn(X, y, am.Trees(depth=2), seed=3, holdout=0.4)
     held = held_out_rows(model)
     errors = int((model.predict(X[held]) != y[held]).sum())
     assert model.certificate.claims[0].evidence == {"rows": len(held), "errors": errors}
     assert model.certificate.upper == pytest.approx(am.bounds.binomial_upper(errors, len(held), 0.05))
+    monkeypatch.setattr("atmost.workflows.learn.inputs.draw_sha256", lambda *_, **__: model._record.split.rows_sha256)
     flipped = y.copy()
     flipped[held] ^= 1
     assert am.learn(X, flipped, am.Trees(depth=2), seed=3, holdout=0.4).hypothesis == model.hypothesis
@@ -33,9 +34,10 @@ def test_each_half_is_held_out_in_turn_at_half_of_delta():
     X, y = noisy_grid(301)
     halves = set()
     for seed in range(6):
-        ways = [split_rows(np.arange(301), 150, seed, last=last) for last in (False, True)]
+        model = am.learn(X, y, am.Trees(depth=2), seed=seed)
+        ways = [split_rows(np.arange(301), 150, model._record.split.draw, last=last) for last in (False, True)]
         fits = [am.learn(X[fit], y[fit], am.Trees(depth=2), test=(X[held], y[held]), delta=0.025) for fit, held in ways]
-        model, best = am.learn(X, y, am.Trees(depth=2), seed=seed), min(fits, key=lambda fit: fit.certificate.upper)
+        best = min(fits, key=lambda fit: fit.certificate.upper)
         assert (model.certificate.claims, model.floor.claims) == (best.certificate.claims, best.floor.claims)
         assert model.hypothesis == best.hypothesis
         halves.add(model._record.split.half)
@@ -170,9 +172,9 @@ def test_what_has_no_theorem_or_no_meaning_is_refused(options, message):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda frame: frame.assign(customer=range(len(frame))), "customer looks like an id column"),
-        (lambda frame: frame.assign(patient_id=np.arange(len(frame)) // 4), "id that repeats"),
-        (lambda frame: frame.assign(closed=frame.label == "leaves"), "closed copies the label"),
+        (lambda frame: frame.assign(customer=range(len(frame))), "'customer' looks like an id column"),
+        (lambda frame: frame.assign(patient_id=np.arange(len(frame)) // 4), "'patient_id' repeats"),
+        (lambda frame: frame.assign(closed=frame.label == "leaves"), "'closed' copies the label"),
         (lambda frame: pd.concat([frame, frame]), "duplicates"),
         (lambda frame: frame.assign(label=frame.spend * 1.1), "looks continuous"),
     ],

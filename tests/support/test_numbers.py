@@ -1,12 +1,14 @@
+import hashlib
 from fractions import Fraction
 
 import mpmath
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from atmost._support.numbers import exact, log_of, percent, proportion, resolve_delta, to_float, whole
-from atmost._support.shuffle import permutation
+from atmost._support.shuffle import Seed, permutation
 from atmost._support.text import listed, printable
 from atmost.errors import InputError
 
@@ -68,7 +70,9 @@ def test_the_logarithm_of_delta_rounds_down(share):
 
 def test_seeded_orders_never_change():
     # Saved models record only their seed, so another order here would break `verify --data` on all of them.
-    assert permutation(10, 0, "holdout").tolist() == [5, 4, 1, 6, 3, 2, 9, 7, 0, 8]
+    assert permutation(10, Seed(0, None), "holdout").tolist() == [5, 4, 1, 6, 3, 2, 9, 7, 0, 8]
+    keys = hashlib.shake_256(b"atmost:holdout:0:abc").digest(80)
+    assert (permutation(10, Seed(0, "abc"), "holdout") == np.frombuffer(keys, "<u8").argsort()).all()
 
 
 @given(st.text())

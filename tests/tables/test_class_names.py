@@ -145,7 +145,7 @@ def test_a_class_may_be_named_like_its_column(columns):
 def test_a_word_among_numbered_classes_is_pointed_out(table):
     with notices() as said:
         counts(table(label=["int", "1", "0"], prediction=["int", "1", "1"]))
-    assert said == ["'label' holds numbers, but also 'int': read as classes"]
+    assert said == ["'label' holds numbers, but also 'int': read as classes."]
 
 
 def test_na_names_another_missing_word(table):

@@ -222,5 +222,5 @@ def test_what_cannot_be_held_exactly_is_refused(X, message):
 def test_a_row_or_a_column_with_no_values_is_pointed_out(saved):
     with notices() as said:
         open_source(saved("a,b,c,label\n-,-,,1\n1,2,,0\n3,,,1\n")).read(features=["a", "b", "c"])
-    assert said[0] == "there is no value at all in 'c'"
-    assert said[1].startswith("line 2 of") and "no value in any feature (1 row in all)" in said[1]
+    assert said[0] == "There is no value at all in 'c'."
+    assert said[1].startswith("Data row 1 ") and "no value in any feature (1 row in all)" in said[1]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import atmost as am
-from atmost._support.shuffle import permutation
+from atmost._support.shuffle import Seed, permutation
 from atmost.errors import InputError, VerificationError
 from tests.forging import reseal
 from tests.paths import outside_data
@@ -53,9 +53,10 @@ def test_only_the_order_of_the_scores_matters(require, rows, method):
 
 
 @pytest.mark.parametrize("rows", [800, 4000])
-def test_the_pilots_rows_are_not_counted_and_the_others_do_not_aim_the_test(rows):
+def test_the_pilots_rows_are_not_counted_and_the_others_do_not_aim_the_test(rows, monkeypatch):
+    monkeypatch.setattr("atmost.workflows.threshold.choose.words_sha256", lambda _: "fixed")
     labels, scores = sample(rows)
-    others = permutation(rows, 0, "pilot")[rows // 10 :]
+    others = permutation(rows, Seed(0, "fixed"), "pilot")[rows // 10 :]
     result = am.threshold(labels, scores, require="precision>=90%")
     before = result.certificate.claims[0].evidence
     at = before["rows"] if "aim" in before else before["rows"][before["cuts"].index(result.threshold)]
