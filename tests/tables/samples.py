@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from atmost._support.notices import _notes, notes_taken
 from atmost.errors import AtmostWarning, InputError
 from atmost.tables import ReadOptions, open_source
 
@@ -75,3 +76,14 @@ def notices():
         warnings.simplefilter("always", AtmostWarning)
         yield said
     said.extend(str(warning.message) for warning in caught if warning.category is AtmostWarning)
+
+
+@contextmanager
+def notes():
+    """The notes that a verb would save."""
+    said, token = [], _notes.set({})
+    try:
+        yield said
+        said.extend(notes_taken())
+    finally:
+        _notes.reset(token)

@@ -6,7 +6,6 @@ import gzip
 import io
 import lzma
 import sys
-import zipfile
 
 import pytest
 
@@ -136,12 +135,6 @@ def test_a_refusal_names_the_option_that_settles_it(form, saved, either_size):
     assert counts(saved(content), **option).cells == CELLS
 
 
-def zipped(text):
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        archive.writestr("table.csv", text)
-    return packed.getvalue()
-
-
 PACKED = gzip.compress(CLEAN.encode())
 DAMAGED = {
     "cut short": (CLEAN + "7,cat,c", ["line 8", "too few fields"]),
@@ -160,7 +153,6 @@ DAMAGED = {
     "gzip with a wrong checksum": (PACKED[:-8] + bytes(4) + PACKED[-4:], ["damaged"]),
     "xz cut short": (FORMS["xz"][:-20], ["cut short"]),
     "blank": ("\n \n,,\n", ["is empty"]),
-    "ZIP": (zipped(CLEAN), ["unpack it"]),
     "xls": (b"\xd0\xcf\x11\xe0" + bytes(99), ["save it as xlsx"]),
 }
 

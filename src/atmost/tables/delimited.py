@@ -7,7 +7,7 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import chain, islice, takewhile
+from itertools import chain, islice, pairwise, takewhile
 from typing import TYPE_CHECKING, Any
 
 from atmost._support.notices import progress
@@ -15,10 +15,12 @@ from atmost.errors import InputError
 from atmost.tables import limits
 from atmost.tables.cells import Cells
 from atmost.tables.columns import ROLE_OF, fold
-from atmost.tables.layout import Record, data_rows, data_width, even_rows, find_layout, is_quantity
+from atmost.tables.json_tables import refuse_commented_json
+from atmost.tables.layout import Record, data_rows, data_width, even_rows, find_layout, first_data_line, is_quantity
 from atmost.tables.numerals import suggested_mark
-from atmost.tables.options import ReadOptions
+from atmost.tables.options import ReadOptions, by_first_release
 from atmost.tables.reader import Grid, GridTally, RecordReader, Tally, objects
+from atmost.tables.spacing import has_row_names, is_spaced_table
 from atmost.tables.streams import Origin, count_bytes, too_long
 
 if TYPE_CHECKING:
@@ -48,20 +50,27 @@ class Dialect:
         head = head[self._skip :]
         if long := next((at for at, line in enumerate(head, 1) if len(line) > limits.MAX_LINE_BYTES), 0):
             raise too_long(self._skip + long, name)
+        self._aligned = False
         self.delimiter = options.delimiter or (declared and declared[1]) or self._likeliest(head, wanted)
         sample = self._sample(head, self.delimiter)
         if not complete and len(sample) > 1 and sample[-1][1][-1:] and sample[-1][1][-1].endswith("\n"):
             sample.pop()
+        if options.header is not False and not by_first_release(options):
+            rows, lines = self._with_lines(sample, head)
+            if has_row_names(rows, lines, self.delimiter):
+                rows[0].insert(0, "")
         self.layout = find_layout(sample, name, options, wanted)
         self._spaced = f"{self.delimiter} " in head[self.layout.start - self._skip - 1]
         breaks = {line: sum(field.count("\n") for field in fields) for line, fields in sample}
         self.header_breaks = breaks[self.layout.start]
         self.has_line_breaks = any(count for line, count in breaks.items() if line > self.layout.start)
+        starts = [line for line in breaks if line >= self.layout.start]
+        self.double_spaced = all(later - line - breaks[line] > 1 for line, later in pairwise(starts))
         self.titles = set(map(fold, filter(None, self.layout.header or ())))
 
     def _reader(self, lines: Iterable[str], delimiter: str, strict: bool) -> Any:
         return csv.reader(
-            lines,
+            (line.strip() + "\n" for line in lines) if self._aligned else lines,
             delimiter=delimiter,
             strict=strict,
             skipinitialspace=True,
@@ -74,6 +83,8 @@ class Dialect:
         reader, sample, cells, line = self._reader(head, delimiter, strict=False), list[Record](), 0, 1
         with suppress(csv.Error):
             for fields in reader:
+                # NumPy writes its header as a comment.
+                fields = fields[1:] if self._aligned and not sample and fields[:1] == ["#"] else fields
                 if fields:
                     sample.append((self._skip + line, fields))
                 line, cells = reader.line_num + 1, cells + len(fields)
@@ -81,7 +92,14 @@ class Dialect:
                     break
         return sample
 
+    def _with_lines(self, sample: list[Record], head: list[str]) -> tuple[list[list[str]], list[str]]:
+        """The rows that are not blank, and the first line of each."""
+        filled = [(line, fields) for line, fields in sample if any(fields)]
+        return [fields for _, fields in filled], [head[line - self._skip - 1] for line, _ in filled]
+
     def _likeliest(self, head: list[str], wanted: Sequence[str]) -> str:
+        if not by_first_release(self.options):
+            refuse_commented_json([""] * self._skip + head[:100], self.name)
         known = ROLE_OF.keys() | set(map(fold, wanted))
 
         def merit(delimiter: str) -> tuple[int, int]:
@@ -98,15 +116,23 @@ class Dialect:
         if fold(first.strip('"')) in known and not merits.get(best, (0, 0))[0]:
             # A single column, whose commas can only be decimal marks.
             return ";" if ";" not in merits else "\t"
-        return best
+        named, alike = merits.get(best, (0, 0))
+        if named or by_first_release(self.options):
+            return best
+        self._aligned = True
+        rows, lines = self._with_lines(self._sample(head, " ", 60), head)
+        cut_throughout = alike > 1 and alike >= len(rows)
+        self._aligned = not cut_throughout and is_spaced_table(rows, lines, known)
+        return " " if self._aligned else best
 
     def decimal(self) -> str | None:
         return suggested_mark(chain.from_iterable(self.layout.sample), self.delimiter)
 
-    def rows(self, lines: Iterator[str]) -> Iterator[Record]:
-        """The rows of data in the whole text."""
-        above = self.layout.start - 1
-        return data_rows(self._records(islice(lines, above, None), above), self.layout, self.name, self.options)
+    def rows(self, lines: Iterator[str], *, arriving: bool = True) -> Iterator[Record]:
+        """The rows of data in the whole text. While it is `arriving`, the caller may stop before its end."""
+        above = max(self._skip, min(self.layout.start, first_data_line(self.layout)) - 1)
+        records = self._records(islice(lines, above, None), above)
+        return data_rows(records, self.layout, self.name, self.options, arriving=arriving)
 
     def refuse_odd_lines(self, blocks: Iterable[bytes]) -> None:
         """Find a ragged row or a second header in a long text, parsing only the blocks that may have one.
@@ -158,11 +184,11 @@ class DelimitedReader(RecordReader):
     def __init__(self, origin: Origin, dialect: Dialect, *, large: bool) -> None:
         self._origin, self._dialect, self.large = origin, dialect, large
         self.name, self.options = dialect.name, dialect.options
-        self.positions, self.has_header = dialect.layout.positions, dialect.layout.header is not None
-        self.names = list(self.positions)
+        self.positions, self.has_header = dialect.layout.all_positions, dialect.layout.header is not None
+        self.names, self.has_index = list(dialect.layout.positions), dialect.layout.has_index
 
     def records(self) -> Iterator[Record]:
-        return self._dialect.rows(lines_of(self._origin.blocks(self.options.encoding)))
+        return self._dialect.rows(lines_of(self._origin.blocks(self.options.encoding)), arriving=False)
 
     @cached_property
     def _engine(self) -> "LargeCsv":

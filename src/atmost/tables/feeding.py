@@ -39,7 +39,16 @@ class Survey:
     @property
     def filled_lines(self) -> int:
         """The lines up to the last one that is not empty."""
-        return self.line_feeds - self.tail.count(10, len(self.tail.rstrip(b"\r\n"))) + 1
+        return self.line_feeds - self.final_line_feeds + 1
+
+    @property
+    def final_line_feeds(self) -> int:
+        return self.tail.count(10, len(self.tail.rstrip(b"\r\n")))
+
+    def final_blank_lines(self, delimiter: str) -> list[bytes]:
+        """The lines at the end that hold nothing but separators."""
+        blank = self.tail[len(self.tail.rstrip(f'{delimiter} "\r\n'.encode())) :]
+        return blank.replace(b"\r", b"").removesuffix(b"\n").split(b"\n")[1:]
 
 
 def is_plain_text(origin: Origin) -> bool:

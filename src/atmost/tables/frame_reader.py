@@ -48,12 +48,13 @@ class FrameReader(Reader):
                 raise compound_values(name)
         if not self.remote and self._frame.implementation.is_pandas_like():
             return self.large and all(self._frame.to_native()[name].dtype != object for name in columns)
+        if self._frame.implementation.is_pyarrow() and any(self._types[name] == nw.Categorical for name in columns):
+            # Arrow cannot group chunks whose dictionaries differ.
+            return False
         return self.remote or all(self._types[name] != nw.Object for name in columns)
 
     def _collect(self, frame: Any, names: Sequence[str]) -> list[tuple[Any, ...]]:
         frame = frame.head(limits.MAX_COMBINATIONS + 1)
-        if self.remote:
-            frame = frame.collect()
         columns = []
         for cells in frame_cells(frame, names):
             values, codes = cells.distinct()
@@ -84,8 +85,11 @@ class FrameReader(Reader):
         rows = self._collect(counts, [*keys, "cell", "rows", "least", "most"])
         tally = grid_tally_of([(*row[:-4], None if row[-4] < 0 else row[-4], *row[-3:]) for row in rows], columns)
         for key, (_, least, most) in tally.items():
-            if key[-1] is None and self.options.missing != "drop":
-                raise InputError(f"{quoted(value)} has missing values (null or NaN); drop them with --missing drop")
+            if key[-1] is None and self.options.missing not in ("drop", "error"):
+                raise InputError(
+                    f"{quoted(value)} has missing values (null or NaN). Leave such rows out with --missing drop, or"
+                    " give them the worst value in the range with --missing error"
+                )
             if key[-1] is not None and not grid.low <= least <= most <= grid.high:
                 worst = least if least < grid.low else most
                 raise InputError(f"{quoted(value)} has the value {worst}, {outside_range(grid.low, grid.high)}")

@@ -9,6 +9,7 @@ import numpy as np
 from atmost.errors import InputError
 from atmost.tables.cells import Cells, compound_values, quoted
 from atmost.tables.columns import default_names
+from atmost.tables.sql_columns import SqlColumn
 
 
 def wrap_frame(native: Any) -> Any:
@@ -25,8 +26,9 @@ def wrap_frame(native: Any) -> Any:
         frame = frame.alias(str(frame.name or "x0")).to_frame()
     names = list(frame.columns)
     if not all(isinstance(name, str) for name in names):
-        texts = [f"x{name}" if isinstance(name, int) else str(name) for name in names]
-        return wrap_frame(frame.to_native().set_axis(texts, axis=1))
+        renamed = frame.to_native().copy(deep=False)
+        renamed.columns = [f"x{name}" if isinstance(name, int) else str(name) for name in names]
+        return wrap_frame(renamed)
     return frame
 
 
@@ -35,8 +37,21 @@ def frame_cells(frame: Any, names: Iterable[str]) -> list[Cells]:
     names = list(names)
     if not isinstance(frame, nw.LazyFrame):
         return [_cells(name, frame.get_column(name)) for name in names]
-    frame = numbered(frame, names).collect()
+    frame = numbered(frame, names)
+    if frame.implementation.is_duckdb():
+        return _relation_cells(frame.to_native(), names)
+    frame = frame.collect()
     return [_cells(name, frame.get_column(f"k{at}")) for at, name in enumerate(names)]
+
+
+def _relation_cells(relation: Any, names: Sequence[str]) -> list[Cells]:
+    """narwhals would collect a DuckDB relation through Arrow, which need not be installed."""
+    columns = [
+        SqlColumn(name, f"k{at}", kind, categorical=kind.startswith("ENUM")).with_frame_values()
+        for at, (name, kind) in enumerate(zip(names, map(str, relation.types), strict=True))
+    ]
+    arrays = relation.project(", ".join(f"{each.for_array()} AS k{at}" for at, each in enumerate(columns))).fetchnumpy()
+    return [column.cells(array) for column, array in zip(columns, arrays.values(), strict=True)]
 
 
 def numbered(frame: Any, names: Sequence[str]) -> Any:

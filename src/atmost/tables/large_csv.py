@@ -12,6 +12,7 @@ import duckdb
 
 from atmost.errors import InputError
 from atmost.tables import engine, limits
+from atmost.tables.blanks import FEW_AT_END, blanks_are_rows, note_skipped
 from atmost.tables.columns import fold
 from atmost.tables.delimited import Dialect
 from atmost.tables.feeding import Survey, can_pipe, in_place, is_plain_text, piped
@@ -50,7 +51,7 @@ class LargeCsv:
         return self._ask(lambda table: engine.spread(f"nullif({key}, '')", f"(FROM {table} LIMIT {first})"), None)
 
     def _keys(self, columns: Sequence[str]) -> list[str]:
-        return [self._columns[self._layout.positions[name]] for name in columns]
+        return [self._columns[self._layout.all_positions[name]] for name in columns]
 
     def _grouped(self, query: Callable[[str], str], columns: Sequence[str], count_at: int) -> list[Any] | None:
         """The query's rows, each of which starts with these columns and has a count of rows at `count_at`."""
@@ -63,15 +64,45 @@ class LargeCsv:
 
         if (rows := self._ask(run, survey)) is None or survey.zeros or self._ends_oddly(survey.tail):
             return None
-        done = len(tests)
-        row_lines = survey.filled_lines - self._lines_above * self._in_place
-        if not tests and survey.quotes and row_lines != sum(row[count_at] for row in rows):
+        done, parsed = len(tests), sum(row[count_at] for row in rows)
+        spare_lines = survey.filled_lines - self._lines_above * self._in_place - parsed
+        if (empty := self._empty_lines(spare_lines, parsed, survey)) is None:
+            return None
+        if not tests and survey.quotes and spare_lines:
             tests.append(self._no_rows_in_values())
-        if any(not any(map(cell_text, row[: max(1, len(columns))])) for row in rows):
+        as_rows = blanks_are_rows(self._dialect.options)
+        if not as_rows and any(not any(map(cell_text, row[: max(1, len(columns))])) for row in rows):
             tests.append(f"regexp_matches(concat({', '.join(self._columns)}), '[^\\s\\pZ]')")
         if len(tests) > done and (rows := self._ask(run, None)) is None:
             return None
-        return None if columns and any(self._is_odd(row[: len(columns)]) for row in rows) else rows
+        if columns and any(self._is_odd(row[: len(columns)]) for row in rows):
+            return None
+        if not as_rows:
+            last = survey.final_blank_lines(self._dialect.delimiter)
+            excused = sum(map(bool, last)) if len(last) <= FEW_AT_END else 0
+            note_skipped(empty + parsed - sum(row[count_at] for row in rows) - excused, self._dialect.options)
+        elif empty:
+            blank: list[Any] = [None] * len(rows[0])
+            blank[count_at] = empty
+            rows.append(blank)
+        return rows
+
+    def _empty_lines(self, spare_lines: int, rows: int, survey: Survey) -> int | None:
+        """How many empty lines, which DuckDB passes over, are blank rows. `spare_lines` are those that start no row."""
+        if spare_lines and survey.quotes:
+            text = f"concat({', '.join(self._columns)})"
+            query = f"SELECT coalesce(sum(strlen({text}) - strlen(replace({text}, chr(10), ''))), 0) FROM "
+            if (breaks := self._ask(lambda table: engine.grouped(query + table, []), None)) is None:
+                return None
+            spare_lines -= breaks[0][0]
+        if spare_lines < 0 or not rows:
+            return None
+        last = survey.final_blank_lines(self._dialect.delimiter)
+        if spare_lines and self._dialect.double_spaced:
+            is_regular = spare_lines == rows - (self._layout.header is None) and last in ([], [b""])
+            return 0 if is_regular else None
+        empty = spare_lines + max(0, survey.final_line_feeds - 1)
+        return empty - last.count(b"") if len(last) <= FEW_AT_END else empty
 
     def _is_odd(self, values: Sequence[Any]) -> bool:
         """A repeated header, or a quote or a line end that DuckDB and the plain reader may see differently."""
@@ -121,6 +152,8 @@ class LargeCsv:
     def _ends_oddly(self, tail: bytes) -> bool:
         delimiter = self._dialect.delimiter
         last = tail.decode(errors="replace").rstrip(f'{delimiter} "\r\n').rpartition("\n")[2].rpartition("\r")[2]
+        if not last:
+            return True
         fields = next(csv.reader([last], delimiter=delimiter, skipinitialspace=True), [])
         try:
             if self._dialect.options.skip_footer is None:

@@ -5,14 +5,16 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any
 
-from atmost._support.notices import notice
-from atmost._support.text import counted
+from atmost._support.notices import note, notice
+from atmost._support.text import counted, listed
 from atmost.errors import InputError
 from atmost.tables import limits
+from atmost.tables.blanks import FEW_AT_END, BlankRows
 from atmost.tables.cells import quoted
-from atmost.tables.columns import ROLE_OF, fold
+from atmost.tables.columns import ROLE_OF, ROW_INDEX, fold
 from atmost.tables.dates import read_moment
 from atmost.tables.names import PLACEHOLDERS, cell_text, class_key
 from atmost.tables.numerals import read_numeral
@@ -24,6 +26,10 @@ Row = tuple[int, list[str]]
 
 _MOST_TITLE_ROWS = 50
 _RULE = re.compile(r":?[-=]{3,}:?")
+_TYPE_NAME = re.compile(r"(?i)<?(?:str(?:ing)?|text|object|category|discrete|nominal|factor|fct|chr|varchar)>?")
+# What `even_rows` gives as the fields of a blank row.
+_EMPTY_LINE: list[Any] = []
+_EMPTY_CELLS: list[Any] = []
 _SUMMARY_WORDS = {"total", "totals", "grandtotal", "subtotal", "sum", "mean", "average", "avg", "overall", "all"}
 _SUMMARY_WORDS |= {"summe", "gesamt", "gesamtergebnis", "totale", "totaal", "totalt", "suma", "合計", "合计", "итого"}
 
@@ -41,6 +47,11 @@ class Layout:
     width: int
     positions: dict[str, int]
     sample: list[list[str]]
+    has_index: bool
+
+    @property
+    def all_positions(self) -> dict[str, int]:
+        return {ROW_INDEX: 0} | self.positions if self.has_index else self.positions
 
 
 def find_layout(records: Iterable[Record], name: str, options: ReadOptions, wanted: Sequence[str] = ()) -> Layout:
@@ -67,7 +78,32 @@ def find_layout(records: Iterable[Record], name: str, options: ReadOptions, want
     if not named and options.header is None:
         notice(f"{name} has no header row, so its columns are named x0, x1 and so on; --header says otherwise")
     sample = below if named else [first, *below]
-    return Layout(start, rule, first if named else None, len(first), _positions(first, named, sample, name), sample)
+    if named and sample and _is_second_header(sample[0], sample[1:]):
+        note(
+            f"The first row ({listed(map(quoted, filter(None, sample[0])), 4)}) looks like a second header, such as"
+            " units or types, but it is read as data. If it is a header, delete it"
+        )
+    positions = _positions(first, named, sample, name)
+    has_index = named and 0 not in positions.values() and any(fields[0] for fields in sample)
+    return Layout(start, rule, first if named else None, len(first), positions, sample, has_index)
+
+
+def _is_second_header(fields: list[str], below: list[list[str]]) -> bool:
+    """Whether the row has only words that are new to their columns, where new words are not to be expected."""
+    words = {at: cell for at, cell in enumerate(fields) if cell.lower() not in PLACEHOLDERS}
+    if any(read_numeral(cell) or read_moment(cell) for cell in words.values()):
+        return False
+    above_numbers, above_classes = 0, []
+    for at, cell in words.items():
+        column = Counter(row[at] for row in below if at < len(row) and row[at].lower() not in PLACEHOLDERS)
+        if cell in column:
+            return False
+        if column.total() >= 3 and all(map(is_quantity, column)):
+            above_numbers += not is_quantity(cell)
+        elif column and min(column.values()) >= 3:
+            above_classes.append(cell)
+    # One rare class may well come first, as both the label and the prediction.
+    return bool(above_numbers) or len(set(above_classes)) > 1 or any(map(_TYPE_NAME.fullmatch, above_classes))
 
 
 def _is_rule(fields: list[str]) -> bool:
@@ -180,27 +216,48 @@ def _is_header(row: Row, below: list[list[str]], roles: dict[str, str], name: st
     return False
 
 
-def data_rows(records: Iterable[Record], layout: Layout, name: str, options: ReadOptions) -> Iterator[Record]:
-    """The rows below the header, each as wide as it. Blank rows are skipped, and other odd ones refused."""
-    rows = even_rows(records, layout, name, options.skip_footer or 0)
-    row = None
-    for row in rows:
-        yield row
-    if row is not None and options.skip_footer is None:
-        refuse_totals(row[1], layout, f"line {row[0]:,} of {name}")
+def data_rows(
+    records: Iterable[Record], layout: Layout, name: str, options: ReadOptions, *, arriving: bool = False
+) -> Iterator[Record]:
+    """The rows below the header, each as wide as it. Blank rows are left to `BlankRows`, and odd ones refused."""
+    blanks, last = BlankRows(data_width(layout), layout.header is not None, options, arriving=arriving), None
+    for row in even_rows(records, layout, name, options.skip_footer or 0):
+        if not row[1]:
+            blanks.add(row[0], has_cells=row[1] is _EMPTY_CELLS)
+            continue
+        if blanks.pending:
+            yield from blanks.before_row()
+        yield (last := row)
+    if last is not None and options.skip_footer is None:
+        refuse_totals(last[1], layout, f"line {last[0]:,} of {name}")
+    if last is not None:
+        yield from blanks.at_end()
+
+
+def first_data_line(layout: Layout) -> int:
+    """A single column with no header starts at the top, since empty lines there may be missing values."""
+    if layout.header is None:
+        return 1 if layout.width == 1 else layout.start
+    return max(layout.start, layout.rule) + 1
 
 
 def _without_footer(records: Iterable[Record], count: int) -> Iterator[Record]:
+    """Blank rows do not count towards the footer, and a few above it only set it apart."""
     held: deque[Record] = deque()
+    filled = 0
     for record in records:
-        if any(map(cell_text, record[1])):
-            held.append(record)
-        if len(held) > count:
+        held.append(record)
+        filled += any(map(cell_text, record[1]))
+        while filled > count:
+            filled -= any(map(cell_text, held[0][1]))
             yield held.popleft()
+    above = list(takewhile(lambda record: not any(map(cell_text, record[1])), held))
+    yield from above if len(above) > FEW_AT_END else ()
 
 
 def even_rows(records: Iterable[Record], layout: Layout, name: str, footer: int = 0) -> Iterator[Record]:
-    header, first_data = layout.header, max(layout.start, layout.rule) + (layout.header is not None)
+    """Rows of the table's width, and blank ones with no fields."""
+    header, first_data = layout.header, first_data_line(layout)
     width, probe = data_width(layout), max(layout.positions.values(), default=0)
     # Only a row with one of these in its last column can be blank or a second header.
     alarms = {"", None, *(form for t in header or () for form in (t, t.lower(), t.upper(), t.title(), f"{t} "))}
@@ -211,6 +268,7 @@ def even_rows(records: Iterable[Record], layout: Layout, name: str, footer: int 
         if len(fields) != width or fields[probe] in alarms:
             texts = [cell_text(field) for field in fields]
             if not any(texts) and not (width == 1 and fields == [""]):
+                yield line, _EMPTY_CELLS if len(fields) > 1 else _EMPTY_LINE
                 continue
             if header and repeats_header(texts, header):
                 raise InputError(
@@ -238,6 +296,8 @@ def _ragged(line: int, texts: list[str], layout: Layout, width: int, name: str) 
     model = "the header" if layout.header and width == layout.width else "the first row"
     if len(texts) > width:
         advice = "Put quotes around a value that holds the separator, or name the separator with --delimiter"
+        if layout.header and all(len(fields) == width + 1 for fields in layout.sample):
+            advice += ". If the first column holds row names, give it a name in the header"
     else:
         advice = "Complete the row. If it is a note at the end, leave it out with --skip-footer 1"
     return InputError(

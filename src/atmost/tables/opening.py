@@ -1,6 +1,7 @@
 """Telling what a thing is by its content, and choosing its reader. Each reader is imported only when needed."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,16 +13,19 @@ from atmost.tables.arrays import records_to_columns
 from atmost.tables.cells import exact_array, is_frame_like
 from atmost.tables.columns import default_names
 from atmost.tables.delimited import DelimitedReader, Dialect, lines_of
+from atmost.tables.folders import Partition, is_parquet, parquet_parts
 from atmost.tables.json_tables import JsonReader, is_json_lines, json_document, json_lines, looks_like_json
 from atmost.tables.layout import data_width
 from atmost.tables.memory import MemoryReader
-from atmost.tables.options import DEFAULT_OPTIONS, ReadOptions
+from atmost.tables.options import DEFAULT_OPTIONS, ReadOptions, by_first_release
 from atmost.tables.reader import Reader
 from atmost.tables.source import Source
 from atmost.tables.streams import Origin
 
 # Below this much text, importing DuckDB takes longer than it saves.
 LARGE_BYTES = 2**21
+_ZIP = b"PK\x03\x04"
+_ARFF = re.compile(r"(?i)\s*@relation\s")
 
 
 def paths_in(data: object) -> list[PathLike]:
@@ -41,8 +45,7 @@ def open_source(data: Any, options: ReadOptions | None = None, *, wanted: Sequen
     if isinstance(data, Source):
         return data
     if paths := paths_in(data):
-        _refuse_repeats(paths)
-        return Source([_file_reader(Origin(path), options, list(filter(None, wanted))) for path in paths])
+        return Source(_path_readers(paths, options, list(filter(None, wanted))))
     if is_frame_like(data):
         from atmost.tables.frame_reader import FrameReader
 
@@ -58,6 +61,16 @@ def open_source(data: Any, options: ReadOptions | None = None, *, wanted: Sequen
     return Source([MemoryReader(data, options)])
 
 
+def _path_readers(paths: Sequence[PathLike], options: ReadOptions, wanted: Sequence[str]) -> list[Reader]:
+    _refuse_repeats(paths)
+    files: list[tuple[Origin, Partition | None]] = []
+    for path in paths:
+        is_folder = str(path) not in ("", "-") and os.path.isdir(path)  # noqa: PTH112 (Path.is_dir may raise)
+        files += parquet_parts(Path(path)) if is_folder else [(Origin(path), None)]
+    _refuse_repeats([origin.path for origin, _ in files])
+    return [_file_reader(origin, options, wanted, partition) for origin, partition in files]
+
+
 def _refuse_repeats(paths: Sequence[PathLike]) -> None:
     seen: dict[object, PathLike] = {}
     for path in paths:
@@ -71,17 +84,21 @@ def _refuse_repeats(paths: Sequence[PathLike]) -> None:
         seen[identity] = path
 
 
-def _file_reader(origin: Origin, options: ReadOptions, wanted: Sequence[str]) -> Reader:
-    if origin.start.startswith(b"PK\x03\x04"):
+def _file_reader(origin: Origin, options: ReadOptions, wanted: Sequence[str], partition: Partition | None) -> Reader:
+    if origin.start.startswith((_ZIP, b"PK\x05\x06")):
+        from atmost.tables.archives import unzipped
+
+        origin = unzipped(origin) or origin
+    if origin.start.startswith(_ZIP):
         from atmost.tables.workbook import SheetReader
 
         return SheetReader(origin, options, wanted)
     if options.sheet is not None:
         raise InputError(f"--sheet is for xlsx workbooks, and {origin.name} is not one")
-    if origin.start.startswith(b"PAR1") and not origin.start[4:].decode("latin-1").isprintable():
+    if is_parquet(origin):
         from atmost.tables.parquet import ParquetReader
 
-        return ParquetReader(origin, options)
+        return ParquetReader(origin, options, partition)
     if origin.start.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{origin.name} is an old (xls) or password-protected workbook; save it as xlsx or CSV")
     return _text_reader(origin, options, wanted)
@@ -103,6 +120,11 @@ def _text_reader(origin: Origin, options: ReadOptions, wanted: Sequence[str]) ->
         reader = JsonReader(lambda: rows, rows, origin.name, options)
         reader.unit = "row"
         return reader
+    first = next((line for line in head if line.strip() and not line.lstrip().startswith("%")), "")
+    if _ARFF.match(first) and options.delimiter is None and options.skip is None and not by_first_release(options):
+        from atmost.tables.arff_tables import ArffReader
+
+        return ArffReader(lambda: lines_of(blocks()), origin.name, options)
     dialect = Dialect(head, origin.name, options, complete=complete, wanted=wanted)
     usual = not (options.skip_footer or options.quotes or dialect.delimiter == " ") and data_width(dialect.layout) > 1
     return DelimitedReader(origin, dialect, large=usual and not complete)

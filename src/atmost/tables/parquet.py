@@ -1,5 +1,6 @@
 """Parquet, through DuckDB."""
 
+import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -8,34 +9,58 @@ import numpy as np
 
 from atmost.errors import InputError
 from atmost.tables import engine, limits
-from atmost.tables.cells import Cells, compound_values, quoted
+from atmost.tables.arrow_schema import ArrowType, arrow_types
+from atmost.tables.cells import Cells, quoted
+from atmost.tables.columns import ROW_INDEX
+from atmost.tables.folders import Partition
 from atmost.tables.names import cell_text
-from atmost.tables.options import ReadOptions
+from atmost.tables.options import ReadOptions, by_first_release
 from atmost.tables.reader import Grid, GridTally, Reader, Tally, grid_tally_of, objects, tally_of
+from atmost.tables.sql_columns import SqlColumn
 from atmost.tables.streams import Origin
 
-_NUMBERS = {"FLOAT", "DOUBLE", "TINYINT", "SMALLINT", "INTEGER", "BIGINT"}
-_NUMBERS |= {"UTINYINT", "USMALLINT", "UINTEGER", "UBIGINT", "BOOLEAN"}
-_IN_UTC = {
-    "TIMESTAMP WITH TIME ZONE": "make_timestamp(epoch_us({}))",
-    "TIMESTAMPTZ_NS": "make_timestamp_ns(epoch_ns({}))",
-}
 _BATCH_ROWS = 100_000
 
 
 class ParquetReader(Reader):
-    def __init__(self, origin: Origin, options: ReadOptions) -> None:
+    """A file of a folder has a `partition`, whose values are columns too, unless the file has them itself."""
+
+    def __init__(self, origin: Origin, options: ReadOptions, partition: Partition | None = None) -> None:
         self._origin, self.name, self.options = origin, origin.name, options
         self.large = origin.size > 2**22
         with self._file() as path, engine.connection() as database:
-            types = [row[1] for row in database.execute(f"DESCRIBE FROM {self._table(path)}").fetchall()]
+            kinds = [row[1] for row in database.execute(f"DESCRIBE FROM {self._table(path)}").fetchall()]
             names = _top_names(database.execute(f"SELECT name, num_children FROM parquet_schema({path})").fetchall())
+            query = f"SELECT value FROM parquet_kv_metadata({path}) WHERE key = 'ARROW:schema'"
+            recorded = [] if by_first_release(options) else database.execute(query).fetchall()
         limits.check_columns(len(names), self.name)
-        self._columns: dict[str, tuple[int, str]] = {}
-        for at, (name, kind) in enumerate(zip(names, types, strict=False)):
-            if self._columns.setdefault(name, (at, kind))[0] != at:
+        self._width, types = len(names), self._arrow_types(recorded, len(names))
+        self._columns: dict[str, SqlColumn] = {}
+        for at, (name, kind, arrow) in enumerate(zip(names, kinds, types, strict=False)):
+            if name in self._columns:
                 raise InputError(f"{self.name}: two columns are named {quoted(name)}; rename one")
-        self.names = [name for name in self._columns if not name.startswith("__index_level_")]
+            column = SqlColumn(
+                name, f"c{at}", kind, arrow.duration_unit if kind == "BIGINT" else None, arrow.categorical
+            )
+            self._columns[name] = column if by_first_release(options) else column.with_frame_values()
+        self._constants = ""
+        for at, (name, value) in enumerate((partition or {}).items()):
+            self._columns.setdefault(cell_text(name), SqlColumn(name, f"p{at}", "VARCHAR"))
+            self._constants += f", {'NULL' if value is None else engine.literal(value)}::VARCHAR AS p{at}"
+        hidden = ("__index_level_",) if partition is None else ("__index_level_", "__null_dask_index__")
+        self.names = [name for name in self._columns if not name.startswith(hidden)]
+        # One level of several repeats by its nature.
+        self.has_index = [name for name in names if name.startswith(hidden)] == ["__index_level_0__"]
+        if self.has_index:
+            self._columns[ROW_INDEX] = self._columns["__index_level_0__"]
+
+    def _arrow_types(self, recorded: list[tuple[bytes]], width: int) -> list[ArrowType]:
+        try:
+            types = arrow_types(recorded[0][0]) if recorded else []
+        except (ValueError, TypeError, IndexError, struct.error):
+            raise InputError(f"{self.name} is a damaged Parquet file: its Arrow schema cannot be read") from None
+        # A schema that was carried over from another table says nothing of this one.
+        return types if len(types) == width else [ArrowType()] * width
 
     @contextmanager
     def _file(self) -> Iterator[str]:
@@ -54,40 +79,33 @@ class ParquetReader(Reader):
         return f"read_parquet({path}, hive_partitioning = false, binary_as_string = true){aliases}"
 
     def _from(self, path: str, first: int | None = None) -> str:
-        table = self._table(path, len(self._columns))
-        if first is None:
-            return table
-        # A test of the row's number leaves the other row groups unread, which LIMIT does not.
-        hidden = "file_row_number" in map(str.lower, self._columns)
-        return f"(FROM {table} LIMIT {first})" if hidden else f"(FROM {table} WHERE file_row_number < {first})"
+        table = self._table(path, self._width)
+        if first is not None:
+            # A test of the row's number leaves the other row groups unread, which LIMIT does not.
+            hidden = "file_row_number" in map(str.lower, self._columns)
+            table = f"(FROM {table} LIMIT {first})" if hidden else f"(FROM {table} WHERE file_row_number < {first})"
+        return f"(SELECT *{self._constants} FROM {table})" if self._constants else table
 
-    def _key(self, name: str, *, times_as_text: bool = True) -> str:
-        """The column in a type that reaches Python unchanged."""
-        at, kind = self._columns[name]
-        if kind.endswith("]") or kind.startswith(("STRUCT", "MAP", "UNION")):
-            raise compound_values(name)
-        column = _IN_UTC.get(kind, "{}").format(f"c{at}")
-        if kind in _NUMBERS or kind == "DATE":
-            return column
-        if kind.startswith("TIMESTAMP"):
-            # As text, because Python's times have no nanoseconds.
-            return f"regexp_replace({column}::VARCHAR, ' 00:00:00$', '')" if times_as_text else column
-        return f"{column}::VARCHAR"
+    def _key(self, name: str) -> str:
+        return self._columns[name].for_rows()
 
     def batches(self, columns: Sequence[str]) -> Iterator[list[Cells]]:
+        chosen = [self._columns[name] for name in columns]
+        keys = ", ".join(column.for_array() if column.unit else column.for_rows() for column in chosen)
         with self._file() as path, engine.connection(bounded=False) as database:
-            result = database.execute(f"SELECT {', '.join(map(self._key, columns))} FROM {self._from(path)}")
+            result = database.execute(f"SELECT {keys} FROM {self._from(path)}")
             while rows := result.fetchmany(_BATCH_ROWS):
-                fields = zip(*rows, strict=True)
-                yield [Cells(name, objects(values)) for name, values in zip(columns, fields, strict=True)]
+                yield [
+                    Cells(column.name, np.array(values, f"m8[{column.unit}]") if column.unit else objects(values))
+                    for column, values in zip(chosen, zip(*rows, strict=True), strict=True)
+                ]
 
     def cells(self, columns: Sequence[str]) -> Iterator[Cells]:
-        keys = ", ".join(f"{self._key(name, times_as_text=False)} AS k{at}" for at, name in enumerate(columns))
+        keys = ", ".join(f"{self._columns[name].for_array()} AS k{at}" for at, name in enumerate(columns))
         with self._file() as path, engine.connection(bounded=False) as database:
             arrays = database.execute(f"SELECT {keys} FROM {self._from(path)}").fetchnumpy()
         for name, array in zip(columns, arrays.values(), strict=True):
-            masked = isinstance(array, np.ma.MaskedArray)
-            yield Cells(name, np.asarray(array), np.ma.getmaskarray(array) if masked else None)
+            yield self._columns[name].cells(array)
 
     def count(self, columns: Sequence[str], first: int | None = None) -> Tally:
         with self._file() as path:
@@ -95,7 +113,7 @@ class ParquetReader(Reader):
             return tally_of(engine.grouped(query, columns), columns)
 
     def count_grid(self, columns: Sequence[str], value: str, grid: Grid) -> GridTally:
-        if self._columns[value][1] in _NUMBERS and not self.options.na:
+        if self._columns[value].is_number and not self.options.na:
             with self._file() as path:
                 number = f"{self._key(value)}::DOUBLE"
                 query = engine.grid_query(list(map(self._key, columns)), number, self._from(path), grid)

@@ -9,7 +9,7 @@ import tempfile
 import weakref
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
@@ -21,6 +21,7 @@ from atmost._support.notices import notice
 from atmost._support.text import printable
 from atmost.errors import InputError
 from atmost.tables import limits
+from atmost.tables.signatures import refuse_other_format
 
 BLOCK_BYTES = 2**19
 OPEN_FILES = Path("/proc/self/fd")
@@ -62,13 +63,16 @@ def opened(path: PathLike) -> Iterator[IO[bytes]]:
 
 
 class Origin:
-    """A file that can be read many times. What comes through a pipe is kept in a nameless temporary file."""
+    """A file that can be read many times. What comes through a pipe is kept in a nameless temporary file.
 
-    def __init__(self, path: PathLike) -> None:
+    So is any `content`, for which `path` is only a name.
+    """
+
+    def __init__(self, path: PathLike, content: IO[bytes] | None = None) -> None:
         self.path, self.name = path, describe(path)
         self._spool: IO[bytes] | None = None
-        with opened(path) as file:
-            if str(path) == "-" or not Path(path).is_file():
+        with opened(path) if content is None else nullcontext(content) as file:
+            if content is not None or str(path) == "-" or not Path(path).is_file():
                 self._spool = tempfile.SpooledTemporaryFile(2**23)  # noqa: SIM115
                 weakref.finalize(self, self._spool.close)
                 start = file.read(BLOCK_BYTES)
@@ -175,15 +179,19 @@ def _unpacked(file: IO[bytes], name: str, size: int) -> Iterator[bytes]:
                 ratio = grown / source.taken
                 expected = max(grown, ratio * size) if grown > 2**25 else 0
                 if ratio > limits.MAX_COMPRESSION_RATIO and expected > limits.FREE_DECOMPRESSED_BYTES:
-                    raise InputError(
-                        f"{name} unpacks to more than 1 GB and {limits.MAX_COMPRESSION_RATIO} times its size, which is"
-                        " the limit. If it is sound, unpack it first"
-                    )
+                    raise unpacks_too_far(name)
                 yield block
     except EOFError:
         raise InputError(f"{name}: the {packer[0]} stream is cut short (truncated); copy or save it again") from None
     except (OSError, zlib.error, *own_errors) as error:
         raise InputError(f"{name}: the {packer[0]} stream is damaged ({error}); copy or save it again") from None
+
+
+def unpacks_too_far(name: str) -> InputError:
+    return InputError(
+        f"{name} unpacks to more than 1 GB and {limits.MAX_COMPRESSION_RATIO} times its size, which is the limit."
+        " If it is sound, unpack it first"
+    )
 
 
 def wide_encoding(start: bytes) -> str | None:
@@ -194,7 +202,7 @@ def wide_encoding(start: bytes) -> str | None:
 
 
 def _transcoded(chunks: Iterator[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
-    first = next(chunks, b"")
+    refuse_other_format(first := next(chunks, b""), name)
     if (encoding := encoding or wide_encoding(first)) is None:
         yield first
         yield from chunks
@@ -242,7 +250,7 @@ def text_blocks(file: IO[bytes], name: str, encoding: str | None, size: int = 0)
         if (zero := block.find(0)) >= 0:
             raise InputError(
                 f"line {line + block.count(10, 0, zero):,} of {name} has a zero byte, so it is not a text table."
-                " atmost reads CSV, JSON, Parquet and xlsx; if it is text, name its encoding with --encoding"
+                " atmost reads CSV, JSON, ARFF, Parquet and xlsx; if it is text, name its encoding with --encoding"
             )
         if not block.endswith(b"\n"):
             raise too_long(line, name)
