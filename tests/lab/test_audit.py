@@ -96,7 +96,7 @@ def test_trials_catch_a_workflow_at_twice_delta():
 
 def test_sorted_rows_catch_a_split_that_ignores_the_rows(monkeypatch):
     monkeypatch.setattr("atmost.workflows.learn.inputs.draw_sha256", lambda *_, **__: None)
-    (rows,) = run.measure(Runner(threads=1), [the(run.WORKFLOWS, "learn, hold-out", "sorted")], DELTA, 60).values()
+    (rows,) = run.measure(Runner(threads=1), [the(run.WORKFLOWS, "learn, hold-out", "sorted")], DELTA, 300).values()
     assert rows[0]["caught"]
 
 
