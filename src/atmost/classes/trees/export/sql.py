@@ -19,6 +19,8 @@ def to_sql(tree: Tree, dialect_name: str) -> str:
     # A CASE has one type.
     labels = tree.labels if len(set(map(type, tree.labels))) == 1 else tuple(map(str, tree.labels))
     classes = [literal(label, dialect) for label in labels]
+    if dialect.name == "postgres" and isinstance(labels[0], float):
+        classes = [f"CAST({number} AS DOUBLE PRECISION)" for number in classes]
 
     def lines(branches: Branches, indent: str) -> Iterator[str]:
         yield f"{indent}CASE"
