@@ -16,8 +16,8 @@ from atmost.lab._runner import Random
 from atmost.workflows.certify import certify
 from atmost.workflows.watch import Monitor
 from atmost.workflows.watch.batches import Marks
+from atmost.workflows.watch.feeder import Feeder
 from atmost.workflows.watch.reading import Request
-from atmost.workflows.watch.run import Feeder
 
 _MET, _MISSED = 0.3 - HAIR, 0.3 + HAIR
 _LONG_TAIL = np.array([0.4, 0.3, 0.2, 0.09, 0.007, 0.003])
