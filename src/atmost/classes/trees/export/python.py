@@ -1,7 +1,7 @@
 """A tree as a Python function that needs the standard library only."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from atmost.classes.cuts import cut_text
 from atmost.classes.trees.export import readers
@@ -16,7 +16,7 @@ _NUMBER = (
     "PLACEHOLDERS",
     ("import math", "from datetime import timedelta", "from decimal import Decimal"),
 )
-_READERS = {
+_READERS: dict[str, tuple[Callable[..., object], str, tuple[str, ...]]] = {
     "real": _NUMBER,
     "integer": _NUMBER,
     "time": (
