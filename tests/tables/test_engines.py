@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import atmost as am
-from atmost.tables import ReadOptions, frame_reader
+from atmost.tables import ReadOptions, frame_reader, frames
 from tests.cluster import dask_client
 from tests.tables.samples import notices, refused
 
@@ -103,7 +103,12 @@ def frame(request, monkeypatch, tmp_path):
         sizes.append(len(result := collect(self, *arguments, **options)))
         return result
 
+    def fetched(*arguments, fetch=frames._relation_cells):
+        sizes.append(len((columns := fetch(*arguments))[0].values))
+        return columns
+
     monkeypatch.setattr(nw.LazyFrame, "collect", watched)
+    monkeypatch.setattr(frames, "_relation_cells", fetched)
     if request.param.startswith(("pandas,", "pandas on")):
         monkeypatch.setattr(frame_reader, "MANY_ROWS", 0)
     if request.param == "Parquet":
