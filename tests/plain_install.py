@@ -99,6 +99,11 @@ def check_other_formats():
         assert am.certify(file).upper == expected, file
 
 
+def check_the_durations_that_arrow_writes():
+    file = Path(__file__).parent / "data/faults/durations.parquet"
+    assert am.learn(str(file), "label", am.Trees(depth=1)).certificate.upper < 0.5
+
+
 def check_commands_without_a_file():
     assert "rows" in atmost("plan --require 'error<=2%' --expect 1%")
     assert "FAIL" in atmost("certify --errors 500 --rows 1000 --require 'error<=2%'", status=1)

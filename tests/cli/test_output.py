@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import subprocess
 import sys
 
@@ -58,7 +59,8 @@ def test_it_is_said_first_where_no_text_follows(noting, options, then):
 
 
 def test_an_endless_pipe_gets_it_at_once(noting):
-    with noting("watch", "--require", "error<=1%") as process:
-        process.stdin.write("label,prediction\n1,1\n")
+    with noting("watch", "--require", "error<=1%", "--missing", "drop") as process:
+        process.stdin.write("label,prediction\n1,1\n1,\n0,0\n")
         process.stdin.flush()
-        assert process.stdout.readline() == f"note: {SENTENCE}\n"
+        assert select.select([process.stdout], [], [], 120)[0]
+        assert process.stdout.readline().startswith("note: Rows with no ")
