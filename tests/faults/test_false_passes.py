@@ -226,3 +226,15 @@ def test_test_labels_that_differ_by_a_period_name_that_cause(cli):
     result = cli(*arguments)
     assert result.returncode == 2 and "final period" in result.stderr and "--map 'high.=high'" in result.stderr
     assert cli(*arguments, "--map", "high.=high", "--map", "low.=low").returncode == 0
+
+
+def test_a_model_of_the_first_release_reads_parquet_durations_as_it_was_trained(cli):
+    table = FAULTS / "durations.parquet"
+    printed = cli("predict", RELEASED / "durations-model.json", table, "--keep", "label").stdout
+    assert set(printed.split()[1:]) == {"0,0", "1,1"}
+
+
+def test_kept_columns_come_out_as_they_went_in(cli, tmp_path):
+    cli("learn", FAULTS / "case_train.csv", "--depth", "1", "-o", model := tmp_path / "model.json")
+    (table := tmp_path / "new.csv").write_text('sex,name\nmale," e\u0301\xa0"\n', encoding="utf-8")
+    assert cli("predict", model, table, "--keep", "name").stdout == "name,prediction\n e\u0301\xa0,no\n"

@@ -75,7 +75,7 @@ def notices():
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", AtmostWarning)
         yield said
-    said.extend(str(warning.message) for warning in caught if warning.category is AtmostWarning)
+    said.extend(str(warning.message) for warning in caught if issubclass(warning.category, AtmostWarning))
 
 
 @contextmanager

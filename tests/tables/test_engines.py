@@ -158,8 +158,8 @@ def test_the_hardest_cases_on_a_dask_cluster_in_every_run(case, frame):
 
 
 def test_the_count_is_right_and_repeated_ids_are_noticed(frame):
-    with notices() as said:
-        evidence = am.certify(frame).claims[0].evidence
+    certificate = am.certify(frame)
+    evidence, said = certificate.claims[0].evidence, certificate.notes
     assert evidence == {"rows": N_ROWS, "errors": (TABLE["label"].to_numpy() != TABLE["prediction"].to_numpy()).sum()}
     assert "6,000 rows have 3,000 distinct values" in said[0]
 

@@ -51,20 +51,20 @@ def test_so_do_bad_rows_at_the_end_of_a_grown_input(way, cli, cli_process, tmp_p
 @pytest.mark.parametrize("rate", [0, 0.01, 0.02])
 def test_good_rows_do_not_drown_bad_ones(rate):
     monitor = passed()
-    assert monitor.update(correct=np.random.default_rng(0).random(100_000) >= rate) == "pass"
-    assert monitor.update(correct=[0] * (8 if rate == 0 else 20)) == "fail"
-    assert monitor.verify()
+    monitor.update(correct=np.random.default_rng(0).random(100_000) >= rate)
+    assert monitor
+    monitor.update(correct=[0] * (8 if rate == 0 else 20))
+    assert not monitor and monitor.verify()
 
 
-def test_evidence_adds_up_over_saved_parts_that_each_prove_nothing(tmp_path):
+def test_evidence_adds_up_over_saved_parts_that_each_prove_nothing(cli, tmp_path):
     part, state = [0] + [1] * 19, tmp_path / "state.json"
     assert am.Monitor("error<=2%").update(correct=part) == "undecided"
     passed().save(state)
-    for _ in range(30):
-        monitor = am.load(state)
-        monitor.update(correct=part)
-        monitor.save(state)
-    assert monitor.verdict == "fail" and am.load(state).verify()
+    (rows := tmp_path / "rows.csv").write_text("correct\n" + "".join(f"{mark}\n" for mark in part))
+    options = "--correct", "correct", "--require", "error<=2%", "--state", state, "--part"
+    statuses = [cli("watch", rows, *options, number).returncode for number in range(30)]
+    assert (statuses[0], statuses[-1]) == (0, 1) and am.load(state).verify()
 
 
 def test_a_requirement_is_followed_from_its_own_pass():
@@ -94,5 +94,7 @@ def test_the_refuting_row_does_not_depend_on_the_batches(require, seed):
 
 def test_a_stream_on_the_limit_seldom_loses_its_pass():
     generator = np.random.default_rng(0)
-    verdicts = [passed("error<=45%", delta=0.4).update(correct=generator.random(500) >= 0.45) for _ in range(100)]
-    assert 0 < verdicts.count("fail") <= 40
+    monitors = [passed("error<=45%", delta=0.4) for _ in range(100)]
+    for monitor in monitors:
+        monitor.update(correct=generator.random(500) >= 0.45)
+    assert 0 < sum(not monitor for monitor in monitors) <= 40

@@ -68,14 +68,20 @@ def test_a_quantity_with_no_rows_or_a_misspelt_class_never_passes():
     assert am.Monitor("fpr[spma]<=5%").update(["spam", "ham"] * 200, ["spam"] * 400) == "undecided"
 
 
-def test_a_fail_is_final_and_a_pass_is_not():
+def test_the_verdict_is_final_but_later_rows_that_refute_it_shut_the_gate(cli, tmp_path):
     monitor = am.Monitor("error<=10%")
     assert monitor.update(correct=[1] * 100) == "pass"
-    rows = monitor.rows
+    claims = monitor.check().certificate.claims
     with pytest.warns(am.AtmostWarning, match="stream has changed"):
-        assert monitor.update(correct=[0] * 100) == "fail"
-    before = monitor.to_json()
-    assert (monitor.update(correct=[1] * 10_000), monitor.rows, monitor.to_json()) == ("fail", rows, before)
+        assert monitor.update(correct=[0] * 100) == "pass"
+    monitor.save(state := tmp_path / "state.json")
+    for each in (monitor, am.load(state)):
+        assert not each and each.certificate.claims == claims and each.verify()
+        with pytest.raises(am.errors.GateError, match="stream has changed"):
+            each.check()
+    (rows := tmp_path / "rows.csv").write_text("ok\n1\n")
+    options = "--correct", "ok", "--require", "error<=10%", "--state", state, "--part", "new"
+    assert cli("watch", rows, *options).returncode == 1
 
 
 @pytest.mark.parametrize(

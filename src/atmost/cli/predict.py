@@ -74,9 +74,12 @@ def _predictions(
     from atmost.tables import csv_chunks, open_source
     from atmost.tables.names import cell_text
     from atmost.tables.writing import is_formula
+    from atmost.workflows.recorded_reading import reading_for_model
 
     trained = model.hypothesis.columns
-    source = open_source(files, reading, wanted=[column.name for column in trained])
+    source = open_source(
+        files, reading_for_model(model.certificate, reading), wanted=[column.name for column in trained]
+    )
     kept = [source.column(name, "--keep") for name in keep]
     if "prediction" in kept:
         raise InputError("--keep prediction would give two columns of that name")

@@ -38,7 +38,8 @@ def _read_options(
     ] = None,
     na: Annotated[list[str] | None, option("--na", "WORD", "Another word that means 'missing'.")] = None,
     types: Annotated[
-        list[str] | None, option("--type", "COLUMN=KIND", "Read a feature as number, time or category.")
+        list[str] | None,
+        option("--type", "COLUMN=KIND", "Read a feature as number, time, category, or code to keep NA."),
     ] = None,
     as_is: Annotated[bool, option("--as-is", None, "Take class names as written, however odd they look.")] = False,
 ) -> "ReadOptions":

@@ -190,6 +190,6 @@ def _head(lines: Iterator[str], options: ReadOptions, wanted: Sequence[str]) -> 
             or len(head) > _MOST_LINES_TO_HEADER + (options.skip or 0)
         ):
             break
-        cells = (cell.strip('" \n') for mark in options.delimiter or ",;\t|" for cell in line.split(mark))
+        cells = (cell.strip('" \n') for mark in options.delimiter or ",;\t| " for cell in line.split(mark))
         named = bool(options.header) or any(fold(cell) in known for cell in cells)
     return head

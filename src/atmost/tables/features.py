@@ -19,10 +19,13 @@ def typed_column(cells: Cells, kind: str | None = None, context: Context = IN_ME
 
     "integer" and "real" are preferences: where the values would have to be rounded, the other one is used.
     """
+    if cells.values.dtype.kind == "m" and kind not in ("category", "code"):
+        seconds = np.where(np.isnat(cells.values), np.nan, cells.values / np.timedelta64(1, "s"))
+        cells = cells._replace(values=seconds)
     native = cells.values.dtype.kind
     if kind in ("category", "code") or (kind is None and cells.categorical):
         return Spellings(cells, context).categories(keeps_na=kind == "code")
-    if native in "biufm" and kind != "time" and not context.options.na:
+    if native in "biuf" and kind != "time" and not context.options.na:
         return as_preferred(_from_numbers(cells, context), kind)
     if native == "M" and kind in (None, "time"):
         return _from_times(cells, context)
@@ -98,8 +101,6 @@ def _refuse_any(bad: NDArray[np.bool_], cells: Cells, context: Context, why: str
 
 def _from_numbers(cells: Cells, context: Context) -> Column:
     values, missing = cells.values, cells.missing
-    if values.dtype.kind == "m":
-        values = np.where(np.isnat(values), np.nan, values / np.timedelta64(1, "s"))
     if values.dtype.kind != "f":
         if values.dtype == np.uint64 and (values >= 2**63).any():
             return Spellings(cells, context).column("number")

@@ -23,6 +23,7 @@ class FrameReader(Reader):
 
     def __init__(self, native: Any, options: ReadOptions) -> None:
         self._frame, self.options = wrap_frame(native), options
+        self.given = {self.name: native}
         self._types = dict(self._frame.collect_schema())
         self.names, self.remote = list(self._types), isinstance(self._frame, nw.LazyFrame)
         # A look at the first rows of a lazy frame may cost as much as all of them.

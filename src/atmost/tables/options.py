@@ -95,9 +95,17 @@ class ReadOptions:
 DEFAULT_OPTIONS = ReadOptions()
 
 
-class FirstReleaseOptions(ReadOptions):
+class FirstReleaseValues(ReadOptions):
+    """For applying a model of the first release, which took a Parquet duration for a count of its unit and the like."""
+
+
+class FirstReleaseOptions(FirstReleaseValues):
     """For counting a file of the first release again. Where a rule has been mended since, its old form applies."""
 
 
 def by_first_release(options: ReadOptions | None) -> bool:
     return isinstance(options, FirstReleaseOptions)
+
+
+def has_first_release_values(options: ReadOptions) -> bool:
+    return isinstance(options, FirstReleaseValues)

@@ -14,7 +14,7 @@ from atmost.tables.cells import Cells, quoted
 from atmost.tables.columns import ROW_INDEX
 from atmost.tables.folders import Partition
 from atmost.tables.names import cell_text
-from atmost.tables.options import ReadOptions, by_first_release
+from atmost.tables.options import ReadOptions, has_first_release_values
 from atmost.tables.reader import Grid, GridTally, Reader, Tally, grid_tally_of, objects, tally_of
 from atmost.tables.sql_columns import SqlColumn
 from atmost.tables.streams import Origin
@@ -32,7 +32,7 @@ class ParquetReader(Reader):
             kinds = [row[1] for row in database.execute(f"DESCRIBE FROM {self._table(path)}").fetchall()]
             names = _top_names(database.execute(f"SELECT name, num_children FROM parquet_schema({path})").fetchall())
             query = f"SELECT value FROM parquet_kv_metadata({path}) WHERE key = 'ARROW:schema'"
-            recorded = [] if by_first_release(options) else database.execute(query).fetchall()
+            recorded = [] if has_first_release_values(options) else database.execute(query).fetchall()
         limits.check_columns(len(names), self.name)
         self._width, types = len(names), self._arrow_types(recorded, len(names))
         self._columns: dict[str, SqlColumn] = {}
@@ -42,7 +42,7 @@ class ParquetReader(Reader):
             column = SqlColumn(
                 name, f"c{at}", kind, arrow.duration_unit if kind == "BIGINT" else None, arrow.categorical
             )
-            self._columns[name] = column if by_first_release(options) else column.with_frame_values()
+            self._columns[name] = column if has_first_release_values(options) else column.with_frame_values()
         self._constants = ""
         for at, (name, value) in enumerate((partition or {}).items()):
             self._columns.setdefault(cell_text(name), SqlColumn(name, f"p{at}", "VARCHAR"))

@@ -288,7 +288,7 @@ class Source(Names):
     ) -> Columns:
         """Whole columns, in one pass. The table holds `features`, or else the columns of the model that is `like`.
 
-        `ids` are named as classes are, and none may be missing. `copied` columns come as trimmed text, unchecked.
+        `ids` are named as classes are, and none may be missing. `copied` columns come as text, unchecked.
         Under --missing error a missing number becomes `worst`, and is refused if there is none.
         """
         types = self._feature_types(features, like)
@@ -333,7 +333,7 @@ class Source(Names):
             correct={one.field.column: one.names(rows) == "1" for one in coded if one.field.role == "correct"},
             numbers={name: array[rows] for name, (array, _) in values.items()},
             ids={one.field.column: one.names(rows) for one in coded if one.field.role == "id"},
-            copied={name: objects(one.texts)[one.codes[rows]] for name, one in texts.items()},
+            copied={name: one.as_written()[one.codes[rows]] for name, one in texts.items()},
             kept=None if kept.all() else kept,
         )
 
@@ -396,6 +396,10 @@ class _Coded:
         for text, count in zip(self.texts, np.bincount(self.codes).tolist(), strict=True):
             rows[text] += count
         self.field = Field(role, column, rows)
+
+    def as_written(self) -> NDArray[Any]:
+        pairs = zip(self.values, self.texts, strict=True)
+        return objects([value if isinstance(value, str) else text for value, text in pairs])
 
     def distinct_keys(self) -> list[str | None]:
         return [self.field.keys[text] for text in self.texts]

@@ -20,7 +20,7 @@ from atmost.tables.columns import ROLE_OF, fold, match_name
 from atmost.tables.layout import Record, data_rows, find_layout, first_data_line
 from atmost.tables.names import cell_text
 from atmost.tables.numerals import suggested_mark
-from atmost.tables.options import ReadOptions, by_first_release
+from atmost.tables.options import ReadOptions, by_first_release, has_first_release_values
 from atmost.tables.reader import RecordReader
 from atmost.tables.streams import Origin
 from atmost.tables.workbook_parts import asks_to_be_computed, load_book, main_part, merged_ranges, unescaped
@@ -42,7 +42,7 @@ class SheetReader(RecordReader):
             with origin.open() as file, warnings.catch_warnings():
                 warnings.filterwarnings("ignore", module="openpyxl")
                 part = main_part(archive := zipfile.ZipFile(file), self.name, origin.size)
-                load = partial(load_book, file, keep_escapes=not by_first_release(options))
+                load = partial(load_book, file, keep_escapes=not has_first_release_values(options))
                 with closing(load(formulas=asks_to_be_computed(archive, part))) as book:
                     sheet = self._choose(book.worksheets)
                     self._rows, merged = self._load(sheet), merged_ranges(archive, sheet)
@@ -99,7 +99,7 @@ class SheetReader(RecordReader):
     def _load(self, sheet: Any) -> list[Record]:
         """The rows, all of one width but for the blank ones, which have no fields."""
         rows, width, seen, filled, written = list[Record](), 0, 0, 0, 0
-        decoded: Callable[[Any], Any] = (lambda value: value) if by_first_release(self.options) else unescaped
+        decoded: Callable[[Any], Any] = (lambda value: value) if has_first_release_values(self.options) else unescaped
         for line, cells in enumerate(sheet.rows, 1):
             fields = [_Formula(cell.value) if cell.data_type == "f" else decoded(cell.value) for cell in cells]
             seen += len(fields)

@@ -5,7 +5,7 @@ from dataclasses import fields
 from atmost._support.documents import Document, convert, to_document
 from atmost.certificate import Certificate
 from atmost.tables import ReadOptions, class_key
-from atmost.tables.options import DEFAULT_OPTIONS, FirstReleaseOptions
+from atmost.tables.options import DEFAULT_OPTIONS, FirstReleaseOptions, FirstReleaseValues
 
 
 def reading_facts(reading: ReadOptions | None) -> Document:
@@ -25,3 +25,10 @@ def recorded_reading(certificate: Certificate, reading: ReadOptions | None) -> R
     if reading is None or reading == DEFAULT_OPTIONS:
         reading = convert(certificate.provenance.get("reading", {}), ReadOptions, "the record of reading options")
     return reading if "rules" in certificate.provenance else FirstReleaseOptions(**vars(reading))
+
+
+def reading_for_model(certificate: Certificate, reading: ReadOptions | None) -> ReadOptions | None:
+    """The options under which a model's features have the values that it was trained on."""
+    if "rules" in certificate.provenance or isinstance(reading, FirstReleaseValues):
+        return reading
+    return FirstReleaseValues(**vars(reading or DEFAULT_OPTIONS))

@@ -144,7 +144,8 @@ def _watch_sorted(delta: Fraction, random: Random) -> Falsehoods:
 def _watch_steady(delta: Fraction, random: Random) -> Falsehoods:
     monitor = Monitor("error<=30%", delta=delta)
     monitor.update(correct=np.ones(100, bool))
-    return {"change": monitor.update(correct=random.random(600) >= _MET) == "fail"}
+    monitor.update(correct=random.random(600) >= _MET)
+    return {"change": not monitor}
 
 
 def _watch_several(delta: Fraction, random: Random) -> Falsehoods:

@@ -18,6 +18,7 @@ from atmost.workflows.certify.inputs import ColumnNames, Reading, read_table
 from atmost.workflows.certify.logs import log_path
 from atmost.workflows.certify.request import Request
 from atmost.workflows.learn import Model
+from atmost.workflows.recorded_reading import reading_for_model
 from atmost.workflows.saved import load_model
 
 
@@ -33,6 +34,7 @@ class SavedModel:
         if log_path(data) is not None or (given.prediction, given.correct, given.value) != (None, None, None):
             raise InputError("--model makes the predictions itself, so it needs a table of features and labels only")
         types = self._model._record.columns
+        options = reading_for_model(self._model.certificate, options)
         label = given.label or self._origin.label
         source = open_source(data, options, wanted=[label, given.by, given.group, *(each.name for each in types)])
         group = given.group

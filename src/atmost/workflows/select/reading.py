@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from atmost._support.files import PathLike
 from atmost._support.notices import notice
 from atmost._support.text import counted, listed, printable
-from atmost.certificate import DROPPED_ROWS
+from atmost.certificate import DROPPED_ROWS, WORST_IF_MISSING, WRONG_IF_MISSING
 from atmost.errors import InputError
 from atmost.tables import Columns, Labels, ReadOptions, Source, as_labels, class_key, class_order, mistakes, open_source
 from atmost.tables.cells import quoted
@@ -90,8 +90,8 @@ def _assumptions(dropped: bool, options: ReadOptions, request: Request) -> list[
     if options.missing != "error":
         return [DROPPED_ROWS] * dropped
     if request.value:
-        return ["A row with no value counts as the worst in the range."]
-    return ["A row with no label or no prediction counts as wrong."]
+        return [WORST_IF_MISSING]
+    return [WRONG_IF_MISSING]
 
 
 def _sole_classes(truth: Labels | None, predictions: Mapping[str, Labels]) -> dict[str, str]:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from atmost._support.documents import Document, convert
 from atmost._support.files import PathLike
@@ -139,11 +140,13 @@ def _names(given: Any) -> tuple[str, ...]:
 
 def _read_memory(y_true: Any, models: Any, request: Request, reading: ReadOptions | None) -> Board:
     if is_frame_like(models):
-        from atmost.tables.frames import wrap_frame
+        from atmost.tables.frames import frame_cells, wrap_frame
 
-        frame = wrap_frame(models)
-        frame = frame.collect() if hasattr(frame, "collect") else frame
-        models = {column.name: column.to_native() for column in frame.iter_columns()}
+        if hasattr(frame := wrap_frame(models), "collect"):
+            cells = frame_cells(frame, frame.columns)
+            models = {each.name: np.ma.masked_array(each.values, each.missing) for each in cells}
+        else:
+            models = {column.name: column.to_native() for column in frame.iter_columns()}
     if not isinstance(models, Mapping):
         raise InputError(f"the models must be {_EXAMPLE}")
     if request.label is not None or request.id is not None or request.drop:

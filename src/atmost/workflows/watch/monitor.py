@@ -4,7 +4,7 @@ import copy
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 
@@ -24,7 +24,7 @@ from atmost.certificate import (
 from atmost.certificate.certificate import refuse_mismatches
 from atmost.certificate.methods.base import Count
 from atmost.certificate.seal import digest
-from atmost.errors import InputError
+from atmost.errors import GateError, InputError
 from atmost.tables import class_key
 from atmost.tables.names import loose_name
 from atmost.workflows.refusals import refuse_groups
@@ -51,10 +51,10 @@ class _Saved(msgspec.Struct):
 class Monitor(Certified):
     """Takes rows as they are labelled, and gives a verdict as soon as one is proved.
 
-    The verdict is wrong with a chance of at most δ, however often it is looked at and whenever you stop. A fail is
-    final. Rows after a pass have a test of their own, with a further δ: if they refute a requirement, the stream has
-    changed, and the verdict becomes a fail. The rows must come in an order that ignores what they hold, so shuffle
-    stored ones. Threads may share a monitor.
+    The verdict is wrong with a chance of at most δ, however often it is looked at and whenever you stop. It is final:
+    later rows change no count. But if they refute a pass, a note says that the stream has changed, the monitor is
+    false, and `check()` raises. The rows must come in an order that ignores what they hold, so shuffle stored ones.
+    Threads may share a monitor.
 
     Args:
         require: Such as "error<=2%". Also `accuracy`, `precision`, `recall`, `fpr`, `fnr`, `specificity`, or `mean`.
@@ -90,6 +90,7 @@ class Monitor(Certified):
         self._positive = None if positive is None else class_key(positive)
         self._trackers = trackers_for(parse_requirements(require), self._expect, value_range, self._delta)
         self._trial = Trial(self._trackers)
+        self._after_pass: Trial | None = None
         self._classes_seen: set[str] = set()
         self._spellings: dict[str, str] = {}
         self._assumptions = [INDEPENDENT_ROWS, FIXED_MODEL, BLIND_ORDER, ONE_RUN]
@@ -139,15 +140,33 @@ class Monitor(Certified):
                 raise InputError(
                     f"{error}. A Monitor has neither option, so rename the classes, or number them"
                 ) from None
-            used = self._take(batch)
+            used = self._take(batch, past_verdict=False) if self.verdict == "undecided" else 0
             self._spellings |= spellings
             refuted = [each.evidence for each in self._trackers if each.status == "fail"]
             if used and y_true is not None and any(evidence.errors == self.rows for evidence in refuted):
                 note(notes.ALL_WRONG)
-            for sentence in self._changes() if used else ():
+            for sentence in self._changes(self._trial) if used else ():
                 note(sentence)
+            if used < len(batch):
+                self._follow(batch, used)
             self._keep(notes_taken())
             return self.verdict
+
+    def __bool__(self) -> bool:
+        return self.verdict == "pass" and not any(each.startswith(notes.CHANGED) for each in self._notes)
+
+    def check(self) -> Self:
+        """Use the monitor as a gate, in a test or a script.
+
+        Returns:
+            The monitor, if it has passed and no later rows have refuted that.
+
+        Raises:
+            GateError: Otherwise. It is an `AssertionError`.
+        """
+        if self.verdict == "pass" and not self:
+            raise GateError(f"the pass no longer stands\n{self}")
+        return super().check()
 
     def verify(self) -> bool:
         """Recompute the certificate from its counts, and check the rest of the state against it.
@@ -170,6 +189,16 @@ class Monitor(Certified):
             self._classes_seen |= batch.named_classes(self._trackers, self._positive, used)
             self._certificate = self._saved = None
         return used
+
+    def _follow(self, batch: Batch, start: int) -> None:
+        """Test the rows from `start` on against a pass, apart from the counts that `update` promises to keep."""
+        streams = [batch.stream(tracker, self._positive, self._classes_seen) for tracker in self._trackers]
+        later = [(places[places >= start] - start, entries[places >= start]) for places, entries in streams]
+        if self:
+            self._after_pass = self._after_pass or copy.copy(self._trial)
+            self._after_pass.advance(later, len(batch) - start, past_verdict=True)
+            for sentence in self._changes(self._after_pass):
+                note(sentence)
 
     def _contradicted_by(self, batch: Batch) -> bool:
         """Whether these rows, which are not counted, would prove the opposite of the verdict."""
@@ -194,17 +223,17 @@ class Monitor(Certified):
         """The first release did not seal these."""
         return {"classes_seen": sorted(self._classes_seen), "expect": to_document(self._expect)}
 
-    def _changes(self) -> list[str]:
+    def _changes(self, trial: Trial) -> list[str]:
         return [
             notes.changed(tracker, later)
-            for tracker, later in zip(self._trackers, self._trial.later, strict=True)
+            for tracker, later in zip(self._trackers, trial.later, strict=True)
             if later.refuted
         ]
 
     def _current_notes(self) -> list[str]:
         """Those that follow from the state, and so need not be kept."""
         unseen = self._unseen_classes() if self.rows else []
-        return self._changes() + ([notes.unseen(unseen)] if unseen else [])
+        return self._changes(self._trial) + ([notes.unseen(unseen)] if unseen else [])
 
     def _keep(self, sentences: Sequence[str]) -> bool:
         """Add to the notes, and say whether that changed them."""
@@ -331,7 +360,7 @@ class Monitor(Certified):
 
     def __str__(self) -> str:
         with self._lock:
-            rows = self.rows + (self._trial.later_rows if self._changes() else 0)
+            rows = self.rows + (self._trial.later_rows if self._changes(self._trial) else 0)
             text = f"After {counted(rows, 'row')}\n{self.certificate}"
             if self.verdict == "undecided":
                 text += "\nGo on with this monitor, or save it: a rerun without its state voids the verdict."

@@ -115,6 +115,8 @@ def _read_log(
         seed=seed,
         first_release=first_release,
     )
+    if value_range is None and log.higher_is_better is False:
+        raise InputError(f"the log says that a lower {log.metric!r} is better. Require its mean, as in 'mean<=0.05'")
     if value_range is None and not log.right_or_wrong:
         raise InputError(
             f"{log.metric!r} is not known to be right-or-wrong. Require its mean, as in 'mean>=0.8', or declare it"

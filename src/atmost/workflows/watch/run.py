@@ -12,7 +12,7 @@ from atmost._support.files import PathLike
 from atmost._support.notices import notice, progress, taking_notes
 from atmost._support.numbers import whole
 from atmost._support.text import counted, listed, printable
-from atmost.certificate import DROPPED_ROWS, Certificate
+from atmost.certificate import DROPPED_ROWS, WORST_IF_MISSING, WRONG_IF_MISSING, Certificate
 from atmost.errors import InputError, VerificationError
 from atmost.tables import ReadOptions
 from atmost.tables.options import DEFAULT_OPTIONS
@@ -21,9 +21,6 @@ from atmost.workflows.watch.feeder import Feeder
 from atmost.workflows.watch.ledger import FIRST_RULES, Ledger, begins_with
 from atmost.workflows.watch.monitor import Monitor
 from atmost.workflows.watch.reading import Request, is_pipe, read_arriving, read_stored
-
-_MISSING_IS_WRONG = "A row with no label or no prediction counts as wrong."
-_MISSING_IS_WORST = "A row with no value counts as the worst in the range."
 
 
 @taking_notes
@@ -90,7 +87,7 @@ def _locked(state: Path) -> Iterator[None]:
 
 def _assumed_of_missing(reading: ReadOptions, monitor: Monitor) -> list[str]:
     if reading.missing == "error":
-        return [_MISSING_IS_WORST if monitor._range else _MISSING_IS_WRONG]
+        return [WORST_IF_MISSING if monitor._range else WRONG_IF_MISSING]
     return [DROPPED_ROWS] if reading.missing == "drop" else []
 
 

@@ -1,5 +1,6 @@
 """A tree as a SQL CASE expression."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
@@ -10,6 +11,9 @@ from atmost.classes.trees.export.dialects import Dialect, find_dialect
 from atmost.classes.trees.tree import Split, Tree
 from atmost.errors import InputError
 from atmost.tables.cells import quoted
+
+# Conditions are long, so each gets its test in words, unless a database or a driver could take those for more.
+_SAFE_IN_COMMENT = re.compile(r"(?:[\w .,<=>()+-]|(?<=\d):(?=\d))+")
 
 
 def to_sql(tree: Tree, dialect_name: str) -> str:
@@ -26,6 +30,9 @@ def to_sql(tree: Tree, dialect_name: str) -> str:
         yield f"{indent}CASE"
         for split, answer, then in branches.cases:
             test = Conditions(columns[split.column], dialect).answer(split)
+            words = split.text(columns[split.column].kind).replace('"', "").replace("'", "")
+            if _SAFE_IN_COMMENT.fullmatch(words):
+                yield f"{indent}  /* {words if answer else f'not ({words})'} */"
             when = f"{indent}  WHEN {test if answer else f'({test}) IS NOT TRUE'} THEN"
             if then.cases:
                 yield when
