@@ -59,7 +59,8 @@ def words_sha256(columns: Iterable[Words]) -> str:
 
 def _unspelled(words: Words) -> Words:
     """Each of a few values is replaced by the number of the row where it first occurs."""
-    if len(np.unique(words[:_GLANCE_ROWS])) > _FEW_VALUES or len(values := np.unique(words)) > _FEW_VALUES:
+    few = max(2, min(_FEW_VALUES, len(words) // 4))
+    if len(np.unique(words[:_GLANCE_ROWS])) > few or len(values := np.unique(words)) > few:
         return words
     return _first_rows(np.searchsorted(values, words))
 
