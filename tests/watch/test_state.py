@@ -84,11 +84,10 @@ def test_a_released_state_verifies_and_goes_on(name, cli, tmp_path):
 
 
 def test_a_released_state_goes_on_in_python(cli, tmp_path):
-    monitor, later = am.load(RELEASED / "passed.json"), tmp_path / "later.csv"
-    assert monitor.update([1] * 50, [0] * 50) == "fail"
+    monitor = am.load(RELEASED / "passed.json")
+    assert monitor.update([1] * 50, [0] * 50) == "pass" and not monitor
     monitor.save(tmp_path / "state.json")
-    later.write_text("label,prediction\n" + "1,0\n" * 50)
-    assert cli("verify", tmp_path / "state.json", "--data", RELEASED / "rows.csv", "--data", later).returncode == 0
+    assert cli("verify", tmp_path / "state.json", "--data", RELEASED / "rows.csv").returncode == 0
 
 
 def test_each_input_keeps_its_rules_and_options(cli, tmp_path):

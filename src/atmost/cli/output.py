@@ -1,5 +1,6 @@
 """Results go to standard output; notices and progress go to standard error."""
 
+import io
 import os
 import sys
 import warnings
@@ -39,7 +40,10 @@ def show(text: str) -> None:
 def show_json(text: str) -> None:
     """JSON is data, so it is UTF-8 whatever the locale."""
     StandardError.clear_progress()
-    sys.stdout.buffer.write(text.encode())
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.buffer.write(text.encode())
+    else:
+        sys.stdout.write(text)
 
 
 def complain(text: str, prefix: str = "error") -> None:
