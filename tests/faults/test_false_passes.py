@@ -238,3 +238,10 @@ def test_kept_columns_come_out_as_they_went_in(cli, tmp_path):
     cli("learn", FAULTS / "case_train.csv", "--depth", "1", "-o", model := tmp_path / "model.json")
     (table := tmp_path / "new.csv").write_text('sex,name\nmale," e\u0301\xa0"\n', encoding="utf-8")
     assert cli("predict", model, table, "--keep", "name").stdout == "name,prediction\n e\u0301\xa0,no\n"
+
+
+def test_exported_sql_reads_the_durations_of_its_training_file():
+    import duckdb
+
+    tree = am.learn(table := FAULTS / "durations.parquet", None, am.Trees(depth=1)).hypothesis
+    assert duckdb.read_parquet(str(table)).aggregate(f"bool_and(({tree.to_sql()}) = label)").fetchall() == [(True,)]

@@ -76,12 +76,23 @@ def test_the_verdict_is_final_but_later_rows_that_refute_it_shut_the_gate(cli, t
         assert monitor.update(correct=[0] * 100) == "pass"
     monitor.save(state := tmp_path / "state.json")
     for each in (monitor, am.load(state)):
-        assert not each and each.certificate.claims == claims and each.verify()
+        assert not each and not each.certificate and each.certificate.claims == claims and each.verify()
         with pytest.raises(am.errors.GateError, match="stream has changed"):
             each.check()
     (rows := tmp_path / "rows.csv").write_text("ok\n1\n")
     options = "--correct", "ok", "--require", "error<=10%", "--state", state, "--part", "new"
-    assert cli("watch", rows, *options).returncode == 1
+    assert "Fail" in cli("report", state, "--format", "markdown").stdout.partition("###")[0]
+    resumed = cli("watch", rows, *options)
+    assert resumed.returncode == 1 and resumed.stdout.startswith("FAIL")
+
+
+def test_rows_after_a_pass_add_up_over_saving_and_loading(tmp_path):
+    monitor, state = am.Monitor("error<=5%"), tmp_path / "state.json"
+    monitor.update(correct=[1] * 300)
+    for _ in range(10):
+        monitor.save(state)
+        (monitor := am.load(state)).update(correct=0)
+    assert not monitor and monitor.verify() and len(monitor.notes) == 1
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,8 @@ FIXED_MODEL = "The model was fixed before these rows were seen: none was used to
 # The edition of the rules by which rows are read and drawn. Files of the first release have none, and are counted again
 # by its rules.
 RULES = 2
+# In the provenance of a pass that later rows have refuted.
+WITHDRAWN = "withdrawn"
 
 # Another processor's logarithms may move the last digits of a bound.
 _TOLERANCE = 1e-9
@@ -80,7 +82,7 @@ class Certificate(Saveable):
         return None if ahead is None else ahead.rows
 
     def __bool__(self) -> bool:
-        return self.verdict in (None, "pass")
+        return self.verdict in (None, "pass") and not self.provenance.get(WITHDRAWN)
 
     def check(self) -> "Certificate":
         """Use the certificate as a gate, in a test or a script.
@@ -95,6 +97,8 @@ class Certificate(Saveable):
             raise GateError(f"nothing was required, so nothing has passed\n{self}")
         if self.verdict != "pass":
             raise GateError(f"a requirement is {'refuted' if self.verdict == 'fail' else 'not proved'}\n{self}")
+        if not self:
+            raise GateError(f"the pass no longer stands\n{self}")
         return self
 
     def verify(self) -> bool:

@@ -86,6 +86,4 @@ def command(
         state=state,
         part=part,
     )
-    # A state from Python keeps its verdict, though later rows have refuted it.
-    verdict = "fail" if monitor.verdict == "pass" and not monitor else monitor.verdict
-    finish(monitor, lambda: watch_text(monitor), as_json=as_json, output=output, verdict=verdict)
+    finish(monitor, lambda: watch_text(monitor), as_json=as_json, output=output, verdict=monitor.verdict)

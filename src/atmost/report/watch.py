@@ -24,7 +24,7 @@ def progress_text(monitor: Monitor) -> str:
     seeds = sorted({stretch.seed for stretch in Ledger.of(monitor).stretches if stretch.seed is not None})
     taken = f"{counted(monitor.rows, 'row')}, " + (f"shuffled with seed {listed(seeds)}" if seeds else "as they came")
     later = counted(monitor._trial.later_rows, "later row")
-    if monitor._changes(monitor._trial) and monitor._trial.later_rows:
+    if monitor._changes() and monitor._trial.later_rows:
         return f"It had passed after {taken}, and was refuted within {later}."
     if monitor.verdict != "undecided":
         text = f"Stopped after {taken}. The confidence allows for a look after every row."

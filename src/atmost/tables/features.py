@@ -21,7 +21,8 @@ def typed_column(cells: Cells, kind: str | None = None, context: Context = IN_ME
     """
     if cells.values.dtype.kind == "m" and kind not in ("category", "code"):
         seconds = np.where(np.isnat(cells.values), np.nan, cells.values / np.timedelta64(1, "s"))
-        cells = cells._replace(values=seconds)
+        per_second = int(np.timedelta64(1, "s") / np.ones((), cells.values.dtype)) or None
+        return replace(typed_column(cells._replace(values=seconds), kind or "real", context), per_second=per_second)
     native = cells.values.dtype.kind
     if kind in ("category", "code") or (kind is None and cells.categorical):
         return Spellings(cells, context).categories(keeps_na=kind == "code")

@@ -10,25 +10,32 @@ _ROW_NAME = re.compile(
     r"(?:row|sample|example|test|item|doc|question|data|image|record|case|instance|problem|task)?"
     r"(?:idx|ix|index|no|nr|num|number|key|hash)|row|unnamed:0|guid"
 )
-# These name a unit where they have many values, and a segment or a setting where they have few.
-_UNIT_NAME = re.compile(
-    r"(?:patient|subject|participant|user|customer|account|speaker|session)(?:no|nr|num|number|name)?|mrn|email"
-    r"|(?:image|img|file)(?:name|path)?|path|url|question|prompt|query|input|userinput"
+_PERSON_NAME = re.compile(
+    r"(?:patient|participant|user|customer|account|speaker|session)(?:no|nr|num|number|name)?|mrn|email"
 )
-_TIME_NAME = re.compile(r"time|date|epoch|^ts$")
+_KIND_ID = re.compile(r"(?:(?:true|gold|pred|predicted)?(?:label|class)|pred|prediction|target|model|fold)id")
+# These name a unit where they have many values, and a segment or a setting where they have few.
+_UNIT_NAME = re.compile(r"subject|(?:image|img|file)(?:name|path)?|path|url|question|prompt|query|input|userinput")
+_TIME_NAME = re.compile(r"time|date|epoch|^ts$|^(?:day|week|month|quarter|period)")
 _WHOLE = re.compile(r"[0-9]{1,18}")
 _CODE = re.compile(r"\S*[0-9]\S*")
-_FEWEST_VALUES = 15
+_FEWEST_PEOPLE, _FEWEST_VALUES = 5, 15
 _MOST_ROWS_TO_A_UNIT, _MOST_COPIES = 20, 10
 
 
 def is_id_by_name(name: str) -> bool:
+    if _KIND_ID.fullmatch(fold(name)):
+        return False
     return name == ROW_INDEX or looks_like_id(name) or bool(_ROW_NAME.fullmatch(fold(name)))
 
 
 def is_id_by_contents(name: str, rows: Counter[str]) -> bool:
     """Whether these values, each with its number of rows, name things. Measurements repeat only by chance."""
-    if len(rows) < _FEWEST_VALUES or len(rows) * _MOST_ROWS_TO_A_UNIT < rows.total():
+    if len(rows) >= _FEWEST_PEOPLE and (
+        _PERSON_NAME.fullmatch(fold(name)) or (fold(name) == "subject" and all(map(_CODE.fullmatch, rows)))
+    ):
+        return True
+    if _TIME_NAME.search(fold(name)) or len(rows) < _FEWEST_VALUES or len(rows) * _MOST_ROWS_TO_A_UNIT < rows.total():
         return False
     if _UNIT_NAME.fullmatch(fold(name)):
         return True
@@ -39,7 +46,7 @@ def is_id_by_contents(name: str, rows: Counter[str]) -> bool:
         is_run = max(numbers) - min(numbers) + 1 == len(numbers)
         is_serial = len({*map(len, rows)}) == 1 and min(numbers) >= 10**6 and len({n % 10 for n in numbers}) >= 8
         counts_rows = is_run and (evenly_repeated or len(rows) >= 0.7 * rows.total())
-        return (counts_rows or is_serial) and not _TIME_NAME.search(fold(name))
+        return counts_rows or is_serial
     if any(map(is_quantity, list(rows)[:_FEWEST_VALUES])):
         return False
     # One answer may well equal another, so free text must repeat in step, or not at all so far.

@@ -17,7 +17,7 @@ from atmost.errors import InputError
 from atmost.tables import limits
 from atmost.tables.cells import Cells, Context, quoted, to_type
 from atmost.tables.checks import Field, Naming
-from atmost.tables.columns import ROW_INDEX, Names, looks_like_id, looks_like_weight, match_name, match_trained
+from atmost.tables.columns import ROW_INDEX, Names, fold, looks_like_id, looks_like_weight, match_name, match_trained
 from atmost.tables.features import finite_numbers, typed_column
 from atmost.tables.ids import is_id_by_contents, is_id_by_name
 from atmost.tables.labels import labels_from, plain_label
@@ -213,7 +213,11 @@ class Source(Names):
     def _tell_missing(self, rows: int, column: str) -> None:
         if rows:
             dropped = self.options.missing == "drop"
-            fate = "left out, so the result says nothing about such rows" if dropped else "given the worst value"
+            fate = (
+                "left out, so the result says nothing about such rows"
+                if dropped
+                else "given the value that is worst for each bound"
+            )
             note(f"{counted(rows, 'row')} with no {quoted(column)}: {fate}")
 
     def notice_repeated_ids(
@@ -222,6 +226,7 @@ class Source(Names):
         """Note what the other columns say of the rows: unused weights, and an id that repeats, which is returned."""
         skipped = set(ignoring)
         others = [name for name in self.names if name not in skipped]
+        among_features = among_features or any(fold(name).startswith(("height", "bmi")) for name in others)
         for column in others:
             if looks_like_weight(column, among_features=among_features) and self._spread(column)[1] > 1:
                 note(
@@ -239,7 +244,7 @@ class Source(Names):
                 way = "name it, and pass it as --group" if column == ROW_INDEX else f"pass --group {to_type(column)}"
                 note(
                     f"{name} repeats: {scope} have {distinct:,} distinct values. Rows that share one may not be"
-                    f" independent, and the result assumes that they are; if so, {way}"
+                    f" independent, and the result assumes that they are; if so, {way}, or keep one row of each"
                 )
                 return column
         return None

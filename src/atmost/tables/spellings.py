@@ -25,6 +25,7 @@ from atmost.tables.names import (
     loose_name,
 )
 from atmost.tables.numerals import Numeral, proven_marks, read_numeral
+from atmost.tables.options import has_first_release_values
 from atmost.tables.table import Column
 
 _NUMERIC = ("number", "real", "integer")
@@ -160,6 +161,10 @@ class Spellings:
                 f"{place}: {quoted(self.name)} has {quoted(text)}, but its decimal mark is '{mark}'."
                 " Write all its numbers in one style; --decimal names the mark"
             )
+        if not has_first_release_values(self.context.options):
+            # With an exponent it spells a float, which is not quite the integer that its digits make.
+            large = (index for index, number in numbers.items() if 2**53 <= abs(number) < 2**63)
+            numbers |= {index: Decimal(float(numbers[index])) for index in large if "e" in self.texts[index].lower()}
         if all(-(2**63) <= number < 2**63 and number == number.to_integral_value() for number in numbers.values()):
             return self._spread("integer", {index: int(number) for index, number in numbers.items()})
         reals = {index: float(number) for index, number in numbers.items()}

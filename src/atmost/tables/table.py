@@ -19,6 +19,7 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
     name: str
     kind: Kind = msgspec.field(name="type")
     keeps_na: bool = False
+    per_second: int | None = None
 
     @property
     def read_as(self) -> str:
@@ -33,7 +34,8 @@ class Column:
     `values` is float64 for "real", int64 for "integer", int64 nanoseconds since 1970 for "time", and int64 positions
     in the sorted `categories` for "category". Where `missing` is set the value means nothing; elsewhere it is never
     NaN or infinite. `missing` is None when no value is missing. A category need not occur in `values`.
-    `keeps_na` says that words such as NA are categories here.
+    `keeps_na` says that words such as NA are categories here. A duration is in seconds, and `per_second` says
+    how many of its own units make one, since a database reads its Parquet file as counts of those.
     """
 
     name: str
@@ -42,10 +44,11 @@ class Column:
     missing: NDArray[np.bool_] | None = None
     categories: tuple[str, ...] = ()
     keeps_na: bool = False
+    per_second: int | None = None
 
     @property
     def type(self) -> ColumnType:
-        return ColumnType(self.name, self.kind, self.keeps_na)
+        return ColumnType(self.name, self.kind, self.keeps_na, self.per_second)
 
     def take(self, rows: Rows) -> "Column":
         missing = None if self.missing is None else self.missing[rows]

@@ -30,7 +30,8 @@ Certified = Model | Certificate | Selection | Cut | Monitor
 
 def page_of_file(result: Certified, file: Path) -> Page:
     """Raises VerificationError if the result does not follow from its counts."""
-    page, certificate = _certified_page(result), _certificate_of(result)
+    page = _certified_page(result)
+    certificate = _certificate_of(result._settled() if isinstance(result, Monitor) else result)
     ending = [closing.terms_section(result, certificate), closing.checking_section(result, certificate, file)]
     return replace(page, sections=[*page.sections, *ending])
 
@@ -94,6 +95,7 @@ def _verdict_sentence(certificate: Certificate) -> str:
 
 
 def _monitor_page(monitor: Monitor) -> Page:
+    monitor = monitor._settled()
     page = _certificate_page(monitor.certificate)
     return replace(page, kind="Monitor", lead=[*page.lead, progress_text(monitor)])
 

@@ -33,7 +33,10 @@ from atmost.workflows.certify.request import EVERY_CLASS, Subject
 from atmost.workflows.certify.samples import AMONG, OF_ALL_ROWS, Predictions, Sample, Segment
 
 MOST_CLAIMS = 20_000
-_NO_OTHER_CLASSES = "These rows show every class there is, since a missing prediction counts against them all."
+_NO_OTHER_CLASSES = (
+    "For precision[*] and f1[*], no class is absent, "
+    "since a missing prediction counts against them all. Otherwise declare the classes."
+)
 
 
 @dataclass(frozen=True)

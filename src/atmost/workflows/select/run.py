@@ -144,7 +144,10 @@ def _read_memory(y_true: Any, models: Any, request: Request, reading: ReadOption
 
         if hasattr(frame := wrap_frame(models), "collect"):
             cells = frame_cells(frame, frame.columns)
-            models = {each.name: np.ma.masked_array(each.values, each.missing) for each in cells}
+            models = {
+                each.name: np.ma.masked_array(each.values, False if each.missing is None else each.missing)
+                for each in cells
+            }
         else:
             models = {column.name: column.to_native() for column in frame.iter_columns()}
     if not isinstance(models, Mapping):

@@ -4,7 +4,7 @@ import copy
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 
@@ -21,10 +21,10 @@ from atmost.certificate import (
     issue,
     parse_requirements,
 )
-from atmost.certificate.certificate import refuse_mismatches
+from atmost.certificate.certificate import WITHDRAWN, refuse_mismatches
 from atmost.certificate.methods.base import Count
 from atmost.certificate.seal import digest
-from atmost.errors import GateError, InputError
+from atmost.errors import InputError
 from atmost.tables import class_key
 from atmost.tables.names import loose_name
 from atmost.workflows.refusals import refuse_groups
@@ -145,28 +145,12 @@ class Monitor(Certified):
             refuted = [each.evidence for each in self._trackers if each.status == "fail"]
             if used and y_true is not None and any(evidence.errors == self.rows for evidence in refuted):
                 note(notes.ALL_WRONG)
-            for sentence in self._changes(self._trial) if used else ():
+            for sentence in self._changes() if used else ():
                 note(sentence)
             if used < len(batch):
                 self._follow(batch, used)
             self._keep(notes_taken())
             return self.verdict
-
-    def __bool__(self) -> bool:
-        return self.verdict == "pass" and not any(each.startswith(notes.CHANGED) for each in self._notes)
-
-    def check(self) -> Self:
-        """Use the monitor as a gate, in a test or a script.
-
-        Returns:
-            The monitor, if it has passed and no later rows have refuted that.
-
-        Raises:
-            GateError: Otherwise. It is an `AssertionError`.
-        """
-        if self.verdict == "pass" and not self:
-            raise GateError(f"the pass no longer stands\n{self}")
-        return super().check()
 
     def verify(self) -> bool:
         """Recompute the certificate from its counts, and check the rest of the state against it.
@@ -194,11 +178,21 @@ class Monitor(Certified):
         """Test the rows from `start` on against a pass, apart from the counts that `update` promises to keep."""
         streams = [batch.stream(tracker, self._positive, self._classes_seen) for tracker in self._trackers]
         later = [(places[places >= start] - start, entries[places >= start]) for places, entries in streams]
-        if self:
+        if self.verdict == "pass" and not self._changes():
             self._after_pass = self._after_pass or copy.copy(self._trial)
             self._after_pass.advance(later, len(batch) - start, past_verdict=True)
-            for sentence in self._changes(self._after_pass):
+            self._certificate = self._saved = None
+            for sentence in self._changes():
                 note(sentence)
+
+    def _settled(self) -> "Monitor":
+        """The monitor as the command has it, whose verdict follows the rows after a pass."""
+        if self._after_pass is None:
+            return self
+        settled = copy.deepcopy(self)
+        settled._trial, settled._after_pass = settled._after_pass or settled._trial, None
+        settled._certificate = settled._saved = None
+        return settled
 
     def _contradicted_by(self, batch: Batch) -> bool:
         """Whether these rows, which are not counted, would prove the opposite of the verdict."""
@@ -212,7 +206,13 @@ class Monitor(Certified):
             tests=self._trial.tests(),
             assumptions=self._assumptions,
             notes=[*self._current_notes(), *self._notes],
-            provenance={**self._provenance, **self._facts(), **self._newer_facts(), "trial": self._trial.record()},
+            provenance={
+                **self._provenance,
+                **self._facts(),
+                **self._newer_facts(),
+                "trial": self._trial.record(),
+                **self._facts_after_pass(),
+            },
         )
 
     def _facts(self) -> Document:
@@ -223,17 +223,22 @@ class Monitor(Certified):
         """The first release did not seal these."""
         return {"classes_seen": sorted(self._classes_seen), "expect": to_document(self._expect)}
 
-    def _changes(self, trial: Trial) -> list[str]:
+    def _facts_after_pass(self) -> Document:
+        if self._after_pass is None:
+            return {}
+        return {"after_pass": self._after_pass.record(), WITHDRAWN: bool(self._changes())}
+
+    def _changes(self) -> list[str]:
         return [
             notes.changed(tracker, later)
-            for tracker, later in zip(self._trackers, trial.later, strict=True)
+            for tracker, later in zip(self._trackers, (self._after_pass or self._trial).later, strict=True)
             if later.refuted
         ]
 
     def _current_notes(self) -> list[str]:
         """Those that follow from the state, and so need not be kept."""
         unseen = self._unseen_classes() if self.rows else []
-        return self._changes(self._trial) + ([notes.unseen(unseen)] if unseen else [])
+        return self._changes() + ([notes.unseen(unseen)] if unseen else [])
 
     def _keep(self, sentences: Sequence[str]) -> bool:
         """Add to the notes, and say whether that changed them."""
@@ -339,11 +344,16 @@ class Monitor(Certified):
         if len(monitor._trackers) != len(certificate.requirements):
             raise InputError("the monitor is malformed: a requirement is repeated")
         monitor._trial.restore(certificate, saved.rows)
+        if "after_pass" in certificate.provenance:
+            monitor._after_pass = Trial(monitor._trackers)
+            monitor._after_pass.restore(certificate, saved.rows, "after_pass")
         monitor._classes_seen = set(saved.classes_seen)
         monitor._spellings = {loose_name(name): name for name in saved.classes_seen}
         monitor._assumptions = list(dict.fromkeys([*certificate.assumptions, ONE_RUN]))
         monitor._notes = [sentence for sentence in certificate.notes if sentence not in monitor._current_notes()]
-        monitor._provenance = {key: fact for key, fact in certificate.provenance.items() if key != "version"}
+        monitor._provenance = {
+            key: fact for key, fact in certificate.provenance.items() if key not in ("version", "after_pass", WITHDRAWN)
+        }
         monitor._certificate, monitor._saved = certificate, saved
         return monitor
 
@@ -360,8 +370,9 @@ class Monitor(Certified):
 
     def __str__(self) -> str:
         with self._lock:
-            rows = self.rows + (self._trial.later_rows if self._changes(self._trial) else 0)
-            text = f"After {counted(rows, 'row')}\n{self.certificate}"
+            shown = self._settled()
+            rows = self.rows + (shown._trial.later_rows if self._changes() else 0)
+            text = f"After {counted(rows, 'row')}\n{shown.certificate}"
             if self.verdict == "undecided":
                 text += "\nGo on with this monitor, or save it: a rerun without its state voids the verdict."
             return text

@@ -10,7 +10,6 @@ from atmost.workflows.watch.changes import Later
 from atmost.workflows.watch.trackers import Tracker
 
 ALL_WRONG = "Every row was wrong: check that the labels and the predictions name the classes in the same way."
-CHANGED = "The stream has changed"
 CONTRADICTED = (
     "The rows that follow the deciding one prove the opposite. If the rows are sorted or drifting, the verdict is void:"
     " shuffle stored rows."
@@ -22,7 +21,7 @@ _FIGURE = re.compile(r"""('[^']*'|"[^"]*")|(\d[\d,]*(?:\.\d+)?)(?: (?:\w+ )?(?:r
 
 def changed(tracker: Tracker, later: Later[Any]) -> str:
     return (
-        f"{CHANGED}: {tracker.requirement.text} had been proved, but the last {later.windows[0].rows:,} of"
+        f"The stream has changed: {tracker.requirement.text} had been proved, but the last {later.windows[0].rows:,} of"
         f" the {counted(later.entries, 'row')} since then refute it. The rows are sorted or drifting, or the pass was"
         " false, so it no longer stands. A steady stream that meets the requirement raises this alarm in at most"
         f" {exact_percent(tracker.to_fail)} of runs."

@@ -141,4 +141,4 @@ def _resumed(fresh: Monitor, state: Path) -> Monitor:
             f"{printable(state)} was started with another {listed(changed)}, which must be fixed before the rows are"
             " seen. Give the same as before, or name another state file"
         )
-    return saved
+    return saved._settled()

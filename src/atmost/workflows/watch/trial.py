@@ -110,10 +110,10 @@ class Trial:
         later = to_document(self.later)
         return dict(to_document(_Record(evidence, later, self.later_rows, self.first_release_rows)))
 
-    def restore(self, certificate: Certificate, rows: int) -> None:
+    def restore(self, certificate: Certificate, rows: int, key: str = "trial") -> None:
         first_release = _Record([each.evidence for each in certificate.requirements], to_document(self.later), 0, rows)
         what = "the monitor's evidence"
-        record = convert(certificate.provenance.get("trial", to_document(first_release)), _Record, what)
+        record = convert(certificate.provenance.get(key, to_document(first_release)), _Record, what)
         if not len(record.evidence) == len(record.later) == len(self.trackers):
             raise InputError(f"{what} is malformed: it does not match the requirements")
         self.rows, self.later_rows, self.first_release_rows = rows, record.later_rows, record.first_release_rows

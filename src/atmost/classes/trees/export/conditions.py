@@ -61,6 +61,8 @@ class Conditions:
         self._text = dialect.text.format(column=self._column)
         self._lower = f"LOWER({self._text})"
         self._number = dialect.number.format(column=self._column, text=self._text)
+        if column.per_second:
+            self._number = f"({self._number}) / {literal(float(column.per_second), dialect)}"
 
     def answer(self, split: Split) -> str:
         """True for the rows that get "yes", and false or NULL for the others."""

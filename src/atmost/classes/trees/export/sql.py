@@ -31,6 +31,8 @@ def to_sql(tree: Tree, dialect_name: str) -> str:
         for split, answer, then in branches.cases:
             test = Conditions(columns[split.column], dialect).answer(split)
             words = split.text(columns[split.column].kind).replace('"', "").replace("'", "")
+            if per_second := columns[split.column].per_second:
+                words += f", in seconds of {per_second} units each"
             if _SAFE_IN_COMMENT.fullmatch(words):
                 yield f"{indent}  /* {words if answer else f'not ({words})'} */"
             when = f"{indent}  WHEN {test if answer else f'({test}) IS NOT TRUE'} THEN"
