@@ -123,7 +123,9 @@ def test_an_index_is_no_column_but_can_be_counted(write, saved, either_size):
 
 
 @pytest.mark.parametrize(
-    "content", [CLEAN, written(pd.DataFrame(COLUMNS).to_parquet), written(pd.DataFrame(COLUMNS).to_excel)], ids=len
+    "content",
+    [CLEAN, written(pd.DataFrame(COLUMNS).to_parquet), written(pd.DataFrame(COLUMNS).to_excel)],
+    ids=["csv", "parquet", "xlsx"],
 )
 def test_a_zip_of_one_table(content, saved, either_size):
     members = {"run/": "", "run/t": content, "__MACOSX/run/._t": "\0", "run/.DS_Store": "\0"}
