@@ -7,16 +7,16 @@ import os
 import shutil
 import sqlite3
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
-from unittest.mock import patch
 
 import duckdb
 import pytest
 from sqlglot import exp
+
+from tests.cluster import spark_session
 
 
 class Database:
@@ -183,16 +183,5 @@ def open_mysql():
 
 @contextmanager
 def open_spark():
-    from pyspark.sql import SparkSession
-
-    settings = {
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.sql.session.timeZone": "Asia/Tokyo",
-    }
-    with (
-        patch.dict(os.environ, PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1"),
-        SparkSession.builder.master("local[1]").config(map=settings).getOrCreate() as spark,
-    ):
+    with spark_session() as spark:
         yield Spark(spark)

@@ -198,9 +198,9 @@ def test_scores_are_finite_and_present(table):
 
 
 def test_repeated_ids_are_noticed(table):
-    assert open_source(table(patient_id=[1, 2, 3], label=[0, 1, 1])).notice_repeated_ids() is None
+    assert open_source(table(patient_id=[1, 2, 3], label=[0, 1, 1])).note_other_columns() is None
     with notices() as said:
-        assert open_source(table(patient_id=[1, 2, 2], label=[0, 1, 1])).notice_repeated_ids() == "patient_id"
+        assert open_source(table(patient_id=[1, 2, 2], label=[0, 1, 1])).note_other_columns() == "patient_id"
     assert "3 rows have 2 distinct values" in said[0] and "--group 'patient_id'" in said[0]
 
 

@@ -1,8 +1,6 @@
 """Every engine gives the certificate that the same rows give as a dict, and the rows stay in the engine."""
 
 import os
-import sys
-from unittest.mock import patch
 
 import duckdb
 import narwhals as nw
@@ -15,7 +13,7 @@ import pytest
 
 import atmost as am
 from atmost.tables import ReadOptions, frame_reader, frames
-from tests.cluster import dask_client
+from tests.cluster import dask_client, spark_session
 from tests.tables.samples import notices, refused
 
 N_ROWS = 6000
@@ -65,19 +63,7 @@ def dask_frame():
 
 @pytest.fixture(scope="module")
 def spark_frame():
-    from pyspark.sql import SparkSession
-
-    settings = {
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.sql.shuffle.partitions": "2",
-        "spark.sql.session.timeZone": "Asia/Tokyo",
-    }
-    with (
-        patch.dict(os.environ, PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1"),
-        SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as spark,
-    ):
+    with spark_session() as spark:
         yield spark.createDataFrame(TABLE).repartition(3).cache()
 
 

@@ -85,7 +85,7 @@ def use_in_every_way(data, chosen):
             lambda: source.value_counts(source.find("score"), 0, 1, 10, segment=last),
             lambda: source.read(features=source.names, label=last),
             lambda: source.read(numbers=[first], ids=[last], copied=[first]),
-            source.notice_repeated_ids,
+            source.note_other_columns,
         ):
             with suppress(AtmostError):
                 use()

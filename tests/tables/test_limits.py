@@ -123,9 +123,9 @@ def test_the_limit_on_a_sheet(monkeypatch):
 def test_ids_are_compared_in_the_first_rows_only(files, saved, either_size, monkeypatch):
     monkeypatch.setattr(limits, "ID_CHECK_ROWS", 4)
     others = [saved("id,label\n1,0\n")] * (files - 1)
-    assert open_source([saved("id,label\n1,0\n2,0\n3,0\n4,0\n1,0\n"), *others]).notice_repeated_ids() is None
+    assert open_source([saved("id,label\n1,0\n2,0\n3,0\n4,0\n1,0\n"), *others]).note_other_columns() is None
     with notices() as said:
-        open_source([saved("id,label\n1,0\n2,0\n3,0\n1,0\n5,0\n"), *others]).notice_repeated_ids()
+        open_source([saved("id,label\n1,0\n2,0\n3,0\n1,0\n5,0\n"), *others]).note_other_columns()
     assert "the first 4 rows have 3 distinct values" in said[0]
 
 

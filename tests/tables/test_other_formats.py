@@ -208,7 +208,7 @@ def test_parquet_columns_are_the_files_own(saved, tmp_path):
 def test_repeated_ids_in_parquet(other, saved):
     source = open_source(saved(parquet({"id": ["a", "b", "a", None, ""], other: [10**7] * 5})))
     with notices() as said:
-        assert source.notice_repeated_ids() == "id"
+        assert source.note_other_columns() == "id"
     assert "3 rows have 2 distinct values" in said[0]
 
 

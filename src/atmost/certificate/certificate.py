@@ -81,6 +81,11 @@ class Certificate(Saveable):
         ahead = outlook(self)
         return None if ahead is None else ahead.rows
 
+    @property
+    def _is_of_first_release(self) -> bool:
+        """That release recorded no rules for reading and drawing rows, and its files are checked under its own."""
+        return "rules" not in self.provenance
+
     def __bool__(self) -> bool:
         return self.verdict in (None, "pass") and not self.provenance.get(WITHDRAWN)
 
@@ -131,7 +136,7 @@ class Certificate(Saveable):
 
     def _notes_document(self) -> Document:
         """A file of the first release is saved again as it was."""
-        return {"notes": list(self.notes)} if self.notes or "rules" in self.provenance else {}
+        return {"notes": list(self.notes)} if self.notes or not self._is_of_first_release else {}
 
     def _mismatches(self) -> Iterator[str]:
         if not 0 < self.delta < Fraction(1, 2):

@@ -6,7 +6,7 @@ What is already in memory goes through `as_table` and `as_labels`. Everything el
     label, prediction = source.find("label", label), source.find("prediction", prediction)
     source.prediction_counts(label, prediction, segment=..., group=...)   # Counts; the engine does the counting
     source.correct_counts(column), source.value_counts(column, low, high, steps)
-    source.notice_repeated_ids()
+    source.note_other_columns()
     source.read(features=..., label=..., predictions=..., numbers=..., ids=...)   # Columns, whole and aligned
 
 `follow(path)` gives rows from a pipe as they arrive, and `csv_chunks` writes CSV. `ReadOptions` holds the way

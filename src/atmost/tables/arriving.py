@@ -19,6 +19,7 @@ from atmost.tables.features import finite_numbers
 from atmost.tables.json_tables import JsonReader, json_lines, looks_like_json
 from atmost.tables.names import cell_text
 from atmost.tables.options import DEFAULT_OPTIONS, ReadOptions
+from atmost.tables.other_columns import note_unused_weights
 from atmost.tables.reader import objects
 from atmost.tables.streams import describe, opened, text_blocks
 
@@ -81,10 +82,7 @@ class Feed(Names):
     def note_unused_weights(self, used: Iterable[str | None]) -> None:
         """Only its name can tell, since the rows are yet to come."""
         for name in sorted(filter(looks_like_weight, set(self.names).difference(used))):
-            note(
-                f"{quoted(name)} looks like weights, but every row was counted once. If the rows were sampled at"
-                " unequal rates, the result is about this sample's mix and not about the data the model will meet"
-            )
+            note_unused_weights(name)
 
     def _values(self, *columns: str) -> Iterator[list[Any]]:
         positions = [self._positions[name] for name in columns]

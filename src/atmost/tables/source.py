@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,22 +13,19 @@ from numpy.typing import NDArray
 from atmost._support.notices import note
 from atmost._support.text import counted, listed
 from atmost.errors import InputError
-from atmost.tables import limits
-from atmost.tables.cells import Cells, Context, quoted, to_type
+from atmost.tables.cells import Cells, Context, quoted
 from atmost.tables.checks import Field, Naming
-from atmost.tables.columns import ROW_INDEX, Names, fold, looks_like_id, looks_like_weight, match_name, match_trained
+from atmost.tables.columns import Names, match_name, match_trained
 from atmost.tables.features import finite_numbers, typed_column
-from atmost.tables.ids import is_id_by_contents, is_id_by_name
 from atmost.tables.labels import labels_from, plain_label
 from atmost.tables.names import cell_text, class_key, key_label
-from atmost.tables.pairing import note_repeated_index
+from atmost.tables.other_columns import OtherColumns
 from atmost.tables.reader import Grid, GridTally, Reader, Tally, add_to_grid, check_combinations, joined, objects
 from atmost.tables.strays import note_if_regression
 from atmost.tables.table import Column, ColumnType, Labels, Table
 
 # A column whose first values nearly all differ is looked at further.
 _GLANCE_ROWS, _PROBE_ROWS = 2000, 100_000
-_MOST_IDS, _MOST_GLANCED = 4, 60
 
 
 def _digest(cells: Mapping[Any, Any]) -> str:
@@ -220,62 +216,14 @@ class Source(Names):
             )
             note(f"{counted(rows, 'row')} with no {quoted(column)}: {fate}")
 
-    def notice_repeated_ids(
+    def note_other_columns(
         self, ignoring: Iterable[str | None] = (), *, grouped: bool = False, among_features: bool = False
     ) -> str | None:
         """Note what the other columns say of the rows: unused weights, and an id that repeats, which is returned."""
         skipped = set(ignoring)
-        others = [name for name in self.names if name not in skipped]
-        among_features = among_features or any(fold(name).startswith(("height", "bmi")) for name in others)
-        for column in others:
-            if looks_like_weight(column, among_features=among_features) and self._spread(column)[1] > 1:
-                note(
-                    f"{quoted(column)} looks like weights, but every row was counted once. If the rows were sampled at"
-                    " unequal rates, the result is about this sample's mix and not about the data the model will meet"
-                )
-        if grouped:
-            return None
-        note_repeated_index(self._parts[0].given)
-        for column in self._likely_ids(others)[:_MOST_IDS]:
-            rows, distinct = self._spread(column)
-            if 1 < distinct < rows:
-                scope = f"the first {rows:,} rows" if rows >= limits.ID_CHECK_ROWS else f"{rows:,} rows"
-                name = "The unnamed index column" if column == ROW_INDEX else quoted(column)
-                way = "name it, and pass it as --group" if column == ROW_INDEX else f"pass --group {to_type(column)}"
-                note(
-                    f"{name} repeats: {scope} have {distinct:,} distinct values. Rows that share one may not be"
-                    f" independent, and the result assumes that they are; if so, {way}, or keep one row of each"
-                )
-                return column
-        return None
-
-    def _likely_ids(self, columns: Sequence[str]) -> list[str]:
-        """Those with the most distinct values come first. Rows that stay in an engine are judged by names alone."""
-        first, alone = self._parts[0], len(self._parts) == 1
-        # Each file's own index starts again.
-        index = [ROW_INDEX] if first.has_index and alone else []
-        glance = {} if first.remote else _glance(first, columns[:_MOST_GLANCED])
-        named = [name for name in columns if is_id_by_name(name) and (alone or looks_like_id(name))]
-        found = [name for name, rows in glance.items() if is_id_by_contents(name, rows)]
-        if not alone:
-            found = [name for name in found if not next(iter(glance[name])).isdigit() or max(glance[name].values()) > 1]
-        ids = sorted(dict.fromkeys([*named, *found]), key=lambda name: -len(glance.get(name, ())))
-        is_whole = alone and not first.large
-        unique = {name for name, rows in glance.items() if is_whole and len(rows) == rows.total() < _GLANCE_ROWS // 2}
-        return [name for name in ids if name not in unique][: _MOST_IDS - len(index)] + index
-
-    def _spread(self, column: str) -> tuple[int, int]:
-        """Among the first million rows, how many have a value in this column, and how many distinct ones they have."""
-        tally: Tally = Counter()
-        # A column that was not asked for must not stop the work, though it holds lists or formulas.
-        with suppress(InputError):
-            if len(self._parts) == 1:
-                return self._parts[0].spread(column, limits.ID_CHECK_ROWS)
-            for part in self._parts:
-                if (left := limits.ID_CHECK_ROWS - tally.total()) and (own := match_name(part.names, column)):
-                    tally.update(part.count([own], left))
-        tally.pop(("",), 0)
-        return tally.total(), len(tally)
+        others = OtherColumns(self._parts, [name for name in self.names if name not in skipped])
+        others.note_weights(among_features=among_features)
+        return None if grouped else others.note_repeated_id()
 
     def read(
         self,
@@ -362,21 +310,6 @@ class Source(Names):
     def _place(self, row: int, sizes: Sequence[int]) -> str:
         at = int(np.searchsorted(np.cumsum(sizes), row, side="right"))
         return self._parts[at].place(row - sum(sizes[:at]))
-
-
-def _glance(part: Reader, columns: Sequence[str]) -> dict[str, Counter[str]]:
-    """The rows for each value in the first rows of each column that holds plain values."""
-    try:
-        tally = part.count(columns, _GLANCE_ROWS) if columns else Counter()
-    except InputError:
-        half = len(columns) // 2
-        return _glance(part, columns[:half]) | _glance(part, columns[half:]) if half else {}
-    glance: dict[str, Counter[str]] = {name: Counter() for name in columns}
-    for texts, rows in tally.items():
-        for name, text in zip(columns, texts, strict=True):
-            if text:
-                glance[name][text] += rows
-    return glance
 
 
 def _tell_gaps(columns: Sequence[Column]) -> None:

@@ -10,8 +10,9 @@ from atmost._support.notices import note
 from atmost._support.text import counted
 from atmost.tables.cells import quoted
 from atmost.tables.columns import ROLE_OF, fold
-from atmost.tables.names import key_number
+from atmost.tables.names import class_key, key_number
 from atmost.tables.numerals import read_numeral
+from atmost.tables.table import Labels
 
 _FEWEST_SUMMED = 3
 _MARKERS = {"-1", "-9", "-99", "-100", "-999", "-9999", "99", "255", "999", "9999"}
@@ -54,6 +55,10 @@ def words_among_numbers(rows: Counter[str]) -> set[str]:
     """The words in a column where more rows hold numbers."""
     words = {name for name in rows if key_number(name) is None and read_numeral(name) is None}
     return words if 2 * sum(rows[word] for word in words) < rows.total() else set()
+
+
+def rows_by_class(labels: Labels) -> Counter[str]:
+    return Counter(dict(zip(map(class_key, labels.classes), np.bincount(labels.codes).tolist(), strict=True)))
 
 
 def note_unlabelled(rows: Counter[str], predicted: Collection[str], fate: str) -> None:

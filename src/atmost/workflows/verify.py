@@ -78,7 +78,7 @@ def verify(path: PathLike, recheck: Recheck) -> Verification:
         result.trusted.append("The counts are those of the data. --data FILE counts them again.")
     if floor is not None and (result.unfinished or not recheck.search):
         result.trusted.append("No member of the class makes fewer errors than recorded. --search proves that again.")
-    if "rules" not in certificate.provenance:
+    if certificate._is_of_first_release:
         result.trusted.append(_FIRST_RELEASE)
     result.trusted += [
         "The rows were really fresh, and this is not the best of several tries, seeds or sets of requirements.",

@@ -47,7 +47,7 @@ class SavedModel:
         )
         roles = {role: name for role, name in (("by", names.by), ("group", names.group)) if name is not None}
         columns = source.read(like=types, label=names.label, ids=list(dict.fromkeys(roles.values())))
-        source.notice_repeated_ids([names.label, names.by], grouped=names.group is not None, among_features=True)
+        source.note_other_columns([names.label, names.by], grouped=names.group is not None, among_features=True)
         arrays: dict[str, Any] = {role: columns.ids[name] for role, name in roles.items()}
         if "by" in arrays:
             renamed = {class_key(old): class_key(new) for old, new in source.options.map.items()}

@@ -34,7 +34,7 @@ def read_samples(model: Model, data: Any, test: Any, reading: ReadOptions | None
     groups = None if rows.groups is None else int(rows.groups.max()) + 1
     if (len(rows.examples), groups) != (record.split.rows, record.split.groups):
         raise VerificationError("the split does not record the numbers of rows and groups that the data has")
-    if record.split.rows_sha256 != (rows.draw_sha256() if "rules" in model.certificate.provenance else None):
+    if record.split.rows_sha256 != (None if model.certificate._is_of_first_release else rows.draw_sha256()):
         raise VerificationError("the split was not drawn with the hash of these rows")
     return Samples.of(rows, record.split)
 

@@ -1,7 +1,6 @@
 """Notes on data that would make a true certificate misleading. Nothing is dropped or changed."""
 
 import re
-from collections import Counter
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from atmost.tables import Column, Labels, Table, class_key
 from atmost.tables.cells import quoted
 from atmost.tables.columns import looks_like_id
 from atmost.tables.names import key_number
-from atmost.tables.strays import note_unlabelled
+from atmost.tables.strays import note_unlabelled, rows_by_class
 from atmost.workflows.learn.examples import Examples
 from atmost.workflows.learn.novelty import known_categories, note_unseen, tested_columns
 
@@ -73,7 +72,7 @@ def note_rule(rule: Predictor, examples: Examples, test: Examples | None) -> dic
     table, labels = examples.table, examples.labels
     if table is None or not isinstance(rule, Hypothesis) or rule.columns != table.types:
         return {}
-    rows = Counter(dict(zip(map(class_key, labels.classes), np.bincount(labels.codes).tolist(), strict=True)))
+    rows = rows_by_class(labels)
     # -1 beside 0 and 1 is as likely to be a real class, so a rule that predicts it is believed.
     believed = {"-1"} & {class_key(rule.labels[at]) for at in np.unique(rule._decide(table))} if "-1" in rows else set()
     note_unlabelled(rows, believed, "taken as a class")

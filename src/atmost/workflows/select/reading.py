@@ -79,7 +79,7 @@ def read_table(source: Source, request: Request) -> Board:
 def read_columns(source: Source, request: Request, label: str | None, models: Sequence[str]) -> Board:
     _check_for_tables(request)
     columns = _read(source, request, label, models)
-    source.notice_repeated_ids([label, *models])
+    source.note_other_columns([label, *models])
     cells = np.stack(_lines(columns, source, request))
     assumptions = _assumptions(columns.kept is not None, source.options, request)
     sole = _sole_classes(columns.labels, columns.predictions)
@@ -164,7 +164,7 @@ def _read_joined(sources: dict[str, Source], request: Request) -> Board:
         names += [name] if len(models) == 1 else [f"{name}:{column}" for column in models]
         sheets.append(_sheet(source, request, labels[name], models, row_id))
         # The files hold the same rows, so a column that they share is looked at once.
-        source.notice_repeated_ids([labels[name], row_id, *models, *looked_at])
+        source.note_other_columns([labels[name], row_id, *models, *looked_at])
         looked_at.update(set(source.names) - {labels[name], row_id, *models})
     check_count(names, "these files have", "Give a file for each model")
     ids = _common_ids(sheets)

@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -22,7 +21,7 @@ from atmost.certificate.methods.cuts import Comparison, Counted
 from atmost.errors import InputError
 from atmost.tables import Labels, class_key, positive_class
 from atmost.tables.hashing import words_sha256
-from atmost.tables.strays import note_unlabelled
+from atmost.tables.strays import note_unlabelled, rows_by_class
 from atmost.workflows.threshold import shortfall
 from atmost.workflows.threshold.pilot import Flags, run_top_test
 from atmost.workflows.threshold.result import (
@@ -78,8 +77,7 @@ class Task:
     def negatives(self, labels: Labels) -> tuple[Flags, str]:
         """Which rows are not of the positive class, and the name of that class."""
         key = class_key(positive_class(labels.classes, self.positive))
-        rows = Counter(dict(zip(map(class_key, labels.classes), np.bincount(labels.codes).tolist(), strict=True)))
-        note_unlabelled(rows, [key], "counted as negative")
+        note_unlabelled(rows_by_class(labels), [key], "counted as negative")
         return np.array([class_key(value) != key for value in labels.classes], bool)[labels.codes], key
 
     def run(self, scores: Floats, bad: Flags, facts: Document, assumptions: Sequence[str] = ()) -> Cut:

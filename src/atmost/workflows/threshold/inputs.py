@@ -66,7 +66,7 @@ def _from_source(source: Source, task: Task, given: ColumnNames, facts: Document
         facts = {**facts, "positive": positive}
     if score in (names.label, names.prediction, names.correct):
         raise InputError(f"{score!r} cannot be the score as well; name another column with --score")
-    source.notice_repeated_ids(msgspec.structs.astuple(names))
+    source.note_other_columns(msgspec.structs.astuple(names))
     dropped = [] if columns.kept is None else [DROPPED_ROWS]
     if task.abstains and source.options.missing == "error":
         dropped.append(WRONG_IF_MISSING)

@@ -288,7 +288,7 @@ class Monitor(Certified):
             yield f"the verdict is {verdict}, but the certificate's is {certificate.verdict}"
         if self._saved is not None and self._saved.notes != certificate.notes:
             yield "the notes are not those of the certificate"
-        for name, value in (self._facts() | (self._newer_facts() if "rules" in certificate.provenance else {})).items():
+        for name, value in (self._facts() | ({} if certificate._is_of_first_release else self._newer_facts())).items():
             if certificate.provenance.get(name) != value:
                 yield f"{name} is {value}, but the certificate has {certificate.provenance.get(name)}"
         yield from self._class_mismatches()

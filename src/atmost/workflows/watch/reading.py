@@ -77,7 +77,7 @@ def read_stored(
     source = open_source(list(files), reading, wanted=request.wanted)
     refuse_log_as_table(source.name, source.names)
     found = request.found_in(source, value_range is not None)
-    source.notice_repeated_ids(found.wanted)
+    source.note_other_columns(found.wanted)
     batch: Batch
     if found.value is not None and value_range is not None:
         batch = Values(source.read(numbers=[found.value], worst=_worst(monitor)).numbers[found.value])
