@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from types import FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 _MOST_OBJECTS = 20_000
@@ -50,9 +50,18 @@ def _members(part: Any) -> Iterable[Any]:
 
 
 def _captured(function: FunctionType) -> Iterator[Any]:
-    """What a function takes from around it, other functions aside."""
+    """What a function takes from around it, but for the functions of other modules."""
     for cell in function.__closure__ or ():
         with suppress(ValueError):
             yield cell.cell_contents
-    named = (function.__globals__.get(name) for name in function.__code__.co_names)
-    yield from (each for each in named if not isinstance(each, FunctionType))
+    for each in map(function.__globals__.get, _names(function.__code__)):
+        if not isinstance(each, FunctionType) or each.__globals__ is function.__globals__:
+            yield each
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    """Comprehensions and inner functions have code of their own."""
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)

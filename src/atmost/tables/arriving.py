@@ -13,13 +13,13 @@ from atmost.errors import InputError
 from atmost.tables import limits
 from atmost.tables.cells import Cells, Context, quoted
 from atmost.tables.checks import ROWS_TO_SHARE_A_CLASS, Field, Naming
-from atmost.tables.columns import ROLE_OF, Names, fold, looks_like_weight
+from atmost.tables.columns import ROLE_OF, Names, fold
 from atmost.tables.delimited import Dialect, lines_of
 from atmost.tables.features import finite_numbers
 from atmost.tables.json_tables import JsonReader, json_lines, looks_like_json
 from atmost.tables.names import cell_text
 from atmost.tables.options import DEFAULT_OPTIONS, ReadOptions
-from atmost.tables.other_columns import note_unused_weights
+from atmost.tables.other_columns import note_unused_weights, weight_columns
 from atmost.tables.reader import objects
 from atmost.tables.streams import describe, opened, text_blocks
 
@@ -81,7 +81,7 @@ class Feed(Names):
 
     def note_unused_weights(self, used: Iterable[str | None]) -> None:
         """Only its name can tell, since the rows are yet to come."""
-        for name in sorted(filter(looks_like_weight, set(self.names).difference(used))):
+        for name in weight_columns(sorted(set(self.names).difference(used))):
             note_unused_weights(name)
 
     def _values(self, *columns: str) -> Iterator[list[Any]]:

@@ -6,10 +6,9 @@ from collections import Counter
 from atmost.tables.columns import ROW_INDEX, fold, looks_like_id
 from atmost.tables.layout import is_quantity
 
-_ROW_NAME = re.compile(
-    r"(?:row|sample|example|test|item|doc|question|data|image|record|case|instance|problem|task)?"
-    r"(?:idx|ix|index|no|nr|num|number|key|hash)|row|unnamed:0|guid"
-)
+_THING = "row|sample|example|test|item|doc|question|data|image|record|case|instance|problem|task"
+_ROW_NAME = re.compile(rf"(?:{_THING})?(?:idx|ix|index|no|nr|num|number|key|hash)|row|unnamed:0|guid")
+_COUNTER_NAME = re.compile(rf"{_THING}|[#ijkn]?|line|obs|observation|step|seq|serial|counter|trial|run|rank|entry")
 _PERSON_NAME = re.compile(
     r"(?:patient|participant|user|customer|account|speaker|session)(?:no|nr|num|number|name)?|mrn|email"
 )
@@ -29,11 +28,33 @@ def is_id_by_name(name: str) -> bool:
     return name == ROW_INDEX or looks_like_id(name) or bool(_ROW_NAME.fullmatch(fold(name)))
 
 
+def may_number_rows(name: str) -> bool:
+    """Whether a column of this name could well hold a different whole number in each row."""
+    kinds = (_COUNTER_NAME, _PERSON_NAME, _UNIT_NAME, _TIME_NAME)
+    return is_id_by_name(name := name.rstrip(".")) or any(kind.fullmatch(fold(name)) for kind in kinds)
+
+
+def fewest_units(name: str, rows: Counter[str]) -> int | None:
+    """How many values the whole column needs to be an id, if its name allows. Sorted rows show few of them at first."""
+    if _names_people(name, rows):
+        return _FEWEST_PEOPLE
+    return max(_FEWEST_VALUES, rows.total() // _MOST_ROWS_TO_A_UNIT) if _UNIT_NAME.fullmatch(fold(name)) else None
+
+
+def counts_from_start(name: str, rows: Counter[str]) -> bool:
+    """Whether these values only number the rows from 0 or 1, as each of several files may do afresh."""
+    if _names_people(name, rows) or not all(map(_WHOLE.fullmatch, rows)):
+        return False
+    return len(rows) == rows.total() and max(map(int, rows)) <= len(rows)
+
+
+def _names_people(name: str, rows: Counter[str]) -> bool:
+    return bool(_PERSON_NAME.fullmatch(fold(name))) or (fold(name) == "subject" and all(map(_CODE.fullmatch, rows)))
+
+
 def is_id_by_contents(name: str, rows: Counter[str]) -> bool:
     """Whether these values, each with its number of rows, name things. Measurements repeat only by chance."""
-    if len(rows) >= _FEWEST_PEOPLE and (
-        _PERSON_NAME.fullmatch(fold(name)) or (fold(name) == "subject" and all(map(_CODE.fullmatch, rows)))
-    ):
+    if len(rows) >= _FEWEST_PEOPLE and _names_people(name, rows):
         return True
     if _TIME_NAME.search(fold(name)) or len(rows) < _FEWEST_VALUES or len(rows) * _MOST_ROWS_TO_A_UNIT < rows.total():
         return False

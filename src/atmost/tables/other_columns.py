@@ -3,18 +3,24 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 
 from atmost._support.notices import note
 from atmost.errors import InputError
 from atmost.tables import limits
 from atmost.tables.cells import quoted, to_type
 from atmost.tables.columns import ROW_INDEX, fold, looks_like_id, looks_like_weight, match_name
-from atmost.tables.ids import is_id_by_contents, is_id_by_name
+from atmost.tables.ids import counts_from_start, fewest_units, is_id_by_contents, is_id_by_name
 from atmost.tables.pairing import note_repeated_index
 from atmost.tables.reader import Reader, Tally
 
 _GLANCE_ROWS = 2000
 _MOST_IDS, _MOST_GLANCED = 4, 60
+
+
+def weight_columns(names: Sequence[str], *, among_features: bool = False) -> list[str]:
+    among_features = among_features or any(fold(name).startswith(("height", "bmi")) for name in names)
+    return [name for name in names if looks_like_weight(name, among_features=among_features)]
 
 
 def note_unused_weights(column: str) -> None:
@@ -31,17 +37,17 @@ class OtherColumns:
         self._parts, self._names = parts, names
 
     def note_weights(self, *, among_features: bool) -> None:
-        among_features = among_features or any(fold(name).startswith(("height", "bmi")) for name in self._names)
-        for column in self._names:
-            if looks_like_weight(column, among_features=among_features) and self._spread(column)[1] > 1:
+        for column in weight_columns(self._names, among_features=among_features):
+            if self._spread(column)[1] > 1:
                 note_unused_weights(column)
 
-    def note_repeated_id(self) -> str | None:
-        """Note the first id that repeats, and return its name."""
-        note_repeated_index(self._parts[0].given)
-        for column in self._likely_ids():
+    def note_repeated_id(self, group: str | None) -> str | None:
+        """Note the first id that repeats, and return its name. Beside a group, it must have fewer values than that."""
+        if group is None:
+            note_repeated_index(self._parts[0].given)
+        for column, fewest in self._likely_ids().items():
             rows, distinct = self._spread(column)
-            if 1 < distinct < rows:
+            if fewest <= distinct < rows and (group is None or distinct < self._spread(group)[1]):
                 scope = f"the first {rows:,} rows" if rows >= limits.ID_CHECK_ROWS else f"{rows:,} rows"
                 name = "The unnamed index column" if column == ROW_INDEX else quoted(column)
                 way = "name it, and pass it as --group" if column == ROW_INDEX else f"pass --group {to_type(column)}"
@@ -52,8 +58,8 @@ class OtherColumns:
                 return column
         return None
 
-    def _likely_ids(self) -> list[str]:
-        """Those with the most distinct values come first. Rows that stay in an engine are judged by names alone."""
+    def _likely_ids(self) -> dict[str, int]:
+        """Each with the fewest values that make it an id. Rows that stay in an engine are judged by names alone."""
         first, alone = self._parts[0], len(self._parts) == 1
         # Each file's own index starts again.
         index = [ROW_INDEX] if first.has_index and alone else []
@@ -61,11 +67,15 @@ class OtherColumns:
         named = [name for name in self._names if is_id_by_name(name) and (alone or looks_like_id(name))]
         found = [name for name, rows in glance.items() if is_id_by_contents(name, rows)]
         if not alone:
-            found = [name for name in found if not next(iter(glance[name])).isdigit() or max(glance[name].values()) > 1]
+            found = [name for name in found if not counts_from_start(name, glance[name])]
         ids = sorted(dict.fromkeys([*named, *found]), key=lambda name: -len(glance.get(name, ())))
         is_whole = alone and not first.large
         unique = {name for name, rows in glance.items() if is_whole and len(rows) == rows.total() < _GLANCE_ROWS // 2}
-        return [name for name in ids if name not in unique][: _MOST_IDS - len(index)] + index
+        likely = dict.fromkeys((name for name in ids if name not in unique), 2)
+        for name, rows in glance.items():
+            if name not in ids and 0 < len(rows) < rows.total() and (fewest := fewest_units(name, rows)):
+                likely[name] = fewest
+        return dict(islice(likely.items(), _MOST_IDS - len(index))) | dict.fromkeys(index, 2)
 
     def _spread(self, column: str) -> tuple[int, int]:
         """Among the first million rows, how many have a value in this column, and how many distinct ones they have."""

@@ -217,13 +217,16 @@ class Source(Names):
             note(f"{counted(rows, 'row')} with no {quoted(column)}: {fate}")
 
     def note_other_columns(
-        self, ignoring: Iterable[str | None] = (), *, grouped: bool = False, among_features: bool = False
+        self, ignoring: Iterable[str | None] = (), *, group: object = None, among_features: bool = False
     ) -> str | None:
-        """Note what the other columns say of the rows: unused weights, and an id that repeats, which is returned."""
-        skipped = set(ignoring)
+        """Note what the other columns say of the rows: unused weights, and an id that repeats, which is returned.
+
+        `group` is the column that holds each row's unit. Units that were given apart from the table are not compared.
+        """
+        skipped = {*ignoring, group if isinstance(group, str) else None}
         others = OtherColumns(self._parts, [name for name in self.names if name not in skipped])
         others.note_weights(among_features=among_features)
-        return None if grouped else others.note_repeated_id()
+        return others.note_repeated_id(group) if isinstance(group, str | None) else None
 
     def read(
         self,

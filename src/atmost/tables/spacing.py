@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Set
 
-from atmost.tables.columns import fold, looks_like_id
+from atmost.tables.columns import fold
+from atmost.tables.ids import may_number_rows
 from atmost.tables.layout import is_quantity
 
 
@@ -21,7 +22,7 @@ def has_row_names(rows: list[list[str]], lines: list[str], delimiter: str) -> bo
         return all(line.startswith('"') for line in lines[1:])
     if len(header) < 2 or any(map(is_quantity, header)) or (delimiter == "," and len(names) < 3):
         return False
-    return all(map(str.isdigit, names)) and not looks_like_id(header[0]) and fold(header[0]) not in ("idx", "index")
+    return all(map(str.isdigit, names)) and not may_number_rows(header[0])
 
 
 def is_spaced_table(rows: list[list[str]], lines: list[str], known: Set[str]) -> bool:

@@ -83,7 +83,7 @@ def read_table(data: Any, given: ColumnNames, request: Request, options: ReadOpt
     refuse_log_as_table(source.name, source.names)
     names = _found(source, given)
     sample = _count(source, names, request)
-    source.note_other_columns(astuple(names), grouped=names.group is not None)
+    source.note_other_columns(astuple(names), group=names.group)
     return Reading(sample, {"columns": names})
 
 

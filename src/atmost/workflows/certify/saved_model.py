@@ -18,6 +18,7 @@ from atmost.workflows.certify.inputs import ColumnNames, Reading, read_table
 from atmost.workflows.certify.logs import log_path
 from atmost.workflows.certify.request import Request
 from atmost.workflows.learn import Model
+from atmost.workflows.learn.suspicions import note_tested_columns
 from atmost.workflows.recorded_reading import reading_for_model
 from atmost.workflows.saved import load_model
 
@@ -47,7 +48,7 @@ class SavedModel:
         )
         roles = {role: name for role, name in (("by", names.by), ("group", names.group)) if name is not None}
         columns = source.read(like=types, label=names.label, ids=list(dict.fromkeys(roles.values())))
-        source.note_other_columns([names.label, names.by], grouped=names.group is not None, among_features=True)
+        source.note_other_columns([names.label, names.by], group=names.group, among_features=True)
         arrays: dict[str, Any] = {role: columns.ids[name] for role, name in roles.items()}
         if "by" in arrays:
             renamed = {class_key(old): class_key(new) for old, new in source.options.map.items()}
@@ -64,6 +65,7 @@ class SavedModel:
         if len(table) != len(labels):
             raise InputError(f"there are {len(table):,} rows of features but {len(labels):,} labels")
         self._model._refuse_seen_rows(table, labels)
+        note_tested_columns(self._model.hypothesis, table, labels)
         if self._origin.group is not None and "group" not in others:
             note(
                 f"The model was learned with --group {quoted(self._origin.group)}, but here each row is taken as"

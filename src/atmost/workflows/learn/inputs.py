@@ -98,7 +98,7 @@ def _from_source(X: Any, label: str | None, request: Request) -> tuple[Examples,
         features=features, like=request.like, label=label, ids=[group] if group else [], positive=request.positive
     )
     assert columns.labels is not None
-    source.note_other_columns([label], grouped=request.group is not None, among_features=True)
+    source.note_other_columns([label], group=group or request.group, among_features=True)
     groups = columns.ids[group] if group else request.group
     return Examples(columns.table, None, columns.labels), groups, label, group
 
@@ -124,7 +124,9 @@ def _from_arrays(X: Any, y: Any, request: Request) -> tuple[Examples, Any, None,
     is_narrowed = request.features is not None or request.drop is not None or isinstance(groups, str)
     table = as_table(X, request.like) if request.for_ours or is_narrowed else _table_if_any(X)
     if table is not None and (isinstance(X, Mapping) or (is_frame_like(X) and len(table.columns) > 0)):
-        open_source(X).note_other_columns(grouped=groups is not None, among_features=True)
+        source = open_source(X)
+        unit = source.column(groups, "group") if isinstance(groups, str) else groups
+        source.note_other_columns(group=unit, among_features=True)
     elif groups is None:
         note_repeated_index({"X": X, "y": y})
     if table is not None and is_narrowed:

@@ -36,7 +36,7 @@ from atmost.workflows.learn.model import (
     model_digest,
 )
 from atmost.workflows.learn.plan import SearchPlan, candidate_classes, choose_split, read_costs
-from atmost.workflows.learn.suspicions import note_continuous_label, note_rule, note_suspicions
+from atmost.workflows.learn.suspicions import note_continuous_label, note_copies, note_rule, note_suspicions
 from atmost.workflows.learn.trial import Samples, Trial, run_trial
 from atmost.workflows.recorded_reading import reading_facts
 
@@ -131,6 +131,8 @@ def _inspect(data: Data) -> Origin:
     table, labels = data.examples.table, data.examples.labels
     note_continuous_label(labels)
     if table is None:
+        if data.groups is None:
+            note_copies(data.examples.given, labels)
         return data.origin
     hashes = RowHashes(table, labels)
     note_suspicions(table, labels, len(hashes.distinct), is_grouped=data.groups is not None)

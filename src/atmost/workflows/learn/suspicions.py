@@ -1,6 +1,9 @@
 """Notes on data that would make a true certificate misleading. Nothing is dropped or changed."""
 
 import re
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -16,18 +19,44 @@ from atmost.tables.strays import note_unlabelled, rows_by_class
 from atmost.workflows.learn.examples import Examples
 from atmost.workflows.learn.novelty import known_categories, note_unseen, tested_columns
 
-_FEWEST_ROWS = 20
+_FEWEST_ROWS, _FEWEST_TEXTS = 20, 50
 _DATE_NAME = re.compile(r"(?:^|[\W_])(?:date|datetime|timestamp)(?:$|[\W_])|^(?:year|yyyymm(?:dd)?)$", re.IGNORECASE)
 
 
 def note_suspicions(table: Table, labels: Labels, distinct_rows: int, *, is_grouped: bool) -> None:
-    if len(table) < _FEWEST_ROWS:
+    if len(table) >= _FEWEST_ROWS:
+        log_kinds = _note_columns(table, labels)
+        if not is_grouped:
+            _note_duplicates(len(table), distinct_rows, log_kinds)
+
+
+def note_copies(given: Any, labels: Labels) -> None:
+    """Note duplicates among rows that form no table: sparse rows and images."""
+    rows: Iterable[Any]
+    log_kinds = np.inf
+    if hasattr(given, "tocsr"):
+        matrix = given.tocsr().sorted_indices()
+        spans = (slice(*ends) for ends in pairwise(matrix.indptr))
+        rows = (matrix.indices[span].tobytes() + matrix.data[span].tobytes() for span in spans)
+        if not (matrix.data % 1).any():
+            filled = np.unique(matrix.indices, return_counts=True)[1] / len(labels)
+            log_kinds = -np.log(filled**2 + (1 - filled) ** 2).sum()
+    elif isinstance(given, np.ndarray) and given.ndim > 1 and given.dtype != object:
+        rows = (row.tobytes() for row in given)
+    else:
         return
+    if len(hashes := list(map(hash, zip(rows, labels.codes.tolist(), strict=True)))) >= _FEWEST_ROWS:
+        _note_duplicates(len(hashes), len(set(hashes)), log_kinds)
+
+
+def _note_columns(table: Table, labels: Labels) -> float:
+    """Note ids and copies of the label. Returns the log of how many different rows the columns could make."""
     ids, copies, log_kinds = [], [], 0.0
     for column in table.columns:
         distinct = _distinct(column, len(labels.classes))
         # Two independent rows agree here with this chance.
-        log_kinds += np.inf if distinct is None else -np.log(np.square(np.bincount(distinct) / len(table)).sum())
+        agreement = 0 if distinct is None or _is_prose(column) else np.square(np.bincount(distinct) / len(table)).sum()
+        log_kinds += -np.log(agreement) if agreement else np.inf
         if distinct is None:
             continue
         n_values = int(distinct.max()) + 1
@@ -45,9 +74,13 @@ def note_suspicions(table: Table, labels: Labels, distinct_rows: int, *, is_grou
             f"{listed(map(quoted, copies))} copies the label, or nearly. If it is unknown at prediction time, the"
             " result says nothing of real use: leave it out with --drop"
         )
-    if (repeats := 1 - distinct_rows / len(table)) >= 0.1 and not is_grouped:
-        # Where few different rows are possible, duplicates are to be expected, and need not go on record.
-        (note if log_kinds > np.log(_FEWEST_ROWS * len(table)) else notice)(
+    return log_kinds
+
+
+def _note_duplicates(rows: int, distinct_rows: int, log_kinds: float) -> None:
+    if (repeats := 1 - distinct_rows / rows) >= 0.1:
+        # Chance repeats about rows / (2 * kinds) of them. Up to four times that need not go on record.
+        (note if log_kinds > np.log(2 * rows / repeats) else notice)(
             f"{percent(repeats, 'nearest')} of the rows are duplicates of others. That is harmless if they arose"
             " independently. Copies would put the same row on both sides of the split, and void the certificate"
         )
@@ -70,21 +103,48 @@ def note_continuous_label(labels: Labels) -> None:
 def note_rule(rule: Predictor, examples: Examples, test: Examples | None) -> dict[str, list[str]]:
     """Note what the fitted rule rests on. Returns the categories of the columns that it tests."""
     table, labels = examples.table, examples.labels
-    if table is None or not isinstance(rule, Hypothesis) or rule.columns != table.types:
-        return {}
     rows = rows_by_class(labels)
+    if table is None or not isinstance(rule, Hypothesis) or rule.columns != table.types:
+        note_unlabelled(rows, {"-1"}, "taken as a class")
+        return {}
     # -1 beside 0 and 1 is as likely to be a real class, so a rule that predicts it is believed.
     believed = {"-1"} & {class_key(rule.labels[at]) for at in np.unique(rule._decide(table))} if "-1" in rows else set()
     note_unlabelled(rows, believed, "taken as a class")
+    _note_dates(rule, table)
+    categories = known_categories(rule, table)
+    if test is not None:
+        note_unseen(categories, test.columns)
+    return categories
+
+
+def note_tested_columns(rule: Predictor, table: Table, labels: Labels) -> None:
+    """Fresh rows cannot show that a rule leans on what it will not have in use, so that is noted on them too."""
+    if not isinstance(rule, Hypothesis) or rule.columns != table.types:
+        return
+
+    def is_suspect(column: Column) -> bool:
+        if (distinct := _distinct(column, len(labels.classes))) is None:
+            return False
+        n_values = int(distinct.max()) + 1
+        return _is_id(column, n_values) or _copies_label(distinct, n_values, labels)
+
+    if len(table) >= _FEWEST_ROWS and (tested := [each.name for each in tested_columns(rule, table, is_suspect)]):
+        _note_columns(table.keep(tested), labels)
+    _note_dates(rule, table)
+
+
+def _note_dates(rule: Hypothesis, table: Table) -> None:
     if dates := [each.name for each in tested_columns(rule, table, _is_date)]:
         note(
             f"The rule tests the date in {listed(map(quoted, dates))}. If that is when a row arose, all future rows"
             " take one branch, and the result does not hold for them: leave it out with --drop"
         )
-    categories = known_categories(rule, table)
-    if test is not None:
-        note_unseen(categories, test.columns)
-    return categories
+
+
+def _is_prose(column: Column) -> bool:
+    """Many texts of several words, which are no fixed list of categories."""
+    wordy = sum(" " in text for text in column.categories)
+    return wordy >= max(_FEWEST_TEXTS, len(column.categories) / 2)
 
 
 def _is_date(column: Column) -> bool:

@@ -27,7 +27,7 @@ from atmost.tables.checks import ROWS_TO_SHARE_A_CLASS, Field, Naming
 from atmost.tables.features import typed_column
 from atmost.tables.hashing import draw_sha256
 from atmost.tables.names import loose_name
-from atmost.tables.pairing import note_unpaired
+from atmost.tables.pairing import note_repeated_index, note_unpaired
 from atmost.workflows.watch.trackers import MeanTracker, Tracker
 
 Flags = NDArray[np.bool_]
@@ -229,6 +229,7 @@ def batch_of(y_true: Any, y_pred: Any, correct: Any, value: Any) -> Batch:
     given = [each is not None for each in (y_true, y_pred, correct, value)]
     if given == [True, True, False, False]:
         note_unpaired({"y_true": y_true, "y_pred": y_pred})
+        note_repeated_index({"y_true": y_true, "y_pred": y_pred})
         return _comparable(Predictions(_classes(y_true, "y_true"), _classes(y_pred, "y_pred")))
     if given == [False, False, True, False]:
         return Marks(_wrong_rows(_classes(correct, "correct")))
