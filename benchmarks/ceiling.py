@@ -14,8 +14,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 import atmost as am
 from atmost._support.shuffle import Seed
-from atmost.tables import as_labels, as_table
-from atmost.tables.hashing import draw_sha256
+from atmost.observations.hashing import draw_sha256
+from atmost.observations.labels import as_labels
+from atmost.tables import as_table
 from atmost.workflows.learn.split import split_rows
 
 DEPTH, SEEDS = 3, range(5)

@@ -1,25 +1,29 @@
 """The exceptions and the one warning that atmost raises."""
 
+from atmost._options import as_argument, options_in, spell
+
 __all__ = ["AtmostError", "AtmostWarning", "GateError", "InputError", "SearchCutShortError", "VerificationError"]
 
-_FLAGS_IN_PYTHON = (
-    "In Python, a flag such as --max-group-size is the argument max_group_size=, and --range is value_range=."
-    ' Flags on how to read data go in one argument, as in reading=atmost.ReadOptions(missing="drop").'
-)
+
+class _NamingOptions(Exception):
+    """`args` spells options as Python's arguments. `template` leaves them to be spelled, or put in another message."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*(spell(each, as_argument) if isinstance(each, str) else each for each in args))
+        self.template = str(args[0]) if len(args) == 1 else str(self)
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        """The keywords of the options that the message names, such as "max_group_size"."""
+        return options_in(self.template)
 
 
-class AtmostError(Exception):
+class AtmostError(_NamingOptions):
     """The base of every error that atmost raises on purpose."""
 
 
 class InputError(AtmostError, ValueError):
     """Data, a file or an argument cannot be used. The message names the cause, the place and the way through."""
-
-    def __init__(self, *args: object) -> None:
-        super().__init__(*args)
-        # A note shows in a traceback, so library users see it and the command's users do not.
-        if " --" in f" {self}":
-            self.add_note(_FLAGS_IN_PYTHON)
 
 
 class GateError(AtmostError, AssertionError):
@@ -34,5 +38,5 @@ class SearchCutShortError(AtmostError):
     """An answer needs an exact search, and time ran out first."""
 
 
-class AtmostWarning(UserWarning):
+class AtmostWarning(_NamingOptions, UserWarning):
     """Something was assumed or noticed that the user should know about. The command prints it as a note."""

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from atmost._support.fitted import fitted_parts
 from atmost._support.notices import note, taking_notes
 from atmost._support.numbers import Number
-from atmost._support.text import listed
+from atmost._support.text import format_list
 from atmost.classes.base import Fit
 from atmost.classes.trees import Trees
 from atmost.errors import InputError
@@ -42,12 +42,15 @@ def _as_learner(estimator: Any) -> _Learner:
     if not (fitted := sorted(set(fitted_parts(clone(estimator))))):
         return _Learner(estimator)
     note(
-        f"{listed(fitted)} was already fitted, and stays so. The certificate is void if it was fitted on any of these"
-        " rows, and valid if only on others"
+        f"{format_list(fitted)} was already fitted, and stays so. The certificate is void if it was fitted on any of"
+        " these rows, and valid if only on others"
     )
     return _Learner(
         estimator,
-        (f"What was already fitted ({listed(fitted)}) saw none of these rows; if it did, the certificate is void.",),
+        (
+            f"What was already fitted ({format_list(fitted)}) saw none of these rows; if it did, the certificate is"
+            " void.",
+        ),
     )
 
 

@@ -5,7 +5,7 @@ import mpmath
 import numpy as np
 import pytest
 
-from atmost.bounds._anytime import (
+from atmost.bounds.anytime import (
     anytime_lower,
     anytime_mean_limit,
     anytime_upper,

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 from atmost import bounds
-from atmost.bounds._population import hypergeometric_log_tail
+from atmost.bounds.population import hypergeometric_log_tail
 from tests.bounds.precise import assert_above, hypergeometric_at_most, mp, number
 
 RATES = np.linspace(0.005, 0.995, 199)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from atmost import bounds
-from atmost.bounds._counts import log_choose
+from atmost.bounds.counts import log_choose
 from tests.bounds import precise
 from tests.bounds.precise import assert_above, assert_below, kl, mp, number
 

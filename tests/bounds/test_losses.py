@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from atmost.bounds._concentration import chernoff_upper
-from atmost.bounds._losses import (
+from atmost.bounds.concentration import chernoff_upper
+from atmost.bounds.losses import (
     betting_lower,
     betting_upper,
     empirical_bernstein_upper,

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from atmost.bounds import _power
+from atmost.bounds import power as planning
 
 
 def powers(sizes, rate, limit, delta):
@@ -31,33 +31,33 @@ def seeded_tests(count):
 
 @pytest.mark.parametrize("few_teeth", [0, 10**9], ids=["fenced", "unfenced"])
 def test_the_first_and_the_stable_size(few_teeth, monkeypatch):
-    monkeypatch.setattr(_power, "_FEW_TEETH", few_teeth)
+    monkeypatch.setattr(planning, "_FEW_TEETH", few_teeth)
     for case in [*seeded_tests(24), (0, 0.05, 0.05, 0.8), (0.001, 0.99, 0.05, 0.8)]:
-        sizes = _power._Test(*(Fraction(str(value)) for value in case)).sizes()
+        sizes = planning._Test(*(Fraction(str(value)) for value in case)).sizes()
         assert sizes == by_every_size(*case, most=2 * sizes[1] + 200), case
 
 
 def test_the_sawtooth():
     chances = [
-        _power.passing_chance(errors, rows, Fraction(1, 20)) for errors, rows in [(11, 179), (11, 190), (12, 202)]
+        planning.passing_chance(errors, rows, Fraction(1, 20)) for errors, rows in [(11, 179), (11, 190), (12, 202)]
     ]
     assert np.round(chances, 3).tolist() == [0.813, 0.756, 0.787]
 
 
 def test_a_plan_for_hundreds_of_millions_of_rows_is_exact():
     case = (0.000099, 0.0001, 0.05, 0.8)
-    first, stable = _power.rows_for_power(*(Fraction(str(value)) for value in case))
+    first, stable = planning.rows_for_power(*(Fraction(str(value)) for value in case))
     assert (powers(np.array([first - 1, first, stable - 1, stable]), *case[:3]) >= 0.8).tolist() == [0, 1, 0, 1]
     assert (powers(stable + np.arange(0, 10**6, 499), *case[:3]) >= 0.8).all()
     assert (powers(first - np.arange(1, 10**6, 499), *case[:3]) < 0.8).all()
 
 
 def test_rows_to_prove_always_has_an_answer():
-    assert _power.rows_to_prove(0.01, 0.02) == 1091
-    assert [_power.rows_to_prove(*pair) for pair in [(0.02, 0.02), (0.5, 0.1), (0, 0), (0.5, 1)]] == [None] * 3 + [1]
-    planned = _power.rows_for_power(Fraction("0.199"), Fraction("0.2"), Fraction("0.05"), Fraction("0.8"))[1]
-    assert _power.rows_to_prove(0.199, 0.2) == pytest.approx(planned, rel=0.01)
-    assert _power.rows_to_prove("0.2", "0.2000000000000000001") > 10**37
+    assert planning.rows_to_prove(0.01, 0.02) == 1091
+    assert [planning.rows_to_prove(*pair) for pair in [(0.02, 0.02), (0.5, 0.1), (0, 0), (0.5, 1)]] == [None] * 3 + [1]
+    planned = planning.rows_for_power(Fraction("0.199"), Fraction("0.2"), Fraction("0.05"), Fraction("0.8"))[1]
+    assert planning.rows_to_prove(0.199, 0.2) == pytest.approx(planned, rel=0.01)
+    assert planning.rows_to_prove("0.2", "0.2000000000000000001") > 10**37
 
 
 def widest_margin(rows, delta):
@@ -72,7 +72,7 @@ def test_a_margin_holds_at_every_count_and_every_larger_size(delta):
     assert (np.diff(margins) < 0).all()
     for rows in itertools.chain(sizes[:12], sizes[12::23]):
         just_wide_enough = Fraction(margins[rows - 1] + 1e-9)
-        assert _power.rows_for_margin(just_wide_enough, Fraction(str(delta))) == rows
+        assert planning.rows_for_margin(just_wide_enough, Fraction(str(delta))) == rows
     for rows in (1, 2, 150, 257, 3001):
         truth = widest_margin(rows, delta)
-        assert truth <= _power.binomial_margin(rows, Fraction(str(delta))) <= truth + 1e-9
+        assert truth <= planning.binomial_margin(rows, Fraction(str(delta))) <= truth + 1e-9

@@ -12,7 +12,7 @@ import pytest
 
 import atmost as am
 from atmost.capacity import growth, growth_function, shatters
-from atmost.capacity._growth import _every_labeling
+from atmost.capacity.patterns import _every_labeling
 from atmost.classes.facts import log_growth_bound, vc_bounds
 from atmost.errors import InputError, SearchCutShortError
 from tests.capacity.own_classes import Parities, Rays, Unproved, Wrapped, stating

@@ -10,10 +10,10 @@ import pytest
 import atmost as am
 from atmost._support.shuffle import Seed
 from atmost.capacity import rademacher
-from atmost.capacity._rademacher import coin_flips
+from atmost.capacity.complexity import coin_flips
 from atmost.errors import InputError
+from atmost.observations.hashing import draw_sha256
 from atmost.tables import as_table
-from atmost.tables.hashing import draw_sha256
 from tests.capacity.own_classes import Rays, Unproved
 from tests.cluster import dask_client
 

@@ -19,7 +19,7 @@ import pytest
 import atmost as am
 from atmost.classes.registry import CLASSES, class_from_document, class_to_document, class_type
 from atmost.errors import InputError
-from atmost.tables import as_labels
+from atmost.observations.labels import as_labels
 from tests.paths import ROOT
 
 TWINS = {

@@ -82,7 +82,7 @@ def test_draws_that_are_searching_in_threads_end(tmp_path):
     table = write_csv(tmp_path / "t.csv", {f"x{at}": random.normal(size=500).tolist() for at in range(12)})
     arguments = ["capacity", table, "--class", "halfspace", "--points", 1, "--threads", 2, "--time-limit", 100_000]
     announce = (
-        "import atmost.cli, atmost.capacity._rademacher as r; flips = r.coin_flips;"
+        "import atmost.cli, atmost.capacity.complexity as r; flips = r.coin_flips;"
         "r.coin_flips = lambda *given: print(flush=True) or flips(*given); atmost.cli.main()"
     )
     with started(tmp_path, "-c", announce, *arguments) as process:

@@ -9,7 +9,7 @@ import tracemalloc
 import pytest
 
 from atmost.errors import InputError
-from atmost.tables.logs import is_log, read_log, runs
+from atmost.observations.logs import is_log, read_log, runs
 from tests.logs.samples import harness_row, inspect_sample, write_harness, write_inspect, zipfile
 
 ODD = [None, True, -1, 0, 10**400, 1e308, float("nan"), "", "\ud800", "\x1b[2J", [], [[]], [{}], {}, {"value": []}]

@@ -7,7 +7,7 @@ import pytest
 
 import atmost as am
 from atmost.errors import InputError
-from atmost.tables.logs import LogOptions, is_log, read_log
+from atmost.observations.logs import LogOptions, is_log, read_log
 from atmost.workflows.verify import Recheck, verify
 from tests.logs.samples import TIME, harness_row, inspect_sample, write_harness, write_inspect
 from tests.paths import OWN_DATA

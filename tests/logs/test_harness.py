@@ -4,8 +4,8 @@ import json
 import pytest
 
 from atmost.errors import AtmostWarning, InputError
-from atmost.tables.logs import LogOptions, check_same_questions, is_log, read_log
-from atmost.tables.logs.harness import _fingerprint
+from atmost.observations.logs import LogOptions, check_same_questions, is_log, read_log
+from atmost.observations.logs.harness import _fingerprint
 from tests.logs.samples import TIME, harness_row, write_harness
 from tests.paths import outside_data
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from atmost.errors import AtmostWarning, InputError
-from atmost.tables.logs import LogOptions, check_same_questions, is_log, read_log
+from atmost.observations.logs import LogOptions, check_same_questions, is_log, read_log
 from tests.logs.samples import inspect_sample, write_inspect, zipfile
 from tests.paths import outside_data
 

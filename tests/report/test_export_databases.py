@@ -15,7 +15,8 @@ import atmost as am
 from atmost.classes.trees.export.dialects import DIALECTS
 from atmost.classes.trees.tree import Leaf, Split, Tree
 from atmost.errors import InputError
-from atmost.tables import ColumnType, ReadOptions, open_source
+from atmost.observations.source import open_source
+from atmost.tables import ColumnType, ReadOptions
 from tests.report import databases
 from tests.report.test_export import AWKWARD, in_python, stump, tree_of
 from tests.writing import write_csv

@@ -7,9 +7,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from atmost._support.numbers import exact, log_of, percent, proportion, resolve_delta, to_float, whole
+from atmost._support.numbers import (
+    exact,
+    float_down,
+    float_up,
+    log_down,
+    percent,
+    proportion,
+    resolve_delta,
+    whole,
+)
 from atmost._support.shuffle import Seed, permutation
-from atmost._support.text import listed, printable
+from atmost._support.text import format_list, printable
 from atmost.errors import InputError
 
 shares = st.floats(0, 1)
@@ -58,14 +67,14 @@ def test_a_share_near_one_never_prints_as_certainty():
 
 @given(st.fractions(0, 1))
 def test_floats_round_the_stated_way(value):
-    assert exact(to_float(value, "down")) <= value <= exact(to_float(value, "up"))
+    assert exact(float_down(value)) <= value <= exact(float_up(value))
 
 
 @pytest.mark.parametrize("share", [Fraction(1, 20), Fraction(499, 1000), Fraction(1, 10**500)])
 def test_the_logarithm_of_delta_rounds_down(share):
     with mpmath.workdps(50):
         true = mpmath.log(mpmath.mpf(share.numerator) / share.denominator)
-        assert true * (1 + mpmath.mpf("1e-15")) <= log_of(share) <= true
+        assert true * (1 + mpmath.mpf("1e-15")) <= log_down(share) <= true
 
 
 def test_seeded_orders_never_change():
@@ -81,4 +90,4 @@ def test_printable_text_cannot_steer_a_terminal(text):
 
 
 def test_long_lists_are_cut():
-    assert listed("abcde", most=2) == "a, b and 3 more"
+    assert format_list("abcde", most=2) == "a, b and 3 more"

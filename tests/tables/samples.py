@@ -7,7 +7,8 @@ import pytest
 
 from atmost._support.notices import _notes, notes_taken
 from atmost.errors import AtmostWarning, InputError
-from atmost.tables import ReadOptions, open_source
+from atmost.observations.source import open_source
+from atmost.tables import ReadOptions
 
 HEADER = ["id", "label", "prediction", "score", "segment"]
 ROWS = [

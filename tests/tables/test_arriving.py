@@ -5,7 +5,8 @@ import os
 
 import pytest
 
-from atmost.tables import ReadOptions, follow
+from atmost.observations.feed import follow
+from atmost.tables import ReadOptions
 from tests.tables.samples import CLEAN, RECORDS, ROWS, refused
 
 PAIRS = [(row[1], row[2]) for row in ROWS]

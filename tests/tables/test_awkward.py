@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from atmost.tables import open_source
+from atmost.observations.source import open_source
 from tests.paths import OWN_DATA, outside_data
 from tests.tables.samples import counts, notices, rows_and_errors, values_of
 

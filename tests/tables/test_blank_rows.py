@@ -14,7 +14,8 @@ import pytest
 from openpyxl.styles import Font
 
 import atmost as am
-from atmost.tables import ReadOptions, open_source, opening
+from atmost.observations.source import open_source
+from atmost.tables import ReadOptions, opening
 from atmost.tables.arriving import follow
 from tests.tables.samples import notes, refused
 

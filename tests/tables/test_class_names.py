@@ -8,17 +8,10 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from atmost.tables import (
-    MISSING,
-    NO_PREDICTION,
-    ReadOptions,
-    as_labels,
-    class_key,
-    label_array,
-    mistakes,
-    open_source,
-    positive_class,
-)
+from atmost.observations.labels import as_labels, label_array, mistakes
+from atmost.observations.naming import MISSING, NO_PREDICTION
+from atmost.observations.source import open_source
+from atmost.tables import ReadOptions, class_key, positive_class
 from tests.tables.samples import counts, notices, refused, rows_and_errors, text_of
 
 ORIGINS = ["csv", "jsonl", "dict", "arrays", "pandas", "polars"]

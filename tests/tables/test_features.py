@@ -12,7 +12,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from atmost.tables import ColumnType, as_table, open_source, table_array
+from atmost.observations.source import open_source
+from atmost.tables import ColumnType, as_table, table_array
 from tests.tables.samples import feature, notices, refused, values_of
 
 DAY = 86_400 * 10**9

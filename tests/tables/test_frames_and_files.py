@@ -16,7 +16,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import atmost as am
-from atmost.tables import ReadOptions, as_table, open_source
+from atmost.observations.source import open_source
+from atmost.tables import ReadOptions, as_table
 from atmost.tables.options import FirstReleaseOptions
 from atmost.tables.reader import Grid
 from tests.tables.samples import feature, rows_and_errors, values_of

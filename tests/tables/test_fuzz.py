@@ -15,7 +15,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from atmost.errors import AtmostError
-from atmost.tables import ReadOptions, as_labels, as_table, follow, open_source, opening
+from atmost.observations.feed import follow
+from atmost.observations.labels import as_labels
+from atmost.observations.source import open_source
+from atmost.tables import ReadOptions, as_table, opening
 from atmost.tables.dates import read_moment
 from atmost.tables.numerals import read_numeral
 from tests.paths import OWN_DATA

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from atmost.tables import engine, open_source
+from atmost.observations.source import open_source
+from atmost.tables import engine
 from atmost.tables.delimited import DelimitedReader
 from tests.tables.samples import counts, refused, rows_and_errors
 

@@ -12,7 +12,8 @@ import duckdb
 import numpy as np
 import pytest
 
-from atmost.tables import limits, open_source
+from atmost.observations.source import open_source
+from atmost.tables import limits
 from tests.paths import OWN_DATA, ROOT
 from tests.tables.samples import CLEAN, RECORDS, counts, notices, refused
 

@@ -14,7 +14,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from atmost.tables import limits, open_source
+from atmost.observations.source import open_source
+from atmost.tables import limits
 from atmost.tables.columns import ROW_INDEX
 from tests.tables.samples import CELLS, CLEAN, COLUMNS, counts, feature, notes, refused, rows_and_errors, values_of
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from atmost.tables import open_source
+from atmost.observations.source import open_source
 from tests.tables.samples import (
     CELLS,
     CLEAN,

@@ -9,7 +9,8 @@ import sys
 
 import pytest
 
-from atmost.tables import ReadOptions, open_source, opening, streams
+from atmost.observations.source import open_source
+from atmost.tables import ReadOptions, opening, streams
 from tests.tables.samples import CELLS, CLEAN, HEADER, ROWS, counts, notices, refused, rows_and_errors, text_of
 
 zstd = __import__("compression" if sys.version_info >= (3, 14) else "backports", fromlist=["zstd"]).zstd

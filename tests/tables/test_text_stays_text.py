@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from atmost.cli.reading import pairs
 from atmost.errors import InputError
-from atmost.tables import ReadOptions, csv_chunks, open_source, streams
+from atmost.observations.source import open_source
+from atmost.tables import ReadOptions, csv_chunks, streams
 from tests.tables.samples import CELLS, CLEAN, counts, refused
 
 NAMES = ["x'); DROP TABLE t; --", 'a"b', "*", "c0", "COLUMNS('.*')", "$1", "{x}", "a.b", "count(*)"]

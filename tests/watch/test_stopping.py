@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import atmost as am
-from atmost.bounds._anytime import log_rate_wealth
+from atmost.bounds.anytime import log_rate_wealth
 
 ROWS = 6000
 

@@ -13,6 +13,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
+from atmost._options import as_flag, spell
 from atmost.errors import AtmostWarning
 
 ProgressListener = Callable[[str | None, float | None, str | None], None]
@@ -48,7 +49,7 @@ def taking_notes(verb: Callable[P, R]) -> Callable[P, R]:
 
     @functools.wraps(verb)
     def with_notes(*arguments: P.args, **keywords: P.kwargs) -> R:
-        token = _notes.set(dict.fromkeys(notes_taken()))
+        token = _notes.set(dict(_notes.get() or {}))
         try:
             return verb(*arguments, **keywords)
         finally:
@@ -58,7 +59,8 @@ def taking_notes(verb: Callable[P, R]) -> Callable[P, R]:
 
 
 def notes_taken() -> tuple[str, ...]:
-    return tuple(_notes.get() or ())
+    """A saved note must not depend on the front end that made it, so it spells options as flags."""
+    return tuple(spell(sentence, as_flag) for sentence in _notes.get() or ())
 
 
 def _frames_to_caller() -> int:

@@ -67,18 +67,27 @@ def resolve_delta(confidence: Number | None, delta: Number | None) -> Fraction:
     return share
 
 
-def log_of(share: Fraction) -> float:
+def log_down(share: Fraction) -> float:
     """ln of a positive fraction, rounded down, however small the fraction is."""
     context = Context(prec=40)
     return math.nextafter(float(context.divide(share.numerator, share.denominator).ln(context)), -math.inf)
 
 
-def to_float(value: Fraction, rounding: Literal["up", "down"]) -> float:
-    """The nearest float whose shortest decimal lies on the stated side of `value`."""
+def float_up(value: Fraction) -> float:
+    """The nearest float whose shortest decimal is at least `value`."""
     nearest = float(value)
-    if rounding == "up":
-        return nearest if exact(nearest) >= value else math.nextafter(nearest, math.inf)
+    return nearest if exact(nearest) >= value else math.nextafter(nearest, math.inf)
+
+
+def float_down(value: Fraction) -> float:
+    """The nearest float whose shortest decimal is at most `value`."""
+    nearest = float(value)
     return nearest if exact(nearest) <= value else math.nextafter(nearest, -math.inf)
+
+
+def float_outwards(value: Fraction, side: Literal["upper", "lower"]) -> float:
+    """A bound as a float: an upper one is rounded up, and a lower one down."""
+    return float_up(value) if side == "upper" else float_down(value)
 
 
 def decimal_text(value: float | Fraction, rounding: Rounding, digits: int = 4) -> str:

@@ -14,7 +14,13 @@ def printable(text: object) -> str:
     return "".join(ascii(char)[1:-1] if unicodedata.category(char) in _UNPRINTABLE else char for char in text)
 
 
-def listed(items: Iterable[object], most: int = 8) -> str:
+def quote(value: object) -> str:
+    """A user's value, short and harmless, for a message."""
+    text = str(value)
+    return f"'{printable(text if len(text) <= 60 else text[:57] + '...')}'"
+
+
+def format_list(items: Iterable[object], most: int = 8) -> str:
     """ "a, b, c and 4 more"."""
     names = [printable(item) for item in items]
     if len(names) > most:
@@ -22,7 +28,7 @@ def listed(items: Iterable[object], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
+def format_count(count: int, noun: str, plural: str | None = None) -> str:
     """ "1 row" or "9,510 rows"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

@@ -5,15 +5,15 @@ bound, or the `rows` needed. δ defaults to 0.05, and may be a float, a Fraction
 natural. Every bound is rounded to its safe side, and bad arguments raise `InputError`.
 """
 
-from atmost.bounds._anytime import anytime_lower, anytime_upper, sequential_lower, sequential_upper
-from atmost.bounds._binomial import (
+from atmost.bounds.anytime import anytime_lower, anytime_upper, sequential_lower, sequential_upper
+from atmost.bounds.binomial import (
     binomial_allowed_errors,
     binomial_log_tail,
     binomial_lower,
     binomial_rows,
     binomial_upper,
 )
-from atmost.bounds._compression import (
+from atmost.bounds.compression import (
     closure_rows,
     closure_tail,
     closure_upper,
@@ -21,7 +21,7 @@ from atmost.bounds._compression import (
     consistent_threshold_rows,
     pointer_compression_upper,
 )
-from atmost.bounds._concentration import (
+from atmost.bounds.concentration import (
     chebyshev_radius,
     chebyshev_rows,
     chebyshev_tail,
@@ -40,7 +40,7 @@ from atmost.bounds._concentration import (
     reverse_markov,
     union_tail,
 )
-from atmost.bounds._counts import (
+from atmost.bounds.counts import (
     log_boolean_function_count,
     log_cnf_count,
     log_conjunction_count,
@@ -49,17 +49,7 @@ from atmost.bounds._counts import (
     log_tree_count,
     log_weight_count,
 )
-from atmost.bounds._entropy import (
-    bayes_error,
-    bayes_rule,
-    code_lengths,
-    cross_entropy,
-    entropy,
-    kl_lower,
-    kl_upper,
-    relative_entropy,
-)
-from atmost.bounds._finite import (
+from atmost.bounds.finite import (
     coordinate_rows,
     finite_agnostic_rows,
     finite_consistent_tail,
@@ -70,24 +60,34 @@ from atmost.bounds._finite import (
     log_choice_cost,
     occam_upper,
 )
-from atmost.bounds._losses import (
+from atmost.bounds.information import (
+    bayes_error,
+    bayes_rule,
+    code_lengths,
+    cross_entropy,
+    entropy,
+    kl_lower,
+    kl_upper,
+    relative_entropy,
+)
+from atmost.bounds.losses import (
     betting_lower,
     betting_upper,
     empirical_bernstein_upper,
     hoeffding_bentkus_tail,
     hoeffding_bentkus_upper,
 )
-from atmost.bounds._lower import (
+from atmost.bounds.lower import (
     agnostic_lower_rows,
     no_free_lunch_chance,
     no_free_lunch_error,
     no_free_lunch_rows,
     realizable_lower_rows,
 )
-from atmost.bounds._paired import paired_difference_upper, paired_tail
-from atmost.bounds._population import finite_population_lower, finite_population_upper
-from atmost.bounds._rademacher import massart, pac_bayes_upper, rademacher_estimate_radius, rademacher_upper
-from atmost.bounds._vc import (
+from atmost.bounds.paired import paired_difference_upper, paired_tail
+from atmost.bounds.population import finite_population_lower, finite_population_upper
+from atmost.bounds.rademacher import massart, pac_bayes_upper, rademacher_estimate_radius, rademacher_upper
+from atmost.bounds.vc import (
     hypergeometric_upper,
     log_sauer_power,
     log_sauer_sum,

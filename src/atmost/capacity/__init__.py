@@ -3,8 +3,8 @@
 Everything is measured by calling the class's `erm()` with the labels 0 and 1, so it works for a class that you wrote.
 """
 
-from atmost.capacity._growth import Growth, growth, growth_function, shatters
-from atmost.capacity._rademacher import Rademacher, rademacher
-from atmost.capacity._vc import VCDimension, vc_dimension
+from atmost.capacity.complexity import Rademacher, rademacher
+from atmost.capacity.patterns import Growth, growth, growth_function, shatters
+from atmost.capacity.shattering import VCDimension, vc_dimension
 
 __all__ = ["Growth", "Rademacher", "VCDimension", "growth", "growth_function", "rademacher", "shatters", "vc_dimension"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from atmost._support.documents import Document, Saveable, check_format, convert, parse_document, to_document
-from atmost._support.numbers import exact_percent, to_float
+from atmost._support.numbers import exact_percent, float_down
 from atmost._support.text import printable
 from atmost._support.version import __version__
 from atmost.certificate.claim import Claim
@@ -142,7 +142,7 @@ class Certificate(Saveable):
         if not 0 < self.delta < Fraction(1, 2):
             yield f"delta is {self.delta}, but must lie between 0 and 1/2"
             return
-        if self.confidence != to_float(1 - self.delta, "down"):
+        if self.confidence != float_down(1 - self.delta):
             yield f"the confidence is {self.confidence}, but the claims were made at delta {self.delta}"
         if (spent := sum(claim.delta for claim in self.claims)) > self.delta:
             shares = ", ".join(f"{claim.quantity} {claim.delta}" for claim in self.claims[:5])
@@ -193,7 +193,7 @@ def issue(
         recorded[NOTES_SEAL] = digest(notes)
     recorded[SEAL] = statement_digest(delta, claims, outcomes, assumptions, recorded)
     return Certificate(
-        to_float(1 - delta, "down"), delta, verdict, tuple(claims), outcomes, tuple(assumptions), recorded, tuple(notes)
+        float_down(1 - delta), delta, verdict, tuple(claims), outcomes, tuple(assumptions), recorded, tuple(notes)
     )
 
 

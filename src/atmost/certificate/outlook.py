@@ -8,8 +8,8 @@ from typing import Literal
 
 from atmost._support.documents import convert
 from atmost._support.numbers import exact
-from atmost.bounds._power import DEFAULT_POWER, MOST_PLANNED_ROWS, rows_to_prove
-from atmost.bounds._search import least_above
+from atmost.bounds.power import DEFAULT_POWER, MOST_PLANNED_ROWS, rows_to_prove
+from atmost.bounds.search import least_above
 from atmost.certificate.certificate import Certificate
 from atmost.certificate.claim import Claim
 from atmost.certificate.methods import METHODS

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from atmost._support.numbers import exact
-from atmost._support.text import listed
+from atmost._support.text import format_list
 from atmost.certificate.quantities import QUANTITIES, Side
 from atmost.errors import InputError
 
@@ -51,7 +51,7 @@ def parse_requirement(text: str) -> Requirement:
     try:
         return _parse(text)
     except InputError as error:
-        raise InputError(f"cannot use the requirement {text!r}: {error}") from None
+        raise InputError(f"cannot use the requirement {text!r}: {error.template}") from None
 
 
 def _parse(text: str) -> Requirement:
@@ -85,7 +85,7 @@ def _quantity(written: str, is_difference: bool) -> str:
     known = [name for name, quantity in QUANTITIES.items() if quantity.can_be_required]
     if name not in known:
         guess = "".join(f"; did you mean {close}?" for close in difflib.get_close_matches(name, known, n=1))
-        raise InputError(f"{written!r} is not one of {listed(known, most=len(known))}{guess}")
+        raise InputError(f"{written!r} is not one of {format_list(known, most=len(known))}{guess}")
     if is_difference and f"{name}_difference" not in QUANTITIES:
         raise InputError("differences can be certified for error, accuracy and mean only")
     return f"{name}_difference" if is_difference else name

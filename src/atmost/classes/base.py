@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from atmost._support.documents import json_text
 from atmost._support.numbers import exact, whole
 from atmost.errors import InputError
-from atmost.tables import ColumnType, Label, Labels, Table, as_labels, as_table, label_array, mistakes
+from atmost.observations.labels import as_labels, label_array, mistakes
+from atmost.tables import ColumnType, Label, Labels, Table, as_table
 
 
 class Predictor(Protocol):

@@ -8,11 +8,12 @@ from typing import Any, NoReturn
 import numpy as np
 
 from atmost._support.notices import progress
-from atmost._support.text import counted, listed, printable
+from atmost._support.text import format_count, format_list, printable
 from atmost.classes.base import Budget, Fit, HypothesisClass
 from atmost.classes.counting import log_count
 from atmost.errors import InputError
-from atmost.tables import Labels, as_labels, class_key, mistakes
+from atmost.observations.labels import as_labels, mistakes
+from atmost.tables import Labels, class_key
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Finite(HypothesisClass):
         return tuple(member.original for member in self._members)
 
     def __repr__(self) -> str:
-        return f"Finite({counted(len(self._members), 'hypothesis', 'hypotheses')})"
+        return f"Finite({format_count(len(self._members), 'hypothesis', 'hypotheses')})"
 
     def erm(self, X: Any, y: Any, *, time_limit: float | None = None, threads: int | None = None) -> Fit:
         """The first hypothesis with the fewest mistakes. If time runs out before all have run, nothing is proved."""
@@ -118,13 +119,13 @@ def _predictions(member: Member, X: Any, rows: int) -> Labels:
     except InputError as error:
         raise InputError(f"{member} did not return labels ({error}). {advice}") from None
     if len(predicted) != rows:
-        raise InputError(f"{member} returned {counted(len(predicted), 'label')}, but y has {rows:,}. {advice}")
+        raise InputError(f"{member} returned {format_count(len(predicted), 'label')}, but y has {rows:,}. {advice}")
     return predicted
 
 
 def _refuse_other_vocabulary(truth: Labels, predicted_keys: set[str]) -> None:
     if predicted_keys.isdisjoint(map(class_key, truth.classes)):
         raise InputError(
-            f"the labels are {listed(truth.classes)}, but the hypotheses return only {listed(sorted(predicted_keys))}."
-            " Make them return labels, not scores or codes"
+            f"the labels are {format_list(truth.classes)}, but the hypotheses return only"
+            f" {format_list(sorted(predicted_keys))}. Make them return labels, not scores or codes"
         )

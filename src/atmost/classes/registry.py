@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from atmost._support.documents import Document, convert
-from atmost._support.text import listed
+from atmost._support.text import format_list
 from atmost.classes.base import BuiltinClass, Hypothesis
 from atmost.errors import InputError
 
@@ -27,7 +27,9 @@ CLASSES = {
 
 def class_type(name: object) -> type[BuiltinClass]:
     if not isinstance(name, str) or name not in CLASSES:
-        raise InputError(f"there is no hypothesis class {name!r}; the classes are {listed(CLASSES, most=len(CLASSES))}")
+        raise InputError(
+            f"there is no hypothesis class {name!r}; the classes are {format_list(CLASSES, most=len(CLASSES))}"
+        )
     module, _, attribute = CLASSES[name].partition(".")
     found: type[BuiltinClass] = getattr(import_module(f"atmost.classes.{module}"), attribute)
     return found
@@ -43,7 +45,9 @@ def class_from_document(document: Document) -> BuiltinClass:
     name, options = document.get("name"), {key: value for key, value in document.items() if key != "name"}
     known = class_options(name)
     if unknown := [key for key in options if key not in known]:
-        raise InputError(f"the class {name} has no option {listed(unknown)}; it takes {listed(known) or 'none'}")
+        raise InputError(
+            f"the class {name} has no option {format_list(unknown)}; it takes {format_list(known) or 'none'}"
+        )
     return class_type(name)(**options)
 
 

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.text import counted, listed, printable
+from atmost._options import option
+from atmost._support.text import format_count, format_list, printable
 from atmost.errors import InputError
 from atmost.tables import Column, ColumnType, Label, Labels, Table, class_key, positive_class
 
-USE_TREES = "Trees (--class tree)"
+USE_TREES = f"Trees ({option('hypothesis_class', 'tree')})"
 
 
 class TwoLabels(NamedTuple):
@@ -28,7 +29,8 @@ def two_labels(labels: Labels, who: str, *, symmetric: bool = False) -> TwoLabel
     classes = labels.classes
     if len(classes) > 2:
         raise InputError(
-            f"{who} takes two labels, but there are {len(classes):,}: {listed(classes)}. Use {USE_TREES}, or relabel"
+            f"{who} takes two labels, but there are {len(classes):,}: {format_list(classes)}. Use {USE_TREES}, or"
+            " relabel"
         )
     if len(classes) == 1:
         (lone,) = classes
@@ -43,8 +45,8 @@ def two_labels(labels: Labels, who: str, *, symmetric: bool = False) -> TwoLabel
             raise
         if not symmetric:
             raise InputError(
-                f"{who} must know which of the labels {listed(classes)} is positive: name it with --positive (or"
-                f" positive= in learn), use the labels 0 and 1, or use {USE_TREES}"
+                f"{who} must know which of the labels {format_list(classes)} is positive: name it with"
+                f" {option('positive')}, use the labels 0 and 1, or use {USE_TREES}"
             ) from None
         place = 1
     return TwoLabels((classes[1 - place], classes[place]), labels.codes == place)
@@ -71,19 +73,21 @@ def refuse_missing(column: Column, who: str) -> None:
         rows = np.flatnonzero(column.missing)
         raise InputError(
             f"{who} cannot take missing values, but column '{printable(column.name)}' lacks"
-            f" {counted(len(rows), 'value')}, the first in row {rows[0] + 1:,}. Fill them in, or use {USE_TREES}"
+            f" {format_count(len(rows), 'value')}, the first in row {rows[0] + 1:,}. Fill them in, or use {USE_TREES}"
         )
 
 
 def require_numbers(table: Table, who: str) -> None:
     """Refuse text, missing values and a table with no columns. A time counts as a number."""
     if not table.columns:
-        raise InputError(f"{who} needs at least one column; with none, use Constants (--class constant)")
+        raise InputError(
+            f"{who} needs at least one column; with none, use Constants ({option('hypothesis_class', 'constant')})"
+        )
     for column in table.columns:
         if column.kind == "category":
             raise InputError(
                 f"{who} takes numbers, but column '{printable(column.name)}' holds text"
-                f" ({listed(column.categories, most=3)}). Leave it out, or use {USE_TREES}"
+                f" ({format_list(column.categories, most=3)}). Leave it out, or use {USE_TREES}"
             )
         refuse_missing(column, who)
 

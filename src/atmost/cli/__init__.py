@@ -137,10 +137,10 @@ def run(arguments: Sequence[str]) -> int:
             sys.stdout.flush()
             return status
     except VerificationError as mismatch:
-        complain(str(mismatch), prefix="mismatch")
+        complain(mismatch.template, prefix="mismatch")
         return REFUTED
     except AtmostError as error:
-        complain(str(error))
+        complain(error.template)
         return BAD_INPUT
     except KeyboardInterrupt:
         complain("interrupted")

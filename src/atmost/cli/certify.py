@@ -12,8 +12,8 @@ from atmost.cli.reading import with_reading_options
 from atmost.errors import InputError
 
 if TYPE_CHECKING:
+    from atmost.observations.logs import LogOptions
     from atmost.tables import ReadOptions
-    from atmost.tables.logs import LogOptions
 
 
 def _names(items: list[str] | None) -> list[str] | None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from atmost._support.text import listed
+from atmost._support.text import format_list
 from atmost.cli.options import flag_of, option, option_group
 from atmost.errors import InputError
 
@@ -36,7 +36,7 @@ class ClassChoice:
 
 
 def _flags(options: list[str]) -> str:
-    return listed("--no-intercept" if key == "intercept" else flag_of(key) for key in options)
+    return format_list("--no-intercept" if key == "intercept" else flag_of(key) for key in options)
 
 
 def _read_size(key: str, text: str) -> int | None:

@@ -7,7 +7,7 @@ from typer import Option
 from atmost.cli.options import option_group
 
 if TYPE_CHECKING:
-    from atmost.tables.logs import LogOptions
+    from atmost.observations.logs import LogOptions
 
 
 def _log_options(
@@ -30,7 +30,7 @@ def _log_options(
         ),
     ] = None,
 ) -> "LogOptions":
-    from atmost.tables.logs import LogOptions
+    from atmost.observations.logs import LogOptions
 
     return LogOptions(metric, filter, task)
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import typer
 
+from atmost._options import as_flag, spell
 from atmost._support.documents import Saveable
 from atmost._support.files import PathLike
 from atmost._support.notices import NoteWarning, progress_sent_to
@@ -27,7 +28,7 @@ _FORMATS |= {".gz", ".zip", ".zst", ".parquet", ".xlsx", ".xls", ".pdf", ".png",
 
 
 def _safe_lines(text: str) -> str:
-    return "\n".join(map(printable, text.rstrip("\n").split("\n")))
+    return "\n".join(map(printable, spell(text, as_flag).rstrip("\n").split("\n")))
 
 
 def show(text: str) -> None:
@@ -105,13 +106,14 @@ class StandardError(ExitStack):
         return self
 
     def _note(self, message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
-        if str(message) in self._said:
+        text = message.template if isinstance(message, AtmostWarning) else str(message)
+        if text in self._said:
             return
-        self._said.add(str(message))
+        self._said.add(text)
         if self._held is not None and issubclass(category, NoteWarning):
-            self._held.append(str(message))
+            self._held.append(text)
         else:
-            complain(str(message), prefix="note" if issubclass(category, AtmostWarning) else "warning")
+            complain(text, prefix="note" if issubclass(category, AtmostWarning) else "warning")
 
     @classmethod
     def hold_notes(cls) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from atmost._support.numbers import exact
-from atmost._support.text import listed
+from atmost._support.text import format_list
 from atmost.cli import options
 from atmost.cli.class_options import ClassChoice, with_class_options
 from atmost.cli.options import flag_of, option
@@ -71,7 +71,9 @@ def command(
     learning = sizes + _given(epsilon=epsilon, n_features=n_features, agnostic=agnostic)
     shared: dict[str, Any] = {"rows": _count(rows, "--rows"), "confidence": confidence, "delta": delta}
     if testing and learning:
-        raise InputError(f"ask about testing one model ({listed(testing)}) or learning a class ({listed(learning)})")
+        raise InputError(
+            f"ask about testing one model ({format_list(testing)}) or learning a class ({format_list(learning)})"
+        )
     if not (testing or learning or rows):
         raise InputError("say what to plan for: --require with --expect, or --margin, or --class with --epsilon")
     if not learning:

@@ -71,7 +71,8 @@ def command(
 def _predictions(
     model: Any, files: list[str] | None, keep: list[str], reading: "ReadOptions", *, for_terminal: bool
 ) -> Iterator[str]:
-    from atmost.tables import csv_chunks, open_source
+    from atmost.observations.source import open_source
+    from atmost.tables import csv_chunks
     from atmost.tables.names import cell_text
     from atmost.tables.writing import is_formula
     from atmost.workflows.recorded_reading import reading_for_model

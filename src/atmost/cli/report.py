@@ -44,7 +44,7 @@ def command(
     try:
         text = render(page_of_file(load(file), file))
     except VerificationError as error:
-        raise VerificationError(f"{file} does not verify, so no page was made:\n{error}") from None
+        raise VerificationError(f"{file} does not verify, so no page was made:\n{error.template}") from None
     if output is None:
         # The page says that it is UTF-8, whatever the locale.
         sys.stdout.buffer.write(text.encode())

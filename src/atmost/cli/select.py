@@ -11,8 +11,8 @@ from atmost.cli.output import check_output, finish
 from atmost.cli.reading import with_reading_options
 
 if TYPE_CHECKING:
+    from atmost.observations.logs import LogOptions
     from atmost.tables import ReadOptions
-    from atmost.tables.logs import LogOptions
 
 
 @with_reading_options

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from atmost._support.documents import json_text
-from atmost._support.text import listed
+from atmost._support.text import format_list
 from atmost.cli import options
 from atmost.cli.class_options import ClassChoice, with_class_options
 from atmost.cli.options import flag_of, option
@@ -16,7 +16,7 @@ from atmost.report.text import text_table
 
 def _flags(names: list[str]) -> str:
     flags = ("--class" if name == "learner" else flag_of(name) for name in names)
-    return listed(flags, most=20)
+    return format_list(flags, most=20)
 
 
 @with_class_options
@@ -53,8 +53,8 @@ def command(
       atmost simulate pac --class box --epsilon 5% -o pac.png
       atmost simulate no-free-lunch --learner KNeighborsClassifier
     """
-    from atmost.lab._catalogue import list_experiments, options_of, simulate
-    from atmost.lab._result import file_kind
+    from atmost.lab.catalogue import list_experiments, options_of, simulate
+    from atmost.lab.result import file_kind
 
     if list_them:
         known = list_experiments()
@@ -62,7 +62,7 @@ def command(
             return show_json(json_text({"format": "atmost.experiments/1", "experiments": known}))
         return show(text_table(["Name", "Shows"], known.items(), left=2))
     if name is None:
-        raise InputError(f"name an experiment: {listed(list_experiments(), most=20)}. --list says what each shows")
+        raise InputError(f"name an experiment: {format_list(list_experiments(), most=20)}. --list says what each shows")
     check_output(output, [], writes=None)
     if output is not None:
         file_kind(output)

@@ -8,7 +8,7 @@ import glob
 import os
 from typing import Any
 
-from atmost._support.text import listed, printable
+from atmost._support.text import format_list, printable
 from atmost.errors import InputError
 
 _WRITTEN = {"--output", "--state"}
@@ -28,7 +28,7 @@ def expand_file_names(parameters: list[Any], values: dict[str, Any]) -> None:
         elif len(names := _matches(given)) == 1:
             values[parameter.name] = type(given)(names[0])
         else:
-            raise InputError(f"{printable(given)} must name one file, but matches {listed(names)}")
+            raise InputError(f"{printable(given)} must name one file, but matches {format_list(names)}")
 
 
 def _at_home(name: str) -> str:

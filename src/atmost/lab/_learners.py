@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from atmost._support.text import counted, listed
-from atmost.capacity._points import Points as ClassOnPoints
+from atmost._support.text import format_count, format_list
+from atmost.capacity.points import Points as ClassOnPoints
 from atmost.classes.constants import Constants
 from atmost.classes.registry import is_ours
 from atmost.errors import AtmostError, InputError, SearchCutShortError
@@ -88,7 +88,7 @@ class Learner:
         except ValueError as error:
             if is_ours(self.given):
                 raise
-            raise InputError(f"{self.name} failed on a sample of {counted(rows, 'row')}: {error}") from error
+            raise InputError(f"{self.name} failed on a sample of {format_count(rows, 'row')}: {error}") from error
 
 
 def _classifier_named(name: str) -> Any:
@@ -97,7 +97,7 @@ def _classifier_named(name: str) -> Any:
     known = dict(all_estimators(type_filter="classifier"))
     if name not in known:
         near = get_close_matches(name, known, cutoff=0.5) or ["KNeighborsClassifier"]
-        raise InputError(f"scikit-learn has no classifier named {name!r}; it has {listed(near)}, for instance")
+        raise InputError(f"scikit-learn has no classifier named {name!r}; it has {format_list(near)}, for instance")
     try:
         return known[name]()
     except TypeError:
@@ -118,8 +118,8 @@ def best_labels(hypothesis_class: Any, X: Array, gains: Array) -> Array:
     fit = hypothesis_class.erm(rows.data, labels, **{key: limits[key] for key in rows.erm_options})
     if fit.errors != fit.errors_lower:
         raise SearchCutShortError(
-            f"the search did not prove a best member on {counted(len(labels), 'row')}; use a smaller class, or fewer"
-            " columns"
+            f"the search did not prove a best member on {format_count(len(labels), 'row')}; use a smaller class, or"
+            " fewer columns"
         )
     return predictions(fit.hypothesis, X)
 

@@ -11,7 +11,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from atmost.lab._result import Chart, Scale, Series
+from atmost.lab.result import Chart, Scale, Series
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#a8508a", "#9a6a00", "#333333", "#3d9bd1")
 _MARKERS = "os^Dv"

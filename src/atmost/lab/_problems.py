@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from atmost._support.numbers import whole
-from atmost._support.text import counted
+from atmost._support.text import format_count
 from atmost.classes.literals.family import BooleanClass
 from atmost.classes.registry import is_ours
 from atmost.lab._inputs import Array
@@ -42,7 +42,7 @@ def spread_points(learner: Learner, count: int, n_features: int, random: Random)
 
 def points_text(learner: Learner, points: Array) -> str:
     kind = "0s and 1s" if takes_bits(learner) else "numbers"
-    return f"{len(points):,} equally likely points, with {counted(points.shape[1], 'column')} of {kind}"
+    return f"{len(points):,} equally likely points, with {format_count(points.shape[1], 'column')} of {kind}"
 
 
 def shape(X: Array) -> Array:

@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from atmost._support.numbers import decimal_text, exact_percent, percent
-from atmost._support.text import counted
+from atmost._support.text import format_count
 from atmost.capacity import VCDimension
 from atmost.report.text import paragraph, text_table
 from atmost.workflows.survey import Measured, Survey
@@ -38,7 +38,7 @@ def _witness_lines(dimension: VCDimension) -> list[str]:
     if dimension.witness is None or not dimension.lower:
         return []
     how = "every labeling was fitted" if dimension.checked else "by proof"
-    heading = f"  Shatters {counted(dimension.lower, 'point')} ({how})"
+    heading = f"  Shatters {format_count(dimension.lower, 'point')} ({how})"
     if dimension.witness.size > _MOST_CELLS_SHOWN:
         return [f"{heading}; --json lists them"]
     points = (f"({', '.join(f'{value:.15g}' for value in row)})" for row in dimension.witness.tolist())
@@ -51,7 +51,7 @@ def _measured_lines(measured: Measured) -> list[str]:
         "not finished in time; try fewer --points" if few.labelings is None else f"{few.labelings:,} of 2^{few.rows}"
     )
     lines = [
-        f"Labelings counted on {counted(few.rows, 'row')} of this table: {count}",
+        f"Labelings counted on {format_count(few.rows, 'row')} of this table: {count}",
         str(complexity),
         f"  For the 0/1 losses it is half of that: {decimal_text(complexity.loss_value, 'up', 3)}",
     ]
@@ -65,7 +65,9 @@ def _comparison_lines(measured: Measured, delta: Fraction) -> list[str]:
         heading = "With no label column, these ceilings are for a member that makes no training error."
     else:
         share = percent(Fraction(fit.errors, measured.rows), "nearest")
-        heading = f"The best member{'' if fit.optimal else ' found'} makes {counted(fit.errors, 'error')} ({share})."
+        heading = (
+            f"The best member{'' if fit.optimal else ' found'} makes {format_count(fit.errors, 'error')} ({share})."
+        )
     rows = [(*_THEOREMS[comparison.theorem], percent(comparison.upper, "up")) for comparison in measured.comparisons]
     caution = (
         f"Each holds alone, with {exact_percent(1 - delta)} confidence, if the rows are independent and the two labels"

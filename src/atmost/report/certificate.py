@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from atmost._support.numbers import exact, exact_percent
-from atmost._support.text import counted, printable
-from atmost.bounds._power import DEFAULT_POWER
+from atmost._support.text import format_count, printable
+from atmost.bounds.power import DEFAULT_POWER
 from atmost.certificate import Certificate, Claim, Outcome, Verdict, parse_requirement
 from atmost.certificate.claim import scope_words, value_words
 from atmost.certificate.methods import Derivation
@@ -73,7 +73,7 @@ def outlook_text(certificate: Certificate) -> str:
     stream = " To add rows until there is a verdict, use atmost watch." if can_be_watched else ""
     aim = "prove" if ahead.status == "pass" else "refute"
     return (
-        f"If the truth is as observed, a fresh test needs about {counted(rows, 'row')} for a good chance"
+        f"If the truth is as observed, a fresh test needs about {format_count(rows, 'row')} for a good chance"
         f" ({exact_percent(DEFAULT_POWER)}) to {aim} {_named(ahead.outcome)}.{stream}"
     )
 
@@ -115,7 +115,7 @@ def remarks(certificate: Certificate) -> Iterator[str]:
     for claim in certificate.claims:
         if claim.method == "finite-population" and claim.quantity == "error" and claim.side != "lower":
             most = round(exact(claim.upper) * claim.evidence["population"])
-            yield f"So the batch holds at most {counted(most, 'error')}, those found included."
+            yield f"So the batch holds at most {format_count(most, 'error')}, those found included."
     claimed = {(claim.quantity, *claim.scope.items()): claim for claim in certificate.claims}
     for outcome in certificate.requirements:
         same = claimed.get((outcome.quantity, *outcome.scope.items()))

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from atmost._support.numbers import decimal_text, exact, exact_percent, percent
-from atmost._support.text import counted, listed, printable
+from atmost._support.text import format_count, format_list, printable
 from atmost.certificate import Claim
 from atmost.report.text import Finding, assumptions_text, notes_text, paragraph, text_table
 from atmost.workflows.learn import Model
@@ -31,9 +31,10 @@ def data_lines(model: Model) -> list[str]:
     label = "the label" if record.data.label is None else f"'{printable(record.data.label)}'"
     kinds = Counter(column.kind for column in record.columns)
     return [
-        f"Predicting {label} from {counted(len(record.columns), 'column')}.",
+        f"Predicting {label} from {format_count(len(record.columns), 'column')}.",
         *(
-            f"  {_KINDS[kind].capitalize()}: {listed((each.name for each in record.columns if each.kind == kind), 40)}"
+            f"  {_KINDS[kind].capitalize()}:"
+            f" {format_list((each.name for each in record.columns if each.kind == kind), 40)}"
             for kind in kinds
         ),
     ]
@@ -88,23 +89,23 @@ def findings(model: Model) -> list[Finding]:
 def _ceiling_basis(model: Model) -> str:
     split, method = model._record.split, model.certificate.claims[0].method
     if split.method == "all-rows":
-        basis = f"all {counted(split.rows, 'row')}, by {_THEOREMS[method]}"
+        basis = f"all {format_count(split.rows, 'row')}, by {_THEOREMS[method]}"
     else:
         unit = "test row" if split.method == "test" else "held-out row" if split.groups is None else "held-out group"
-        basis = counted(split.held_out, unit)
+        basis = format_count(split.held_out, unit)
     searches = len(model.candidates) * split.ways
     return basis + (f"; allows for picking the best of {searches} fits" if searches > 1 else "")
 
 
 def _floor_basis(model: Model, floor: Claim) -> str:
     if floor.quantity == "best_group_error":
-        return f"from one row of each of {counted(floor.evidence['rows'], 'group')}"
+        return f"from one row of each of {format_count(floor.evidence['rows'], 'group')}"
     if model.fit.optimal:
         return "search proved optimal"
     search = "search cut short" if model._chosen.cut_short else "search not proved optimal"
     if floor.evidence["rows"] < model.fit.rows:
         return f"{search}; from a search of {floor.evidence['rows']:,} random rows"
-    return f"{search}; at least {counted(floor.evidence['errors'], 'training error')} proved"
+    return f"{search}; at least {format_count(floor.evidence['errors'], 'training error')} proved"
 
 
 def _gap(model: Model, ceiling: Claim, floor: Claim) -> Finding:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from atmost._support.numbers import decimal_text, exact_percent, percent
-from atmost._support.text import counted, printable
+from atmost._support.text import format_count, printable
 from atmost.certificate import FIXED_MODEL, INDEPENDENT_ROWS
 from atmost.report.text import assumptions_text, paragraph, text_table
 from atmost.workflows.plan import Plan, ProvableError, SampleComplexity
@@ -38,7 +38,7 @@ def plan_lines(plan: Plan) -> list[str]:
         if plan.first_rows < plan.rows:
             lines.append(
                 f"The first size with that power is {plan.first_rows:,}, allowing"
-                f" {counted(plan.first_errors_allowed, 'error')}; some sizes between the two fall short."
+                f" {format_count(plan.first_errors_allowed, 'error')}; some sizes between the two fall short."
             )
     if plan.counted != "rows":
         lines.append(f"Only {printable(plan.counted)} count: divide by their share of your data to get all the rows.")

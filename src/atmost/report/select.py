@@ -2,7 +2,7 @@
 
 from atmost._support.documents import convert
 from atmost._support.numbers import decimal_text, exact, exact_percent, percent
-from atmost._support.text import counted, listed, printable
+from atmost._support.text import format_count, format_list, printable
 from atmost.certificate import Claim, Outcome, parse_requirement
 from atmost.certificate.claim import value_words
 from atmost.certificate.methods.values import Values
@@ -33,9 +33,12 @@ def choice_lines(result: Selection) -> list[str]:
     if len(result.tied) == 1:
         tied = f"The truly best model is {best}{unseen}."
     else:
-        tied = f"The truly best model is one of {listed(result.tied, _MOST_SHOWN)}{unseen}: none is shown to be worse."
+        tied = (
+            f"The truly best model is one of {format_list(result.tied, _MOST_SHOWN)}{unseen}: none is shown to be"
+            " worse."
+        )
     return [
-        f"Best of {among} on these {counted(claim.evidence['rows'], 'row')}: {best}",
+        f"Best of {among} on these {format_count(claim.evidence['rows'], 'row')}: {best}",
         f"Its {'true mean' if claim.quantity == 'mean' else 'true error'} is {claim._bounds}, allowing for the choice.",
         tied,
         f"Both statements and every bound in the table hold together, with {exact_percent(certificate.confidence)}"
@@ -73,7 +76,7 @@ def pair_lines(result: Selection) -> list[str]:
         only = result.comparisons[0]
         one_sided, two_sided = (decimal_text(min(1.0, sides * result.p_value), "up", 5) for sides in (1, 2))
         lines += [
-            f"Only {printable(only.rival)} is right on {counted(only.evidence['only_second'], 'row')}, and only"
+            f"Only {printable(only.rival)} is right on {format_count(only.evidence['only_second'], 'row')}, and only"
             f" {printable(only.model)} on {only.evidence['only_first']:,}.",
             f"Exact paired test: p = {one_sided} one-sided, {two_sided} two-sided.",
         ]

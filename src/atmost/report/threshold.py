@@ -1,7 +1,7 @@
 """A chosen cut, in words that the terminal and the page share."""
 
 from atmost._support.numbers import Rounding, exact_percent, percent
-from atmost._support.text import counted, listed
+from atmost._support.text import format_count, format_list
 from atmost.certificate import QUANTITIES
 from atmost.report.text import assumptions_text, notes_text, paragraph, roughly
 from atmost.workflows.threshold import Cut
@@ -34,16 +34,17 @@ def _choice(result: Cut) -> list[str]:
     return [
         result._rule,
         "",
-        f"Certified, with {exact_percent(certificate.confidence)} confidence: {listed(claims)}.",
-        f"Estimates from these {counted(result.counts['rows'], 'row')}, not certified: {', '.join(estimates)}.",
+        f"Certified, with {exact_percent(certificate.confidence)} confidence: {format_list(claims)}.",
+        f"Estimates from these {format_count(result.counts['rows'], 'row')}, not certified: {', '.join(estimates)}.",
     ]
 
 
 def _refusal(result: Cut) -> list[str]:
     certificate = result.certificate
     lines = [
-        f"No cut can be certified for {listed(each.text for each in certificate.requirements)} on these"
-        f" {counted(certificate.provenance['rows'], 'row')}, with {exact_percent(certificate.confidence)} confidence.",
+        f"No cut can be certified for {format_list(each.text for each in certificate.requirements)} on these"
+        f" {format_count(certificate.provenance['rows'], 'row')}, with {exact_percent(certificate.confidence)}"
+        " confidence.",
         "",
     ]
     for quantity, value in result.reachable.items():
@@ -52,7 +53,7 @@ def _refusal(result: Cut) -> list[str]:
             f"Estimate: this many rows could support about {quantity}{relation[0]}{percent(value, relation[1])}."
         )
     if result.rows_needed is not None:
-        lines.append(f"Estimate: the target needs about {counted(roughly(result.rows_needed), 'row')} like these.")
+        lines.append(f"Estimate: the target needs about {format_count(roughly(result.rows_needed), 'row')} like these.")
     elif len(certificate.requirements) > 1 and not result.reachable:
         lines.append("No one cut is shown to meet them all. Relax one, or find a better score.")
     else:

@@ -1,7 +1,7 @@
 """A monitor's verdict, in words that the terminal and the page share."""
 
 from atmost._support.numbers import exact_percent
-from atmost._support.text import counted, listed
+from atmost._support.text import format_count, format_list
 from atmost.report.certificate import claims_text, verdict_text
 from atmost.report.text import assumptions_text, notes_text, paragraph, roughly
 from atmost.workflows.watch import Monitor
@@ -22,8 +22,10 @@ def watch_text(monitor: Monitor) -> str:
 
 def progress_text(monitor: Monitor) -> str:
     seeds = sorted({stretch.seed for stretch in Ledger.of(monitor).stretches if stretch.seed is not None})
-    taken = f"{counted(monitor.rows, 'row')}, " + (f"shuffled with seed {listed(seeds)}" if seeds else "as they came")
-    later = counted(monitor._trial.later_rows, "later row")
+    taken = f"{format_count(monitor.rows, 'row')}, " + (
+        f"shuffled with seed {format_list(seeds)}" if seeds else "as they came"
+    )
+    later = format_count(monitor._trial.later_rows, "later row")
     if monitor._changes() and monitor._trial.later_rows:
         return f"It had passed after {taken}, and was refuted within {later}."
     if monitor.verdict != "undecided":
@@ -34,7 +36,7 @@ def progress_text(monitor: Monitor) -> str:
     needed = rows_to_decide(monitor)
     outlook = ""
     if needed is not None:
-        outlook = f" At the rate so far, a verdict takes about {counted(roughly(needed), 'row')} in all."
+        outlook = f" At the rate so far, a verdict takes about {format_count(roughly(needed), 'row')} in all."
     return (
         f"The input ended after {taken}.{outlook} With --state, a later run can go on from here."
         " A rerun without the state voids the verdict, since each fresh start is another chance of a false pass."

@@ -3,10 +3,9 @@
 import zipfile
 from pathlib import PurePosixPath
 
-from atmost._support.text import counted, listed, printable
+from atmost._support.text import format_count, format_list, printable, quote
 from atmost.errors import InputError
 from atmost.tables import limits
-from atmost.tables.cells import quoted
 from atmost.tables.streams import Origin, unpacks_too_far
 
 
@@ -27,7 +26,7 @@ def unzipped(origin: Origin) -> Origin | None:
         raise
     except Exception as error:  # Each way of packing has errors of its own.
         raise InputError(
-            f"{origin.name} is a damaged xlsx workbook or ZIP archive ({quoted(error)}); save it again"
+            f"{origin.name} is a damaged xlsx workbook or ZIP archive ({quote(error)}); save it again"
         ) from None
     if inner.packed:
         raise InputError(f"{inner.name} is packed twice; unpack it first")
@@ -45,8 +44,8 @@ def _only_file(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
         raise InputError(f"{name} is an OpenDocument file (ods); save it as xlsx or CSV")
     if len(files) != 1:
         raise InputError(
-            f"{name} is a ZIP archive of {counted(len(files), 'file')} ({listed(map(quoted, names), 5)}), and only one"
-            " of a single table is read; unpack it, and name the table"
+            f"{name} is a ZIP archive of {format_count(len(files), 'file')} ({format_list(map(quote, names), 5)}), and"
+            " only one of a single table is read; unpack it, and name the table"
         )
     return files[0]
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import arff
 
-from atmost._support.text import printable
+from atmost._support.text import printable, quote
 from atmost.errors import InputError
 from atmost.tables import limits
-from atmost.tables.cells import Cells, quoted
+from atmost.tables.cells import Cells
 from atmost.tables.layout import Record
 from atmost.tables.names import cell_text
 from atmost.tables.options import ReadOptions
@@ -29,7 +29,7 @@ class ArffReader(RecordReader):
         self.names = [title for title, _ in kinds]
         self.positions = {title: at for at, title in enumerate(self.names)}
         if twice := [title for at, title in enumerate(self.names) if self.positions[title] != at]:
-            raise InputError(f"{name}: two attributes are named {quoted(twice[0])}, but for spaces; rename one")
+            raise InputError(f"{name}: two attributes are named {quote(twice[0])}, but for spaces; rename one")
         self._nominal = {title for title, kind in kinds if isinstance(kind, list)}
 
     @contextmanager

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.text import counted
+from atmost._support.text import format_count, quote
 from atmost.errors import InputError
-from atmost.tables.cells import Cells, array_cells, exact_array, is_frame_like, quoted
+from atmost.tables.cells import Cells, array_cells, exact_array, is_frame_like
 from atmost.tables.columns import default_names, match_trained
 from atmost.tables.features import as_preferred, typed_column
 from atmost.tables.pairing import note_unpaired
@@ -49,7 +49,7 @@ def named_columns(columns: Mapping[Any, Any]) -> dict[str, Any]:
     named: dict[str, Any] = {}
     for key, values in columns.items():
         if str(key) in named:
-            raise InputError(f"two columns are named {quoted(key)}; rename or drop one")
+            raise InputError(f"two columns are named {quote(key)}; rename or drop one")
         named[str(key)] = values
     return named
 
@@ -65,7 +65,7 @@ def common_length(columns: Sequence[Cells]) -> int:
     for cells in columns[1:]:
         if len(cells.values) != len(columns[0].values):
             raise InputError(
-                f"{columns[0].name} has {counted(len(columns[0].values), 'row')} but {cells.name} has"
+                f"{columns[0].name} has {format_count(len(columns[0].values), 'row')} but {cells.name} has"
                 f" {len(cells.values):,}"
             )
     return len(columns[0].values) if columns else 0
@@ -78,7 +78,7 @@ def _array_table(array: NDArray[Any], like: Sequence[ColumnType] | None) -> Tabl
         raise InputError(f"X must have one row for each example and one column for each feature, not {array.shape}")
     n_rows, width = array.shape
     if like is not None and width != len(like):
-        raise InputError(f"X has {counted(width, 'column')}, but the model was trained on {len(like):,}")
+        raise InputError(f"X has {format_count(width, 'column')}, but the model was trained on {len(like):,}")
     names = default_names(width)
     if isinstance(array, np.ma.MaskedArray):
         return _table([array_cells(name, array[:, at]) for at, name in enumerate(names)], n_rows, like)

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from atmost._options import option
 from atmost._support.notices import note
-from atmost._support.text import counted
+from atmost._support.text import format_count
 from atmost.tables.options import ReadOptions, by_first_release
 
 # Editors leave up to so many blank lines at the end of a file.
@@ -18,10 +19,10 @@ def blanks_are_rows(options: ReadOptions) -> bool:
 def note_skipped(count: int | None, options: ReadOptions) -> None:
     """The `count` is None while more may come."""
     if count != 0 and not by_first_release(options):
-        rows = "Blank rows" if count is None else counted(count, "blank row")
+        rows = "Blank rows" if count is None else format_count(count, "blank row")
         note(
             f"{rows} in a table {'was' if count == 1 else 'were'} skipped, so the result says nothing about such rows."
-            " If they stand for missing values, --missing error counts them as wrong"
+            f" If they stand for missing values, {option('missing', 'error')} counts them as wrong"
         )
 
 

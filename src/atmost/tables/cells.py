@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.text import printable
+from atmost._support.text import quote
 from atmost.errors import InputError
 from atmost.tables.options import DEFAULT_OPTIONS, ReadOptions
 
@@ -55,6 +55,10 @@ class Cells(NamedTuple):
         return list(positions), np.fromiter(map(positions.__getitem__, items), np.int64, len(items))
 
 
+def compound_values(column: str) -> InputError:
+    return InputError(f"{quote(column)} holds lists or other compound values; give one plain value a row")
+
+
 def row_number(row: int) -> str:
     return f"row {row + 1:,}"
 
@@ -73,21 +77,6 @@ class Context:
 
 
 IN_MEMORY = Context()
-
-
-def quoted(value: object) -> str:
-    """A user's value, short and harmless, for a message."""
-    text = str(value)
-    return f"'{printable(text if len(text) <= 60 else text[:57] + '...')}'"
-
-
-def compound_values(column: str) -> InputError:
-    return InputError(f"{quoted(column)} holds lists or other compound values; give one plain value a row")
-
-
-def to_type(value: object) -> str:
-    """As `quoted`, for advice that may be pasted into a shell."""
-    return "'" + quoted(value)[1:-1].replace("'", "'\\''") + "'"
 
 
 def array_cells(name: str, values: Any) -> Cells:

@@ -7,10 +7,10 @@ from functools import lru_cache
 from numbers import Integral
 from typing import Any
 
+from atmost._options import option
 from atmost._support.notices import notice
-from atmost._support.text import listed
+from atmost._support.text import format_list, quote
 from atmost.errors import InputError
-from atmost.tables.cells import quoted
 from atmost.tables.table import ColumnType
 
 
@@ -31,7 +31,7 @@ def match_name(names: Sequence[str], wanted: str) -> str | None:
     folded = fold(wanted)
     alike = [name for name in names if fold(name) == folded]
     if len(alike) > 1:
-        raise InputError(f"{quoted(wanted)} may mean {' or '.join(map(quoted, alike))}; spell the name exactly")
+        raise InputError(f"{quote(wanted)} may mean {' or '.join(map(quote, alike))}; spell the name exactly")
     return alike[0] if alike else None
 
 
@@ -46,8 +46,8 @@ def match_trained(names: Sequence[str], trained: Sequence[ColumnType], *, by_pos
         return list(names)
     if lacking := [name for name, match in found.items() if match is None]:
         raise InputError(
-            f"the model needs the column{'s' * (len(lacking) > 1)} {listed(map(quoted, lacking), most=100)},"
-            f" but the data has only {listed(map(quoted, names)) or 'no columns'}"
+            f"the model needs the column{'s' * (len(lacking) > 1)} {format_list(map(quote, lacking), most=100)},"
+            f" but the data has only {format_list(map(quote, names)) or 'no columns'}"
         )
     return [found[name] or name for name in wanted]
 
@@ -82,9 +82,9 @@ def usual_column(names: Sequence[str], role: str) -> str | None:
         folded = set(map(fold, tier))
         found = [name for name in names if fold(name) in folded]
         if len(found) > 1:
-            raise InputError(f"the {role} may be {' or '.join(map(quoted, found))}; choose with --{role}")
+            raise InputError(f"the {role} may be {' or '.join(map(quote, found))}; choose with {option(role)}")
         if found and rank:
-            notice(f"taking {quoted(found[0])} as the {role}; --{role} names another column")
+            notice(f"taking {quote(found[0])} as the {role}; {option(role)} names another column")
         if found:
             return found[0]
     return None
@@ -109,24 +109,29 @@ class Names:
     def column(self, given: str, flag: str = "") -> str:
         """The column that the user means by `given`. `flag` is the option that it came from."""
         if (found := match_name(self.names, str(given))) is None:
-            raise InputError(f"{self.name} has no column {quoted(given)}{flag and f' for {flag}'}. {self._offer()}")
+            raise InputError(f"{self.name} has no column {quote(given)}{flag and f' for {flag}'}. {self._offer()}")
         return found
 
     def optional(self, role: str, given: str | None = None) -> str | None:
         """The column that was given for a role, or else the one with a usual name for it, if any."""
-        return usual_column(self.names, role) if given is None else self.column(given, f"--{role}")
+        return usual_column(self.names, role) if given is None else self.column(given, option(role))
 
     def find(self, role: str, given: str | None = None) -> str:
         """As `optional`, but there must be one. "label", "prediction", "score" and "id" have usual names."""
         if (found := self.optional(role, given)) is None:
-            raise InputError(f"{self.name} has no column named {role}; say which it is with --{role}. {self._offer()}")
+            raise InputError(
+                f"{self.name} has no column named {role}; say which it is with {option(role)}. {self._offer()}"
+            )
         return found
 
     def _offer(self) -> str:
         if len(self.names) == 1:
-            return f"Its only column is {quoted(self.names[0])}; if it has more, name the separator with --delimiter"
+            return (
+                f"Its only column is {quote(self.names[0])}; if it has more, name the separator with"
+                f" {option('delimiter')}"
+            )
         unnamed = "" if self.has_header else ", since it has no header row"
-        return f"Its columns are {listed(map(quoted, self.names), 12) or 'none'}{unnamed}"
+        return f"Its columns are {format_list(map(quote, self.names), 12) or 'none'}{unnamed}"
 
 
 def feature_columns(names: Names, features: Any, drop: Any, reserved: Sequence[str | None]) -> list[str]:
@@ -141,12 +146,12 @@ def feature_columns(names: Names, features: Any, drop: Any, reserved: Sequence[s
         parts = (part for text in texts for part in ([text] if text in names.names else text.split(",")))
         return [names.column(part.strip(), flag) for part in parts]
 
-    dropped = [] if drop is None else resolve(drop, "--drop")
+    dropped = [] if drop is None else resolve(drop, option("drop"))
     wanted = [name for name in names.names if name not in reserved]
     if features is not None:
-        wanted = list(dict.fromkeys(resolve(features, "--features")))
+        wanted = list(dict.fromkeys(resolve(features, option("features"))))
     if clashing := [name for name in wanted if name in reserved]:
-        raise InputError(f"--features cannot include {clashing[0]!r}, which is the label or the group")
+        raise InputError(f"{option('features')} cannot include {clashing[0]!r}, which is the label or the group")
     if not (chosen := [name for name in wanted if name not in dropped]):
         raise InputError(f"{names.name} has no feature column left to learn from")
     return chosen

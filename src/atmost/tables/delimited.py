@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import chain, islice, pairwise, takewhile
 from typing import TYPE_CHECKING, Any
 
+from atmost._options import option
 from atmost._support.notices import progress
 from atmost.errors import InputError
 from atmost.tables import limits
@@ -162,7 +163,8 @@ class Dialect:
             fault = "text after a closing quote" if "expected after" in str(error) else "an unclosed quote"
             raise InputError(
                 f"line {line:,} of {self.name} has {fault}. Write a quote inside a quoted value twice, or pass"
-                " --quotes none if quotes are plain characters here, or --quotes backslash if they are escaped so"
+                f" {option('quotes', 'none')} if quotes are plain characters here, or {option('quotes', 'backslash')}"
+                " if they are escaped so"
             ) from None
 
     def _refuse_swallowed_rows(self, fields: list[str], line: int, end: int) -> None:
@@ -175,8 +177,8 @@ class Dialect:
         if not prose and all(is_quantity(row[at].strip()) or not row[at] for row in rows for at in numbers):
             raise InputError(
                 f"lines {line:,}-{end:,} of {self.name}: a quoted value spans these lines and swallows what look like"
-                f" {len(rows) - 1:,} more rows. Remove the stray quotes, or pass --quotes none; --as-is keeps it as"
-                " one value"
+                f" {len(rows) - 1:,} more rows. Remove the stray quotes, or pass {option('quotes', 'none')};"
+                f" {option('as_is', True)} keeps it as one value"
             )
 
 

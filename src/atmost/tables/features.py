@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from atmost._options import option
+from atmost._support.text import quote
 from atmost.errors import InputError
-from atmost.tables.cells import IN_MEMORY, Cells, Context, quoted
+from atmost.tables.cells import IN_MEMORY, Cells, Context
 from atmost.tables.spellings import Spellings, masked_column, note_leading_zeros
 from atmost.tables.table import Column
 
@@ -70,9 +72,9 @@ def finite_numbers(
     has_worst = has_worst or within is not None
     if column.missing is not None and context.options.missing not in ("drop", "error" if has_worst else "drop"):
         raise InputError(
-            f"{context.place(int(column.missing.argmax()))}: {quoted(cells.name)} is missing (empty or NaN)."
-            " Fill it in, or leave such rows out with --missing drop"
-            + (", or give them the worst value in the range with --missing error" if has_worst else "")
+            f"{context.place(int(column.missing.argmax()))}: {quote(cells.name)} is missing (empty or NaN). Fill it"
+            f" in, or leave such rows out with {option('missing', 'drop')}"
+            + (f", or give them the worst value in the range with {option('missing', 'error')}" if has_worst else "")
         )
     if within is not None:
         outside = (column.values < within[0]) | (column.values > within[1])
@@ -81,7 +83,10 @@ def finite_numbers(
 
 
 def outside_range(low: float, high: float) -> str:
-    return f"which is outside the range {low:g} to {high:g}. --range must cover every value that is possible"
+    return (
+        f"which is outside the range {low:g} to {high:g}. {option('value_range')} must cover every value that is"
+        " possible"
+    )
 
 
 def as_preferred(column: Column, kind: str | None) -> Column:
@@ -97,7 +102,7 @@ def as_preferred(column: Column, kind: str | None) -> Column:
 def _refuse_any(bad: NDArray[np.bool_], cells: Cells, context: Context, why: str) -> None:
     if (bad := bad if cells.missing is None else bad & ~cells.missing).any():
         row = int(bad.argmax())
-        raise InputError(f"{context.place(row)}: {quoted(cells.name)} is {cells.values[row]}, {why}")
+        raise InputError(f"{context.place(row)}: {quote(cells.name)} is {cells.values[row]}, {why}")
 
 
 def _from_numbers(cells: Cells, context: Context) -> Column:
@@ -107,7 +112,12 @@ def _from_numbers(cells: Cells, context: Context) -> Column:
             return Spellings(cells, context).column("number")
         return masked_column(cells.name, "integer", values.astype(np.int64, copy=False), missing)
     if not np.isfinite(values).all():
-        _refuse_any(np.isinf(values), cells, context, "which is not finite; replace it, or pass --na inf --na -inf")
+        _refuse_any(
+            np.isinf(values),
+            cells,
+            context,
+            f"which is not finite; replace it, or pass {option('na', ['inf', '-inf'])}",
+        )
         missing = np.isnan(values) if missing is None else missing | np.isnan(values)
     if values.dtype.itemsize > 8:
         with np.errstate(over="ignore"):
@@ -122,6 +132,6 @@ def _from_times(cells: Cells, context: Context) -> Column:
     try:
         moments = np.where(missing, np.zeros(1, cells.values.dtype), cells.values).astype("datetime64[ns]")
     except OverflowError:
-        raise InputError(f"{quoted(cells.name)} has a time {why}") from None
+        raise InputError(f"{quote(cells.name)} has a time {why}") from None
     _refuse_any((moments.astype(cells.values.dtype) != cells.values) & ~missing, cells, context, why)
     return masked_column(cells.name, "time", moments.view(np.int64), missing)

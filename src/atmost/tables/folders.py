@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
+from atmost._support.text import quote
 from atmost.errors import InputError
-from atmost.tables.cells import quoted
 from atmost.tables.streams import Origin, describe
 
 Partition = dict[str, str | None]
@@ -50,7 +50,7 @@ def _parts(folder: Path, partition: Partition, table: str) -> Iterator[tuple[Ori
             yield origin, partition
         else:
             raise InputError(
-                f"{table} is a folder, and {quoted(path.name)} in it is neither a Parquet file nor a partition such as"
+                f"{table} is a folder, and {quote(path.name)} in it is neither a Parquet file nor a partition such as"
                 f" region=north; name the files to read, as in {table}/*"
             )
 

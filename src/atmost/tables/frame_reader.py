@@ -8,9 +8,11 @@ from typing import Any
 
 import narwhals as nw
 
+from atmost._options import option
+from atmost._support.text import quote
 from atmost.errors import InputError
 from atmost.tables import limits
-from atmost.tables.cells import Cells, compound_values, quoted, row_number
+from atmost.tables.cells import Cells, compound_values, row_number
 from atmost.tables.features import outside_range
 from atmost.tables.frames import frame_cells, numbered, wrap_frame
 from atmost.tables.memory import BATCH_ROWS, MANY_ROWS
@@ -75,7 +77,7 @@ class FrameReader(Reader):
         if not self.remote:
             return super().count_grid(columns, value, grid)
         if not numeric or not self._in_engine(columns):
-            raise InputError(f"{quoted(value)} has the type {self._types[value]}; cast it to a number in the frame")
+            raise InputError(f"{quote(value)} has the type {self._types[value]}; cast it to a number in the frame")
         frame, x = numbered(self._frame, [*columns, value]), nw.col("x")
         *keys, last = frame.columns
         frame = frame.select(*keys, x=nw.col(last).cast(nw.Float64))
@@ -88,12 +90,13 @@ class FrameReader(Reader):
         for key, (_, least, most) in tally.items():
             if key[-1] is None and self.options.missing not in ("drop", "error"):
                 raise InputError(
-                    f"{quoted(value)} has missing values (null or NaN). Leave such rows out with --missing drop, or"
-                    " give them the worst value in the range with --missing error"
+                    f"{quote(value)} has missing values (null or NaN). Leave such rows out with"
+                    f" {option('missing', 'drop')}, or give them the worst value in the range with"
+                    f" {option('missing', 'error')}"
                 )
             if key[-1] is not None and not grid.low <= least <= most <= grid.high:
                 worst = least if least < grid.low else most
-                raise InputError(f"{quoted(value)} has the value {worst}, {outside_range(grid.low, grid.high)}")
+                raise InputError(f"{quote(value)} has the value {worst}, {outside_range(grid.low, grid.high)}")
         return tally
 
     def spread(self, column: str, first: int) -> tuple[int, int]:

@@ -6,8 +6,9 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
+from atmost._support.text import quote
 from atmost.errors import InputError
-from atmost.tables.cells import Cells, compound_values, quoted
+from atmost.tables.cells import Cells, compound_values
 from atmost.tables.columns import default_names
 from atmost.tables.sql_columns import SqlColumn
 
@@ -19,7 +20,7 @@ def wrap_frame(native: Any) -> Any:
     except nw.exceptions.DuplicateError:
         names = list(getattr(native, "column_names", native.columns))
         repeated = next(name for name in names if names.count(name) > 1)
-        raise InputError(f"two columns are named {quoted(repeated)}; rename or drop one") from None
+        raise InputError(f"two columns are named {quote(repeated)}; rename or drop one") from None
     except TypeError:
         raise InputError(f"cannot read a {type(native).__name__} as a table") from None
     if isinstance(frame, nw.Series):

@@ -9,9 +9,9 @@ from typing import Any
 import msgspec
 
 from atmost._support.notices import notice
+from atmost._support.text import quote
 from atmost.errors import InputError
 from atmost.tables import limits
-from atmost.tables.cells import quoted
 from atmost.tables.columns import default_names, fold
 from atmost.tables.layout import Record
 from atmost.tables.names import cell_text
@@ -54,7 +54,7 @@ def is_json_lines(lines: Sequence[str]) -> bool:
 def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(members := dict(pairs)) < len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
-        raise InputError(f"has an object with the key {quoted(key)} twice; keep one")
+        raise InputError(f"has an object with the key {quote(key)} twice; keep one")
     return members
 
 
@@ -175,7 +175,7 @@ class JsonReader(RecordReader):
             raise InputError(f"{name} has no data rows")
         limits.check_columns(len(self.names), name)
         if twice := [title for at, title in enumerate(self.names) if self.positions[title] != at]:
-            raise InputError(f"{name}: two keys are named {quoted(twice[0])}, but for spaces; rename one")
+            raise InputError(f"{name}: two keys are named {quote(twice[0])}, but for spaces; rename one")
 
     def records(self) -> Iterator[Record]:
         known, warned = self._keys.keys(), False
@@ -183,6 +183,6 @@ class JsonReader(RecordReader):
             if not warned and not row.keys() <= known:
                 late, warned = min(row.keys() - known), True
                 notice(
-                    f"{self.name}: keys that first appear on line {line:,} or later, like {quoted(late)}, are not read"
+                    f"{self.name}: keys that first appear on line {line:,} or later, like {quote(late)}, are not read"
                 )
             yield line, list(map(row.get, known))

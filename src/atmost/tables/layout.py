@@ -8,12 +8,12 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import Any
 
+from atmost._options import option
 from atmost._support.notices import note, notice
-from atmost._support.text import counted, listed
+from atmost._support.text import format_count, format_list, quote
 from atmost.errors import InputError
 from atmost.tables import limits
 from atmost.tables.blanks import FEW_AT_END, BlankRows
-from atmost.tables.cells import quoted
 from atmost.tables.columns import ROLE_OF, ROW_INDEX, fold
 from atmost.tables.dates import read_moment
 from atmost.tables.names import PLACEHOLDERS, cell_text, class_key
@@ -59,7 +59,7 @@ def find_layout(records: Iterable[Record], name: str, options: ReadOptions, want
     texts = ((line, [cell_text(field) for field in fields]) for line, fields in records)
     rows = [(line, fields) for line, fields in texts if any(fields)]
     if not rows:
-        raise InputError(f"{name} is empty" + (f" after --skip {options.skip}" if options.skip else ""))
+        raise InputError(f"{name} is empty" + (f" after {option('skip', options.skip)}" if options.skip else ""))
     roles = ROLE_OF | {fold(word): word for word in wanted}
     at = 0 if options.skip is not None or options.header is False else _first_table_row(rows, roles)
     (start, first), below = rows[at], [fields for _, fields in rows[at + 1 :]]
@@ -70,17 +70,20 @@ def find_layout(records: Iterable[Record], name: str, options: ReadOptions, want
     named = options.header if options.header is not None else bool(rule) or _is_header(rows[at], below, roles, name)
     if at and not named:
         raise InputError(
-            f"line {rows[0][0]} of {name} has fewer fields than the rows below, and no header follows it."
-            f" If it is a title, pass --skip {start - 1}; if it is data, pass --no-header"
+            f"line {rows[0][0]} of {name} has fewer fields than the rows below, and no header follows it. If it is a"
+            f" title, pass {option('skip', start - 1)}; if it is data, pass {option('header', False)}"
         )
     if at:
         notice(f"{name}: the header is on line {start}, and what is above it is skipped")
     if not named and options.header is None:
-        notice(f"{name} has no header row, so its columns are named x0, x1 and so on; --header says otherwise")
+        notice(
+            f"{name} has no header row, so its columns are named x0, x1 and so on; {option('header', True)} says"
+            " otherwise"
+        )
     sample = below if named else [first, *below]
     if named and sample and _is_second_header(sample[0], sample[1:]):
         note(
-            f"The first row ({listed(map(quoted, filter(None, sample[0])), 4)}) looks like a second header, such as"
+            f"The first row ({format_list(map(quote, filter(None, sample[0])), 4)}) looks like a second header, such as"
             " units or types, but it is read as data. If it is a header, delete it"
         )
     positions = _positions(first, named, sample, name)
@@ -120,8 +123,9 @@ def _positions(first: list[str], named: bool, sample: list[list[str]], name: str
             notice(f"{name}: the first column has no name, so it is taken for a row index and left out")
         elif positions.setdefault(title or f"x{at}", at) != at:
             raise InputError(
-                f"{name}: two columns are named {quoted(title or f'x{at}')} (columns {positions[title or f'x{at}'] + 1}"
-                f" and {at + 1}). Rename one, or pass --no-header --skip 1 and call them x0, x1 and so on"
+                f"{name}: two columns are named {quote(title or f'x{at}')} (columns"
+                f" {positions[title or f'x{at}'] + 1} and {at + 1}). Rename one, or pass {option('header', False)}"
+                f" {option('skip', 1)} and call them x0, x1 and so on"
             )
     return positions
 
@@ -210,8 +214,8 @@ def _is_header(row: Row, below: list[list[str]], roles: dict[str, str], name: st
         return True
     if unlike or numbered or strange:
         raise InputError(
-            f"line {line} of {name} may hold column names or data: {quoted(', '.join(fields))}."
-            " Pass --header or --no-header"
+            f"line {line} of {name} may hold column names or data: {quote(', '.join(fields))}. Pass"
+            f" {option('header', True)} or {option('header', False)}"
         )
     return False
 
@@ -295,14 +299,14 @@ def repeats_header(texts: Sequence[str], header: Sequence[str]) -> bool:
 def _ragged(line: int, texts: list[str], layout: Layout, width: int, name: str) -> InputError:
     model = "the header" if layout.header and width == layout.width else "the first row"
     if len(texts) > width:
-        advice = "Put quotes around a value that holds the separator, or name the separator with --delimiter"
+        advice = f"Put quotes around a value that holds the separator, or name the separator with {option('delimiter')}"
         if layout.header and all(len(fields) == width + 1 for fields in layout.sample):
             advice += ". If the first column holds row names, give it a name in the header"
     else:
-        advice = "Complete the row. If it is a note at the end, leave it out with --skip-footer 1"
+        advice = f"Complete the row. If it is a note at the end, leave it out with {option('skip_footer', 1)}"
     return InputError(
         f"line {line:,} of {name} has too {'many' if len(texts) > width else 'few'} fields:"
-        f" {counted(len(texts), 'field')} where {model} has {width:,} ({quoted(','.join(texts))}). {advice}"
+        f" {format_count(len(texts), 'field')} where {model} has {width:,} ({quote(','.join(texts))}). {advice}"
     )
 
 
@@ -321,8 +325,8 @@ def refuse_totals(fields: Sequence[Any], layout: Layout, place: str) -> None:
         is_total = not texts[0] and all(row[0] for row in earlier) and _exceeds(texts, earlier)
     if is_total:
         raise InputError(
-            f"{place}, the last row, looks like a row of totals: {quoted(','.join(texts))}."
-            " Leave it out with --skip-footer 1, or keep it with --skip-footer 0"
+            f"{place}, the last row, looks like a row of totals: {quote(','.join(texts))}. Leave it out with"
+            f" {option('skip_footer', 1)}, or keep it with {option('skip_footer', 0)}"
         )
 
 

@@ -11,7 +11,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from atmost._support.text import listed, printable
+from atmost._options import option
+from atmost._support.text import format_list, printable
 from atmost.errors import InputError
 from atmost.tables.table import Label
 
@@ -129,5 +130,9 @@ def positive_class(classes: Sequence[Label], positive: object = None) -> Label:
         like = type(classes[0]) if len(classes) else int
         return like(int(wanted))
     if positive is None:
-        raise InputError(f"say which class is the positive one with --positive; the classes are {listed(classes)}")
-    raise InputError(f"the positive class '{printable(positive)}' does not occur; the classes are {listed(classes)}")
+        raise InputError(
+            f"say which class is the positive one with {option('positive')}; the classes are {format_list(classes)}"
+        )
+    raise InputError(
+        f"the positive class '{printable(positive)}' does not occur; the classes are {format_list(classes)}"
+    )

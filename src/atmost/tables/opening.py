@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from atmost._options import option
 from atmost._support.files import PathLike
 from atmost.errors import InputError
 from atmost.tables.arrays import records_to_columns
@@ -19,7 +20,6 @@ from atmost.tables.layout import data_width
 from atmost.tables.memory import MemoryReader
 from atmost.tables.options import DEFAULT_OPTIONS, ReadOptions, by_first_release
 from atmost.tables.reader import Reader
-from atmost.tables.source import Source
 from atmost.tables.streams import Origin
 
 # Below this much text, importing DuckDB takes longer than it saves.
@@ -34,7 +34,7 @@ def paths_in(data: object) -> list[PathLike]:
     return items if all(isinstance(item, str | os.PathLike) for item in items) else []
 
 
-def open_source(data: Any, options: ReadOptions | None = None, *, wanted: Sequence[str | None] = ()) -> Source:
+def open_readers(data: Any, options: ReadOptions | None = None, *, wanted: Sequence[str | None] = ()) -> list[Reader]:
     """A table from a path ("-" is standard input), a list of paths, a frame, a dict of columns or a 2-D array.
 
     `wanted` holds any column names that the user gave. They help to find the header below a title.
@@ -42,14 +42,12 @@ def open_source(data: Any, options: ReadOptions | None = None, *, wanted: Sequen
     options = options or DEFAULT_OPTIONS
     if not isinstance(options, ReadOptions):
         raise InputError(f"the reading options must be a ReadOptions, not {type(options).__name__}")
-    if isinstance(data, Source):
-        return data
     if paths := paths_in(data):
-        return Source(_path_readers(paths, options, list(filter(None, wanted))))
+        return _path_readers(paths, options, list(filter(None, wanted)))
     if is_frame_like(data):
         from atmost.tables.frame_reader import FrameReader
 
-        return Source([FrameReader(data, options)])
+        return [FrameReader(data, options)]
     if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
         data = records_to_columns(data)
     if not isinstance(data, Mapping):
@@ -58,7 +56,7 @@ def open_source(data: Any, options: ReadOptions | None = None, *, wanted: Sequen
             raise InputError("give a file, a frame, a dict of columns or an array of rows")
         columns = [array[name] for name in array.dtype.names] if array.dtype.names else list(array.T)
         data = dict(zip(array.dtype.names or default_names(len(columns)), columns, strict=True))
-    return Source([MemoryReader(data, options)])
+    return [MemoryReader(data, options)]
 
 
 def _path_readers(paths: Sequence[PathLike], options: ReadOptions, wanted: Sequence[str]) -> list[Reader]:
@@ -94,7 +92,7 @@ def _file_reader(origin: Origin, options: ReadOptions, wanted: Sequence[str], pa
 
         return SheetReader(origin, options, wanted)
     if options.sheet is not None:
-        raise InputError(f"--sheet is for xlsx workbooks, and {origin.name} is not one")
+        raise InputError(f"{option('sheet')} is for xlsx workbooks, and {origin.name} is not one")
     if is_parquet(origin):
         from atmost.tables.parquet import ParquetReader
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from atmost._support.text import listed
+from atmost._options import option
+from atmost._support.text import format_list
 from atmost.errors import InputError
 
 _CHOICES = {
@@ -70,17 +71,21 @@ class ReadOptions:
                 raise InputError(f"{name} is {what}, not {getattr(self, name)!r}")
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
-                raise InputError(f"--{name} is one of {listed(map(repr, choices[1:]))}, not {getattr(self, name)!r}")
+                raise InputError(
+                    f"{option(name)} is one of {format_list(map(repr, choices[1:]))}, not {getattr(self, name)!r}"
+                )
         for column, kind in self.type.items():
             if kind not in _TYPES:
                 raise InputError(f"the type of {column!r} is one of number, time, category and code, not {kind!r}")
-        for name, count in (("skip", self.skip or 0), ("skip-footer", self.skip_footer or 0)):
+        for name, count in (("skip", self.skip or 0), ("skip_footer", self.skip_footer or 0)):
             if not isinstance(count, int) or not 0 <= count <= 10_000:
-                raise InputError(f"--{name} is a whole number from 0 to 10,000, not {count!r}")
+                raise InputError(f"{option(name)} is a whole number from 0 to 10,000, not {count!r}")
         if self.delimiter is not None:
             delimiter = _DELIMITER_NAMES.get(self.delimiter.lower(), self.delimiter)
             if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
-                raise InputError(f"--delimiter is one ASCII character, or tab or space, not {self.delimiter!r}")
+                raise InputError(
+                    f"{option('delimiter')} is one ASCII character, or tab or space, not {self.delimiter!r}"
+                )
             object.__setattr__(self, "delimiter", delimiter)
         if self.encoding is not None:
             try:

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from atmost._support.notices import note
-from atmost._support.text import counted
-from atmost.tables.cells import quoted
+from atmost._support.text import format_count, quote
 from atmost.tables.columns import looks_like_id
 
 
@@ -16,7 +15,7 @@ def note_unpaired(columns: Mapping[str, Any]) -> None:
         first_name, first = indexed[0]
         if len(index) == len(first) and not index.equals(first):
             note(
-                f"The pandas indexes of {quoted(first_name)} and {quoted(name)} differ, and their rows were paired by"
+                f"The pandas indexes of {quote(first_name)} and {quote(name)} differ, and their rows were paired by"
                 " position. If the same index marks the same row, the result is void: align them first, with .loc"
             )
             return
@@ -30,7 +29,7 @@ def note_repeated_index(columns: Mapping[str, Any]) -> None:
     is_id = looks_like_id(str(index.name)) and index.nunique() > 1
     if is_id or all(_holds_copies(each) for each in indexed if each.index.equals(index)):
         note(
-            f"The pandas index repeats in {counted(int(index.duplicated().sum()), 'row')}"
+            f"The pandas index repeats in {format_count(int(index.duplicated().sum()), 'row')}"
             f"{'' if is_id else ', each a copy of an earlier one'}. Rows that share it may not be independent, and the"
             " result assumes that they are; if so, pass the index as group="
         )

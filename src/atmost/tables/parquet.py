@@ -7,10 +7,11 @@ from contextlib import contextmanager
 import duckdb
 import numpy as np
 
+from atmost._support.text import quote
 from atmost.errors import InputError
 from atmost.tables import engine, limits
 from atmost.tables.arrow_schema import ArrowType, arrow_types
-from atmost.tables.cells import Cells, quoted
+from atmost.tables.cells import Cells
 from atmost.tables.columns import ROW_INDEX
 from atmost.tables.folders import Partition
 from atmost.tables.names import cell_text
@@ -38,7 +39,7 @@ class ParquetReader(Reader):
         self._columns: dict[str, SqlColumn] = {}
         for at, (name, kind, arrow) in enumerate(zip(names, kinds, types, strict=False)):
             if name in self._columns:
-                raise InputError(f"{self.name}: two columns are named {quoted(name)}; rename one")
+                raise InputError(f"{self.name}: two columns are named {quote(name)}; rename one")
             column = SqlColumn(
                 name, f"c{at}", kind, arrow.duration_unit if kind == "BIGINT" else None, arrow.categorical
             )

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.text import listed
+from atmost._support.text import format_list, quote
 from atmost.errors import InputError
 from atmost.tables import limits
-from atmost.tables.cells import Cells, Context, quoted
+from atmost.tables.cells import Cells, Context
 from atmost.tables.features import finite_numbers
 from atmost.tables.layout import Record
 from atmost.tables.names import cell_text
@@ -205,6 +205,6 @@ def add_to_grid(tally: GridTally, key: tuple[Any, ...], rows: int, least: float,
 def check_combinations(count: int, columns: Sequence[str]) -> None:
     if count > limits.MAX_COMBINATIONS:
         raise InputError(
-            f"{listed(map(quoted, columns))} take more than {limits.MAX_COMBINATIONS:,} distinct values together,"
+            f"{format_list(map(quote, columns))} take more than {limits.MAX_COMBINATIONS:,} distinct values together,"
             " which is the limit. Is one of them an id or a score?"
         )

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from atmost._options import option
 from atmost._support.notices import note, notice
-from atmost._support.text import counted, listed
+from atmost._support.text import format_count, format_list, quote
 from atmost.errors import InputError
-from atmost.tables.cells import IN_MEMORY, Cells, Context, quoted, to_type
+from atmost.tables.cells import IN_MEMORY, Cells, Context
 from atmost.tables.dates import ORDERS, read_moment
 from atmost.tables.names import (
     MISSING_WORDS,
@@ -46,8 +47,8 @@ def masked_column(name: str, kind: Any, values: NDArray[Any], missing: NDArray[n
 def note_leading_zeros(column: str, spaced_texts: str) -> None:
     if padded := _LEADING_ZERO.search(f" {spaced_texts}"):
         note(
-            f"{quoted(column)} has leading zeros, as in {quoted(padded[1])}, but was read as numbers, which a rule"
-            f" compares by size. If they are codes, pass --type {to_type(column + '=category')}"
+            f"{quote(column)} has leading zeros, as in {quote(padded[1])}, but was read as numbers, which a rule"
+            f" compares by size. If they are codes, pass {option('type', {column: 'category'})}"
         )
 
 
@@ -83,13 +84,13 @@ class Spellings:
         if quantities >= 3 or (len(with_digits) >= _MANY_WORDS and 2 * len(with_digits) > len(texts)):
             words = (text for text in with_digits + sorted(texts) if not read_numeral(text) and not read_moment(text))
             notice(
-                f"{quoted(self.name)} is read as categories, with no order, because values such as"
-                f" {quoted(next(words, ''))} are neither numbers nor dates"
+                f"{quote(self.name)} is read as categories, with no order, because values such as"
+                f" {quote(next(words, ''))} are neither numbers nor dates"
             )
         seen: dict[str, str] = {}
         for name in sorted(set(map(category_name, texts))):
             if (other := seen.setdefault(loose_name(name), name)) != name:
-                note(f"{quoted(self.name)} has both {quoted(other)} and {quoted(name)}, which count as two categories")
+                note(f"{quote(self.name)} has both {quote(other)} and {quote(name)}, which count as two categories")
                 break
 
     def categories(self, *, keeps_na: bool = False) -> Column:
@@ -105,8 +106,8 @@ class Spellings:
         ):
             rows = int(np.isin(self.codes, [at for at, text in enumerate(self.texts) if text == "NA"]).sum())
             note(
-                f"{quoted(self.name)} is 'NA' in {counted(rows, 'row')}, which was read as missing. If it is a code"
-                f" like {quoted(categories[0])}, keep it by learning with --type {to_type(self.name + '=code')}"
+                f"{quote(self.name)} is 'NA' in {format_count(rows, 'row')}, which was read as missing. If it is a code"
+                f" like {quote(categories[0])}, keep it by learning with {option('type', {self.name: 'code'})}"
             )
         positions = {name: position for position, name in enumerate(categories)}
         column = self._spread("category", {i: positions[name] for i, name in enumerate(names) if name is not None})
@@ -139,17 +140,17 @@ class Spellings:
     def _refuse_strays(self, read: dict[int, Any], what: str, kind: str | None) -> None:
         if strays := [index for index in self.present if index not in read]:
             place, text = self._first(strays)
-            found = f"the spreadsheet error {text}" if text in SPREADSHEET_ERRORS else quoted(text)
-            as_missing = "put None there" if self.context is IN_MEMORY else f"pass --na {to_type(text)}"
+            found = f"the spreadsheet error {text}" if text in SPREADSHEET_ERRORS else quote(text)
+            as_missing = "put None there" if self.context is IN_MEMORY else f"pass {option('na', [text])}"
             raise InputError(
-                f"{place}: {quoted(self.name)} {'must hold' if kind else 'holds'} {what}, but here it has {found}."
+                f"{place}: {quote(self.name)} {'must hold' if kind else 'holds'} {what}, but here it has {found}."
                 f" Correct it, or {as_missing} if it means 'missing'" + ("" if kind else f". {self._as_categories()}")
             )
 
     def _as_categories(self) -> str:
         if self.context is IN_MEMORY:
             return "If the column holds categories, give it a categorical dtype in a frame"
-        return f"If the column holds categories, pass --type {to_type(self.name + '=category')}"
+        return f"If the column holds categories, pass {option('type', {self.name: 'category'})}"
 
     def _numbers(self, numerals: dict[int, Numeral]) -> Column:
         self._check_units(numerals)
@@ -158,8 +159,8 @@ class Spellings:
         if unread := [index for index in numerals if index not in numbers]:
             place, text = self._first(unread)
             raise InputError(
-                f"{place}: {quoted(self.name)} has {quoted(text)}, but its decimal mark is '{mark}'."
-                " Write all its numbers in one style; --decimal names the mark"
+                f"{place}: {quote(self.name)} has {quote(text)}, but its decimal mark is '{mark}'. Write all its"
+                f" numbers in one style; {option('decimal')} names the mark"
             )
         if not has_first_release_values(self.context.options):
             # With an exponent it spells a float, which is not quite the integer that its digits make.
@@ -171,7 +172,7 @@ class Spellings:
         if inexact := [index for index in numbers if not self._holds(reals[index], numbers[index], index)]:
             place, text = self._first(inexact)
             raise InputError(
-                f"{place}: {quoted(self.name)} has {quoted(text)}, and neither float64 nor int64 holds the whole column"
+                f"{place}: {quote(self.name)} has {quote(text)}, and neither float64 nor int64 holds the whole column"
                 f" exactly. Drop or rescale it. {self._as_categories()}"
             )
         return self._spread("real", reals)
@@ -189,8 +190,8 @@ class Spellings:
         if len(units) > 1 or bare:
             place, text = self._first(bare or [index for index, n in numerals.items() if n.unit == max(units)])
             raise InputError(
-                f"{place}: {quoted(self.name)} has {quoted(text)}, but other values in it are in"
-                f" {listed(sorted(units if bare else units - {max(units)}))}. Write them all in one unit"
+                f"{place}: {quote(self.name)} has {quote(text)}, but other values in it are in"
+                f" {format_list(sorted(units if bare else units - {max(units)}))}. Write them all in one unit"
             )
 
     def _decimal_mark(self, numerals: dict[int, Numeral]) -> str:
@@ -208,8 +209,8 @@ class Spellings:
             return "."
         place, text = self._first(unsure)
         raise InputError(
-            f"{place}: {quoted(self.name)} has {quoted(text)}, where the mark may separate thousands or decimals."
-            " Name the decimal mark with --decimal . or --decimal ,"
+            f"{place}: {quote(self.name)} has {quote(text)}, where the mark may separate thousands or decimals. Name"
+            f" the decimal mark with {option('decimal', '.')} or {option('decimal', ',')}"
         )
 
     def _times(self, moments: dict[int, dict[str, int]]) -> Column:
@@ -218,21 +219,21 @@ class Spellings:
         if not orders:
             place, text = self._first([index for index, moment in moments.items() if allowed[0] not in moment])
             raise InputError(
-                f"{place}: {quoted(self.name)} has {quoted(text)}, which is no date in the order {allowed[0]}."
-                " Write all its dates in one order, and name it with --dates dmy, mdy or ymd"
+                f"{place}: {quote(self.name)} has {quote(text)}, which is no date in the order {allowed[0]}. Write"
+                f" all its dates in one order, and name it with {option('dates', 'dmy')}, mdy or ymd"
             )
         if unsure := [index for index, moment in moments.items() if len({moment[order] for order in orders}) > 1]:
             place, text = self._first(unsure)
             raise InputError(
-                f"{place}: {quoted(self.name)} has the date {quoted(text)}, whose order of day, month and year is"
-                f" unclear. Pass {' or '.join(f'--dates {order}' for order in orders)}"
+                f"{place}: {quote(self.name)} has the date {quote(text)}, whose order of day, month and year is"
+                f" unclear. Pass {' or '.join(option('dates', order) for order in orders)}"
             )
         values = {index: moment[orders[0]] for index, moment in moments.items()}
         if outside := [index for index, value in values.items() if abs(value) >= 2**63]:
             place, text = self._first(outside)
             raise InputError(
-                f"{place}: {quoted(self.name)} has {quoted(text)}, but dates run from 1678 to 2261."
-                f" Pass --na {to_type(text)} if it means 'missing'"
+                f"{place}: {quote(self.name)} has {quote(text)}, but dates run from 1678 to 2261."
+                f" Pass {option('na', [text])} if it means 'missing'"
             )
         return self._spread("time", values)
 

@@ -16,6 +16,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from atmost._options import option
 from atmost._support.files import PathLike
 from atmost._support.notices import notice
 from atmost._support.text import printable
@@ -216,7 +217,9 @@ def _transcoded(chunks: Iterator[bytes], name: str, encoding: str | None) -> Ite
         yield decoder.decode(b"", final=True).encode()
     except UnicodeError as error:
         line += first[: getattr(error, "start", 0)].count(b"\n")
-        raise InputError(f"line {line:,} of {name} is not {encoding} text; name its encoding with --encoding") from None
+        raise InputError(
+            f"line {line:,} of {name} is not {encoding} text; name its encoding with {option('encoding')}"
+        ) from None
 
 
 def _whole_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -250,7 +253,8 @@ def text_blocks(file: IO[bytes], name: str, encoding: str | None, size: int = 0)
         if (zero := block.find(0)) >= 0:
             raise InputError(
                 f"line {line + block.count(10, 0, zero):,} of {name} has a zero byte, so it is not a text table."
-                " atmost reads CSV, JSON, ARFF, Parquet and xlsx; if it is text, name its encoding with --encoding"
+                " atmost reads CSV, JSON, ARFF, Parquet and xlsx; if it is text, name its encoding with"
+                f" {option('encoding')}"
             )
         if not block.endswith(b"\n"):
             raise too_long(line, name)
@@ -281,11 +285,14 @@ def _as_utf8(block: bytes, chosen: str | None, name: str, line: int) -> tuple[by
             if chosen or any(not row.isascii() and _is_utf8(row) for row in block.split(b"\n")):
                 raise
             text, chosen = block.decode("cp1252"), "cp1252"
-            notice(f"{name} is not UTF-8, so it is read as Windows-1252 (cp1252); --encoding names another encoding")
+            notice(
+                f"{name} is not UTF-8, so it is read as Windows-1252 (cp1252); {option('encoding')} names another"
+                " encoding"
+            )
     except UnicodeDecodeError as error:
         raise InputError(
-            f"line {line + block.count(10, 0, error.start):,} of {name} is neither in UTF-8 nor in the encoding of"
-            " the lines around it. Save the file as UTF-8, or name its encoding with --encoding"
+            f"line {line + block.count(10, 0, error.start):,} of {name} is neither in UTF-8 nor in the encoding of the"
+            f" lines around it. Save the file as UTF-8, or name its encoding with {option('encoding')}"
         ) from None
     return (text.encode(), chosen) if chosen == "cp1252" else (block, "utf-8")
 

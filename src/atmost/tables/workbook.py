@@ -11,11 +11,11 @@ from typing import Any
 
 from openpyxl.cell.read_only import EMPTY_CELL
 
+from atmost._options import option
 from atmost._support.notices import note, notice
-from atmost._support.text import listed
+from atmost._support.text import format_list, quote
 from atmost.errors import InputError
 from atmost.tables import limits
-from atmost.tables.cells import quoted
 from atmost.tables.columns import ROLE_OF, fold, match_name
 from atmost.tables.layout import Record, data_rows, find_layout, first_data_line
 from atmost.tables.names import cell_text
@@ -52,7 +52,7 @@ class SheetReader(RecordReader):
         except InputError:
             raise
         except Exception as error:  # A damaged workbook makes openpyxl raise errors of every type.
-            raise InputError(f"{self.name} is a damaged xlsx workbook ({quoted(error)}); save it again") from None
+            raise InputError(f"{self.name} is a damaged xlsx workbook ({quote(error)}); save it again") from None
         self._filled = [record for record in self._rows if record[1]]
         self._layout = find_layout(self._filled[:_SAMPLE_ROWS], self.name, options, wanted)
         self.positions, self.has_header = self._layout.all_positions, self._layout.header is not None
@@ -67,7 +67,7 @@ class SheetReader(RecordReader):
         names = [name for name in self.names if any(left <= self.positions[name] + 1 <= right for left, right in spans)]
         if names:
             note(
-                f"There are merged cells in {listed(map(quoted, names))}. Only the first cell of each range has the"
+                f"There are merged cells in {format_list(map(quote, names))}. Only the first cell of each range has the"
                 " value, and the others are read as missing. Unmerge them, and fill in every row"
             )
 
@@ -79,7 +79,7 @@ class SheetReader(RecordReader):
         if wanted is not None:
             numbered = {str(number): title for number, title in enumerate(titles, 1)}
             if (title := match_name(titles, str(wanted)) or numbered.get(str(wanted))) is None:
-                raise InputError(f"{self.name} has no sheet {quoted(wanted)}; it has {listed(map(quoted, titles))}")
+                raise InputError(f"{self.name} has no sheet {quote(wanted)}; it has {format_list(map(quote, titles))}")
             return sheets[titles.index(title)]
         tops = {
             sheet: {fold(cell_text(value)) for value in chain.from_iterable(islice(sheet.values, 60))} - {""}
@@ -91,9 +91,11 @@ class SheetReader(RecordReader):
         if not filled:
             raise InputError(f"{self.name} is empty")
         if len(filled) > 1 and len(likely) != 1:
-            raise InputError(f"{self.name} has the sheets {listed(map(quoted, titles))}; choose one with --sheet")
+            raise InputError(
+                f"{self.name} has the sheets {format_list(map(quote, titles))}; choose one with {option('sheet')}"
+            )
         if len(filled) > 1:
-            notice(f"{self.name}: reading the sheet {quoted(likely[0].title)}; --sheet names another")
+            notice(f"{self.name}: reading the sheet {quote(likely[0].title)}; {option('sheet')} names another")
         return (likely or filled)[0]
 
     def _load(self, sheet: Any) -> list[Record]:
@@ -144,7 +146,7 @@ class SheetReader(RecordReader):
         for line, fields in self.records():
             if unknown := [name for name in columns if type(fields[self.positions[name]]) is _Formula]:
                 raise InputError(
-                    f"row {line:,} of {self.name}: {quoted(unknown[0])} is a formula that was never computed."
+                    f"row {line:,} of {self.name}: {quote(unknown[0])} is a formula that was never computed."
                     " Open the workbook in a spreadsheet program, and save it again"
                 )
         return super().field_batches(columns)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from atmost._options import option
 from atmost._support.numbers import exact
 from atmost._support.text import printable
 from atmost.certificate import Requirement
@@ -18,14 +19,16 @@ def read_range(ends: Any) -> Range:
         raise InputError(f"the range is a pair such as (0, 1), not {ends!r}")
     low, high = (exact(end, "each end of the range") for end in pair)
     if max(abs(low), abs(high)) > LARGEST_VALUE:
-        raise InputError(f"each end of --range must be within {LARGEST_VALUE:g} of zero")
+        raise InputError(f"each end of {option('value_range')} must be within {LARGEST_VALUE:g} of zero")
     check_range(float(low), float(high))
     return float(low), float(high)
 
 
 def check_range(low: float, high: float) -> None:
     if not (max(abs(low), abs(high)) <= LARGEST_VALUE and high - low >= 1 / LARGEST_VALUE):
-        raise InputError(f"--range takes the least possible value and then a greater one, not {low:g} and {high:g}")
+        raise InputError(
+            f"{option('value_range')} takes the least possible value and then a greater one, not {low:g} and {high:g}"
+        )
 
 
 def check_limit(requirement: Requirement, low: float, high: float) -> None:

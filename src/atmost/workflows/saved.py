@@ -37,7 +37,7 @@ def open_saved(path: PathLike) -> tuple[Document, Any]:
     try:
         return document, from_document(document)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{path}: {error.template}") from None
 
 
 def from_document(document: Document) -> Any:

@@ -7,20 +7,22 @@ from functools import partial
 from typing import Any
 
 from atmost import bounds
+from atmost._options import option
 from atmost._support.documents import Document, Saveable
 from atmost._support.notices import notice, progress
-from atmost._support.numbers import to_float, whole
+from atmost._support.numbers import float_down, float_up, whole
 from atmost._support.shuffle import Seed, permutation
-from atmost._support.text import listed
-from atmost.capacity._growth import Growth, count_labelings, growth_function
-from atmost.capacity._points import Points
-from atmost.capacity._rademacher import MOST_DRAWS, Rademacher, measure_rademacher
-from atmost.capacity._vc import VCDimension, vc_dimension
+from atmost._support.text import format_list
+from atmost.capacity.complexity import MOST_DRAWS, Rademacher, measure_rademacher
+from atmost.capacity.patterns import Growth, count_labelings, growth_function
+from atmost.capacity.points import Points
+from atmost.capacity.shattering import VCDimension, vc_dimension
 from atmost.classes.base import Budget, BuiltinClass, Fit
 from atmost.classes.facts import log_growth_bound, stated_log_size
 from atmost.classes.registry import class_to_document
 from atmost.errors import InputError, SearchCutShortError
-from atmost.tables import Columns, Labels, ReadOptions, Table, open_source
+from atmost.observations.source import Columns, open_source
+from atmost.tables import Labels, ReadOptions, Table
 from atmost.tables.columns import feature_columns
 
 
@@ -65,7 +67,7 @@ class Survey(Saveable):
             "format": "atmost.capacity/1",
             "class": class_to_document(self.hypothesis_class),
             "n_features": self.vc_dimension.n_features,
-            "confidence": to_float(1 - self.delta, "down"),
+            "confidence": float_down(1 - self.delta),
             "delta": str(self.delta),
             "vc_dimension": self.vc_dimension._document(),
             "growth_function": self.growth_function and self.growth_function._document(),
@@ -98,7 +100,7 @@ def read_table(
     source = open_source(data, reading, wanted=[label])
     label = source.optional("label", label)
     if label is None:
-        notice(f"{source.name} has no column named label; if another holds labels, name it with --label")
+        notice(f"{source.name} has no column named label; if another holds labels, name it with {option('label')}")
     chosen = feature_columns(source, features, drop, [label])
     if label is not None and label not in feature_columns(source, None, drop, []):
         label = None
@@ -121,8 +123,9 @@ def survey_table(
     points, draws = whole(points, "points", least=1), whole(draws, "draws", least=1, most=MOST_DRAWS)
     if labels is not None and len(labels.classes) > 2:
         raise InputError(
-            f"capacity is measured for two labels, but there are {len(labels.classes):,}: {listed(labels.classes)}."
-            " Merge them with --map, or --drop the label column to measure the class alone"
+            f"capacity is measured for two labels, but there are {len(labels.classes):,}:"
+            f" {format_list(labels.classes)}. Merge them with {option('map')}, or {option('drop')} the label column to"
+            " measure the class alone"
         )
     everything, n, n_features = Points.of(hypothesis_class, table), len(table), len(table.columns)
     if labels is not None:
@@ -162,7 +165,7 @@ def _from_stated_facts(
 ) -> tuple[Comparison, ...]:
     radius = bounds.vc_uniform_radius(n, delta, log_growth=log_growth, sides=1)
     uppers = {
-        "uniform-convergence": min(1.0, to_float(Fraction(errors, n) + Fraction(radius), "up")),
+        "uniform-convergence": min(1.0, float_up(Fraction(errors, n) + Fraction(radius))),
         "hypergeometric": bounds.hypergeometric_upper(errors, n, delta, log_growth=log_growth),
     }
     if log_size is not None:

@@ -6,9 +6,10 @@ from importlib import import_module
 from operator import attrgetter
 from typing import Any
 
+from atmost._options import as_flag, option, spell
 from atmost._support.documents import Document, Saveable, format_name, to_document
 from atmost._support.files import PathLike
-from atmost._support.text import counted
+from atmost._support.text import format_count
 from atmost.certificate import Certificate, Claim, Outcome
 from atmost.certificate.certificate import refuse_mismatches
 from atmost.errors import InputError, SearchCutShortError, VerificationError
@@ -59,9 +60,12 @@ def verify(path: PathLike, recheck: Recheck) -> Verification:
     document, saved = open_saved(path)
     is_model = format_name(document) == "atmost.model"
     if not is_model and (recheck.search or recheck.test):
-        raise InputError(f"--search and --test are for models, and {path} is not one")
+        raise InputError(f"{option('search')} and {option('test')} are for models, and {path} is not one")
     if not recheck.data and (recheck.search or recheck.test):
-        raise InputError("--search and --test need the rows that the model was learned from: add --data FILE")
+        raise InputError(
+            f"{option('search')} and {option('test')} need the rows that the model was learned from: add"
+            f" {option('data', 'FILE')}"
+        )
     certificate, floor = getattr(saved, "certificate", saved), getattr(saved, "floor", None)
     result = Verification(notes=certificate.notes)
     try:
@@ -71,9 +75,9 @@ def verify(path: PathLike, recheck: Recheck) -> Verification:
         for passed in steps if recheck.data else ():
             result.checked.append(passed)
     except VerificationError as error:
-        result.mismatches = str(error).split("\n")
+        result.mismatches = spell(error.template, as_flag).split("\n")
     except SearchCutShortError as error:
-        result.unfinished = str(error)
+        result.unfinished = spell(error.template, as_flag)
     if not recheck.data:
         result.trusted.append("The counts are those of the data. --data FILE counts them again.")
     if floor is not None and (result.unfinished or not recheck.search):
@@ -88,7 +92,7 @@ def verify(path: PathLike, recheck: Recheck) -> Verification:
 
 
 def _recomputed(certificate: Certificate, floor: Certificate | None) -> str:
-    claims = counted(len(certificate.claims) + (len(floor.claims) if floor else 0), "claim")
+    claims = format_count(len(certificate.claims) + (len(floor.claims) if floor else 0), "claim")
     verdict = f", and so does the verdict, which is {certificate.verdict}" if certificate.verdict else ""
     return f"Every bound, confidence and share of delta in {claims} follows from the recorded counts{verdict}."
 
@@ -122,4 +126,4 @@ def _refuse_other_counts(kind: str, recorded: Sequence[Claim | Outcome], recount
         if facts(old) != facts(new):
             raise VerificationError(f"{kind} {number} is recorded as: {old}\nbut the data gives: {new}")
     if len(recorded) != len(recounted):
-        raise VerificationError(f"{counted(len(recorded), kind)} recorded, but the data gives {len(recounted)}")
+        raise VerificationError(f"{format_count(len(recorded), kind)} recorded, but the data gives {len(recounted)}")

@@ -2,7 +2,7 @@ import pytest
 
 from atmost.classes.two_labels import two_labels
 from atmost.errors import InputError
-from atmost.tables import as_labels
+from atmost.observations.labels import as_labels
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from atmost._support.numbers import log_of
-from atmost._support.text import counted
+from atmost._support.numbers import log_down
+from atmost._support.text import format_count
 from atmost.bounds import sequential_lower, sequential_upper
-from atmost.bounds._anytime import anytime_mean_limit
+from atmost.bounds.anytime import anytime_mean_limit
 from atmost.certificate.methods.base import Count, Evidence, Method, Share
 from atmost.certificate.methods.counts import SUCCESS_RATES, Mistakes, describe_mistakes
 from atmost.certificate.methods.values import LARGEST_VALUE
@@ -60,7 +60,7 @@ def events(quantity: str, evidence: Mistakes) -> int:
 def _rate(quantity: str, evidence: RunningMistakes, side: Side, delta: Fraction) -> float:
     """The rows that fall in a fixed set, such as the flagged ones, are a stream of independent draws too."""
     bound, aim = (sequential_upper, evidence.aim_below) if side == "upper" else (sequential_lower, evidence.aim_above)
-    return bound(events(quantity, evidence), evidence.rows, aim=aim, log_delta=log_of(delta))
+    return bound(events(quantity, evidence), evidence.rows, aim=aim, log_delta=log_down(delta))
 
 
 def _mean(quantity: str, evidence: RunningValues, side: Side, delta: Fraction) -> float:
@@ -68,14 +68,14 @@ def _mean(quantity: str, evidence: RunningValues, side: Side, delta: Fraction) -
     low, high = evidence.low, evidence.high
     points = np.array([int(mark) / STEPS for mark in evidence.weights])
     weights = np.array(list(evidence.weights.values()), float) / UNIT
-    share = anytime_mean_limit(points, weights, log_of(delta), upper=side == "upper")
+    share = anytime_mean_limit(points, weights, log_down(delta), upper=side == "upper")
     # Whole weights move a value by up to half a unit, and rescaling rounds.
     margin = (high - low) / (STEPS * UNIT) + 1e-14 * max(abs(low), abs(high))
     return min(high, max(low, low + share * (high - low) + (margin if side == "upper" else -margin)))
 
 
 def _describe_values(evidence: RunningValues) -> str:
-    return (f"mean {evidence.mean:.4g} over " if evidence.rows else "") + counted(evidence.rows, "row")
+    return (f"mean {evidence.mean:.4g} over " if evidence.rows else "") + format_count(evidence.rows, "row")
 
 
 METHODS: dict[str, Method[Any]] = {

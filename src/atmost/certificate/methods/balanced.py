@@ -5,8 +5,8 @@ from fractions import Fraction
 import numpy as np
 
 from atmost import bounds
-from atmost._support.numbers import exact, log_of, to_float
-from atmost._support.text import counted, listed
+from atmost._support.numbers import exact, float_outwards, log_down
+from atmost._support.text import format_count, format_list
 from atmost.certificate.methods.base import Count, Evidence, Method
 from atmost.certificate.quantities import Side
 
@@ -32,15 +32,15 @@ def _mean_of_recalls(quantity: str, evidence: Recalls, side: Side, delta: Fracti
         return float(side == "upper")
     invert = bounds.binomial_upper if side == "upper" else bounds.binomial_lower
     right = np.subtract(evidence.class_rows, evidence.class_errors)
-    recalls = invert(right, evidence.class_rows, log_delta=log_of(delta / len(right)))
-    return to_float(sum(map(exact, recalls.tolist()), Fraction()) / len(right), "up" if side == "upper" else "down")
+    recalls = invert(right, evidence.class_rows, log_delta=log_down(delta / len(right)))
+    return float_outwards(sum(map(exact, recalls.tolist()), Fraction()) / len(right), side)
 
 
 def _describe(evidence: Recalls) -> str:
     if empty := [name for name, rows in zip(evidence.classes, evidence.class_rows, strict=True) if not rows]:
-        return f"no row has the label {listed(empty, 3)}"
-    classes = counted(len(evidence.classes), "class", "classes")
-    return f"{counted(sum(evidence.class_errors), 'error')} in {counted(evidence.rows, 'row')} of {classes}"
+        return f"no row has the label {format_list(empty, 3)}"
+    classes = format_count(len(evidence.classes), "class", "classes")
+    return f"{format_count(sum(evidence.class_errors), 'error')} in {format_count(evidence.rows, 'row')} of {classes}"
 
 
 METHODS = {"mean-of-recalls": Method(Recalls, frozenset({"balanced_accuracy"}), _mean_of_recalls, _describe)}

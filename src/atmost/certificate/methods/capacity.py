@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import msgspec
 
 from atmost import bounds
-from atmost._support.numbers import log_of
+from atmost._support.numbers import log_down
 from atmost.certificate.methods.base import Count, Method
 from atmost.certificate.methods.counts import Mistakes, describe_mistakes
 from atmost.certificate.quantities import Side
@@ -39,7 +39,7 @@ def _by_description(quantity: str, evidence: Description, side: Side, delta: Fra
         evidence.rows,
         slots=evidence.slots,
         log_skeletons=evidence.log_choices,
-        log_delta=log_of(delta),
+        log_delta=log_down(delta),
     )
 
 
@@ -51,7 +51,7 @@ def _by_growth(quantity: str, evidence: Growth, side: Side, delta: Fraction) -> 
         evidence.rows,
         log_growth=lambda _: evidence.log_growth,
         ghost=evidence.ghost,
-        log_delta=log_of(delta),
+        log_delta=log_down(delta),
     )
 
 

@@ -3,8 +3,8 @@
 from fractions import Fraction
 
 from atmost import bounds
-from atmost._support.numbers import exact, log_of, to_float
-from atmost._support.text import counted
+from atmost._support.numbers import exact, float_outwards, log_down
+from atmost._support.text import format_count
 from atmost.certificate.methods.base import Count, Evidence, Method
 from atmost.certificate.quantities import Side
 
@@ -25,7 +25,7 @@ class Mistakes(Evidence, frozen=True):
 
 
 def describe_mistakes(evidence: Mistakes) -> str:
-    return f"{counted(evidence.errors, 'error')} in {counted(evidence.rows, 'row')}"
+    return f"{format_count(evidence.errors, 'error')} in {format_count(evidence.rows, 'row')}"
 
 
 def mistake_rate(quantity: str, value: Fraction) -> Fraction:
@@ -37,7 +37,7 @@ def mistake_rate(quantity: str, value: Fraction) -> Fraction:
 
 def rate_bound(count: int, rows: int, side: Side, delta: Fraction) -> float:
     invert = bounds.binomial_upper if side == "upper" else bounds.binomial_lower
-    return float(invert(count, rows, log_delta=log_of(delta)))
+    return float(invert(count, rows, log_delta=log_down(delta)))
 
 
 def _binomial(quantity: str, evidence: Mistakes, side: Side, delta: Fraction) -> float:
@@ -51,7 +51,7 @@ def _binomial(quantity: str, evidence: Mistakes, side: Side, delta: Fraction) ->
     right = rate_bound(evidence.rows - evidence.errors, evidence.rows, side, delta)
     if quantity != "f1":
         return right
-    return to_float(2 * exact(right) / (1 + exact(right)), "up" if side == "upper" else "down")
+    return float_outwards(2 * exact(right) / (1 + exact(right)), side)
 
 
 def _class_floor(quantity: str, evidence: Mistakes, side: Side, delta: Fraction) -> float:

@@ -10,10 +10,10 @@ import msgspec
 import numpy as np
 
 from atmost._support.numbers import exact
-from atmost._support.text import counted
+from atmost._support.text import format_count
 from atmost.bounds import binomial_log_tail
-from atmost.bounds._anytime import log_aimed_wealth
-from atmost.bounds._arguments import log_share
+from atmost.bounds.anytime import log_aimed_wealth
+from atmost.bounds.arguments import log_share
 from atmost.certificate.methods.base import Count, Evidence, Method, Share
 from atmost.certificate.methods.counts import mistake_rate
 from atmost.certificate.quantities import QUANTITIES, Side
@@ -158,7 +158,7 @@ def _describe(evidence: Counted | Ladder) -> str:
     if evidence.cut is None:
         return "no cut was certified"
     rows, errors = counts_at_cut(evidence)
-    return f"{counted(errors, 'error')} in {counted(rows, 'row')} at the cut"
+    return f"{format_count(errors, 'error')} in {format_count(rows, 'row')} at the cut"
 
 
 _OF_ONE_CLASS = frozenset({"fpr", "specificity", "recall", "fnr"})

@@ -3,8 +3,8 @@
 import math
 from fractions import Fraction
 
-from atmost._support.numbers import exact, log_of
-from atmost._support.text import counted
+from atmost._support.numbers import exact, log_down
+from atmost._support.text import format_count
 from atmost.bounds import paired_difference_upper, paired_tail
 from atmost.certificate.methods.base import Count, Evidence, Method
 from atmost.certificate.quantities import Side
@@ -29,7 +29,7 @@ def _towards(quantity: str, evidence: Disagreements, side: Side) -> tuple[int, i
 
 
 def _difference(quantity: str, evidence: Disagreements, side: Side, delta: Fraction) -> float:
-    reach = paired_difference_upper(*_towards(quantity, evidence, side), evidence.rows, log_delta=log_of(delta))
+    reach = paired_difference_upper(*_towards(quantity, evidence, side), evidence.rows, log_delta=log_down(delta))
     return reach if side == "upper" else -reach
 
 
@@ -45,7 +45,7 @@ def _sign(quantity: str, evidence: Disagreements, side: Side, delta: Fraction) -
 
 def _describe(evidence: Disagreements) -> str:
     return (
-        f"of {counted(evidence.rows, 'row')}, only the first is wrong on {evidence.only_first:,}"
+        f"of {format_count(evidence.rows, 'row')}, only the first is wrong on {evidence.only_first:,}"
         f" and only the second on {evidence.only_second:,}"
     )
 

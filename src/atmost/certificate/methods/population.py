@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from atmost import bounds
-from atmost._support.numbers import log_of, to_float
+from atmost._support.numbers import float_outwards, log_down
 from atmost.certificate.methods.base import Count, Method
 from atmost.certificate.methods.counts import Mistakes, describe_mistakes
 from atmost.certificate.quantities import Side
@@ -23,8 +23,8 @@ class Audit(Mistakes, frozen=True):
 def _hypergeometric(quantity: str, evidence: Audit, side: Side, delta: Fraction) -> float:
     seen = evidence.errors if quantity == "error" else evidence.rows - evidence.errors
     invert = bounds.finite_population_upper if side == "upper" else bounds.finite_population_lower
-    in_all = invert(seen, evidence.rows, evidence.population, log_delta=log_of(delta))
-    return to_float(Fraction(in_all, evidence.population), "up" if side == "upper" else "down")
+    in_all = invert(seen, evidence.rows, evidence.population, log_delta=log_down(delta))
+    return float_outwards(Fraction(in_all, evidence.population), side)
 
 
 METHODS = {

@@ -9,10 +9,10 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.numbers import log_of
-from atmost._support.text import counted
-from atmost.bounds._arguments import Floats
-from atmost.bounds._losses import betting_limit, row_error_lower, row_error_upper
+from atmost._support.numbers import log_down
+from atmost._support.text import format_count
+from atmost.bounds.arguments import Floats
+from atmost.bounds.losses import betting_limit, row_error_lower, row_error_upper
 from atmost.certificate.methods.base import Count, Evidence, Method
 from atmost.certificate.quantities import Side
 
@@ -92,14 +92,14 @@ def _betting(quantity: str, evidence: Values, side: Side, delta: Fraction) -> fl
     at_greatest = counts * above_least / np.where(greatest > least, greatest - least, 1.0)
     points = (np.concatenate([least, greatest]) - low) / (high - low)
     weights = np.concatenate([counts - at_greatest, at_greatest]).clip(0)
-    share = betting_limit(points[weights > 0], weights[weights > 0], evidence.rows, log_of(delta), upper=upper)
+    share = betting_limit(points[weights > 0], weights[weights > 0], evidence.rows, log_down(delta), upper=upper)
     # Covers the roundings in the recorded means and in rescaling.
     margin = 1e-14 * max(abs(low), abs(high))
     return min(high, max(low, low + share * (high - low) + (margin if upper else -margin)))
 
 
 def _describe_values(evidence: Values, noun: str) -> str:
-    return (f"mean {evidence.mean:.4g} over " if evidence.rows else "") + counted(evidence.rows, noun)
+    return (f"mean {evidence.mean:.4g} over " if evidence.rows else "") + format_count(evidence.rows, noun)
 
 
 class Groups(Evidence, frozen=True):
@@ -132,18 +132,18 @@ class CappedGroups(Groups, frozen=True):
 def _group_error(quantity: str, evidence: Groups, side: Side, delta: Fraction) -> float:
     """Each group's share of mistakes is one independent value."""
     shares, counts = np.divide(evidence.errors, evidence.sizes), np.array(evidence.counts, float)
-    return betting_limit(shares, counts, evidence.groups, log_of(delta), upper=side == "upper")
+    return betting_limit(shares, counts, evidence.groups, log_down(delta), upper=side == "upper")
 
 
 def _row_error(quantity: str, evidence: CappedGroups, side: Side, delta: Fraction) -> float:
     events = evidence.errors if quantity == "error" else np.subtract(evidence.sizes, evidence.errors)
     bound = row_error_upper if side == "upper" else row_error_lower
-    return bound(events, evidence.sizes, evidence.max_size, counts=evidence.counts, log_delta=log_of(delta))
+    return bound(events, evidence.sizes, evidence.max_size, counts=evidence.counts, log_delta=log_down(delta))
 
 
 def _describe_groups(evidence: Groups) -> str:
-    errors = counted(evidence.all_errors, "error")
-    return f"{errors} in {counted(evidence.rows, 'row')} of {counted(evidence.groups, 'group')}"
+    errors = format_count(evidence.all_errors, "error")
+    return f"{errors} in {format_count(evidence.rows, 'row')} of {format_count(evidence.groups, 'group')}"
 
 
 def _range(quantity: str, evidence: Values) -> tuple[float, float]:

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from typing import TYPE_CHECKING, ClassVar
 
 from atmost._support.numbers import whole
-from atmost.bounds._arguments import LN2, up
+from atmost.bounds.arguments import LN2, up
 from atmost.classes.base import Budget, BuiltinClass
 from atmost.classes.literals.rules import truth_values
 from atmost.classes.two_labels import two_labels

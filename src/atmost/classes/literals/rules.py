@@ -7,7 +7,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.text import listed, printable
+from atmost._options import option
+from atmost._support.text import format_list, printable
 from atmost.classes.base import Hypothesis
 from atmost.classes.two_labels import USE_TREES, check_two_labels, name_text, refuse_missing, rule_text
 from atmost.errors import InputError
@@ -46,7 +47,7 @@ class BooleanRule(Hypothesis, frozen=True, kw_only=True):
         if not names or len(names) < len(self.columns):
             raise InputError("a rule needs at least one column, and no two with the same name")
         if unknown := sorted({literal.column for literal in self._literals()} - names):
-            raise InputError(f"the rule tests {listed(unknown)}, which is not among its columns")
+            raise InputError(f"the rule tests {format_list(unknown)}, which is not among its columns")
 
     def _decide(self, table: Table) -> NDArray[np.int64]:
         variables = dict(zip((column.name for column in self.columns), truth_values(table, "this rule"), strict=True))
@@ -84,7 +85,9 @@ def joined(literals: Literals, connective: str, *, bracket: bool = False) -> str
 def truth_values(table: Table, who: str) -> Truth:
     """The table as booleans, one row for each column. Anything but 0, 1, false and true is refused."""
     if not table.columns:
-        raise InputError(f"{who} needs at least one column; with none, use Constants (--class constant)")
+        raise InputError(
+            f"{who} needs at least one column; with none, use Constants ({option('hypothesis_class', 'constant')})"
+        )
     # Capacity asks for thousands of tiny fits, where going column by column would take most of the time.
     if len(table) <= _FEW_ROWS and all(c.kind in ("integer", "real") and c.missing is None for c in table.columns):
         values = np.array([column.values for column in table.columns])

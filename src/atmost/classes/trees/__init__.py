@@ -21,7 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmost._support.numbers import whole
-from atmost.bounds._counts import log_choose, log_tree_count
+from atmost.bounds.counts import log_choose, log_tree_count
 from atmost.classes.base import Budget, BuiltinClass, Hypothesis
 from atmost.classes.counting import BELOW_LN2, WIDE_ROUND_UP, log_count
 from atmost.classes.trees.tree import Tree

@@ -15,7 +15,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.text import counted, printable
+from atmost._support.text import format_count, printable
 from atmost.classes.base import Hypothesis
 from atmost.classes.cuts import Cut, at_most, check_cut, cut_text
 from atmost.classes.two_labels import name_text
@@ -151,7 +151,7 @@ class Tree(Hypothesis, frozen=True, kw_only=True, tag="tree"):
             if isinstance(node, Split):
                 lines.append(f"{indent}if {node.text(kinds[node.column])}:")
                 continue
-            leaf = f"{printable(self.labels[node.label])}   ({counted(node.rows, 'row')}, {node.errors:,} wrong)"
+            leaf = f"{printable(self.labels[node.label])}   ({format_count(node.rows, 'row')}, {node.errors:,} wrong)"
             lines.append(f"{lines.pop()} {leaf}" if lines else f"always {leaf}")
         return "\n".join(lines)
 

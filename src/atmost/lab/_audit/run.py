@@ -9,16 +9,16 @@ from typing import Any
 
 from atmost import bounds
 from atmost._support.numbers import Number, exact_percent, resolve_delta
-from atmost._support.text import listed
-from atmost.bounds._search import least
+from atmost._support.text import format_list
+from atmost.bounds.search import least
 from atmost.certificate import Verdict
 from atmost.errors import AtmostWarning, InputError
 from atmost.lab._audit import choices, gates, learning, methods, wrong_methods
 from atmost.lab._audit.checks import Check, Exact, Simulated
 from atmost.lab._evidence import FALSE_ALARM, may_be_at_most
-from atmost.lab._result import Chart, Result, Series
 from atmost.lab._runner import Random, Runner, trial_count
 from atmost.lab._text import Column, Table, floor, share
+from atmost.lab.result import Chart, Result, Series
 
 Row = dict[str, Any]
 
@@ -57,10 +57,10 @@ def run(runner: Runner, *, confidence: Number | None = None, delta: Number | Non
         settings={"delta": level, "trials": trials},
         tables=tables,
         findings=[
-            f"False too often: {listed(dict.fromkeys(broken), len(broken))}."
+            f"False too often: {format_list(dict.fromkeys(broken), len(broken))}."
             if broken
             else f"None of the {len(real)} real statements was caught being false too often.",
-            f"Wrong, but not caught: {listed(missed, len(missed))}."
+            f"Wrong, but not caught: {format_list(missed, len(missed))}."
             if missed
             else f"All {len(wrong_methods.CHECKS)} wrong methods were caught.",
             _power(level, trials),

@@ -12,9 +12,9 @@ from atmost._support.numbers import Number, exact_percent, proportion, resolve_d
 from atmost.errors import InputError
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Array
-from atmost.lab._result import Chart, Result, Series
 from atmost.lab._runner import MOST_ROWS, Random, Runner, trial_count
 from atmost.lab._text import Column, Table, ceiling, count, share
+from atmost.lab.result import Chart, Result, Series
 
 _INEQUALITIES = ("markov", "chebyshev", "hoeffding", "chernoff")
 _GROWING_SIZES = (10, 100, 1000, 10_000, 100_000)

@@ -16,9 +16,9 @@ from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Array, Points
 from atmost.lab._learners import Learner
-from atmost.lab._result import Chart, Result, Series
 from atmost.lab._runner import MOST_ROWS, Random, Runner, trial_count
 from atmost.lab._text import Column, Table, count, number
+from atmost.lab.result import Chart, Result, Series
 
 _CLASSES: dict[str, DNF | CNF] = {"dnf": DNF(terms=2), "cnf": CNF(width=2)}
 _NAMES = {"dnf": "proper 2-term DNF", "cnf": "through 2-CNF"}

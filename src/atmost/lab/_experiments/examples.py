@@ -14,9 +14,9 @@ from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Inside, Uniform
 from atmost.lab._learners import Learner
-from atmost.lab._result import Chart, Result, Series
 from atmost.lab._runner import Random, Runner, trial_count
 from atmost.lab._text import Column, Table, ceiling, count
+from atmost.lab.result import Chart, Result, Series
 
 _EPSILON, _DELTA = Fraction(1, 100), Fraction(1, 20)
 _MARGINS = (("5%", "90%"), ("5%", "99%"), ("0.5%", "90%"))

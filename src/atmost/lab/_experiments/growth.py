@@ -8,7 +8,7 @@ import numpy as np
 
 from atmost import bounds
 from atmost._support.numbers import whole
-from atmost._support.text import counted
+from atmost._support.text import format_count
 from atmost.capacity import growth, growth_function
 from atmost.classes.facts import vc_bounds
 from atmost.classes.halfspaces import Halfspaces
@@ -16,9 +16,9 @@ from atmost.errors import SearchCutShortError
 from atmost.lab._evidence import verdict_of
 from atmost.lab._learners import Learner
 from atmost.lab._problems import feature_count, shattered_points, spread_points
-from atmost.lab._result import Chart, Result, Series
 from atmost.lab._runner import Random, Runner, trial_count
 from atmost.lab._text import Column, Table, count
+from atmost.lab.result import Chart, Result, Series
 
 _USUAL_CLASS = Halfspaces()
 _COLUMNS = (
@@ -53,13 +53,13 @@ def run(
     table = Table("Labelings of n points", _COLUMNS, rows)
     shattered = max((row["points"] for row in rows if row["counted"] == row["all"]), default=0)
     return Result(
-        description=f"The labelings that {student.name} gives points with {counted(width, 'column')}, counted by its"
-        f" own search. Each count is the most on {counted(trials, 'set')} of points, so the growth function is at least"
-        " that.",
+        description=f"The labelings that {student.name} gives points with {format_count(width, 'column')}, counted"
+        f" by its own search. Each count is the most on {format_count(trials, 'set')} of points, so the growth function"
+        " is at least that.",
         settings={"learner": student.name, "n_features": width, "points": most, "trials": trials},
         tables={"labelings": table},
         findings=[
-            f"All 2^n labelings were found on up to {counted(shattered, 'point')}.",
+            f"All 2^n labelings were found on up to {format_count(shattered, 'point')}.",
             "Nothing bounds the VC dimension of this class, so Sauer's lemma does not apply."
             if dimension is None
             else f"The VC dimension d is at most {dimension:,}, so Sauer's sum, a polynomial of degree d, bounds every"

@@ -16,9 +16,9 @@ from atmost.lab._evidence import may_be_at_least, verdict_of
 from atmost.lab._inputs import Array, Points
 from atmost.lab._learners import Learner
 from atmost.lab._problems import feature_count, points_text, shattered_points, spread_points
-from atmost.lab._result import Chart, Result, Series
 from atmost.lab._runner import Random, Runner, trial_count
 from atmost.lab._text import Column, Table, count, floor, share
+from atmost.lab.result import Chart, Result, Series
 
 _USUAL_CLASS = Intervals(10)
 _EPSILON, _QUARTER = Fraction(1, 8), 0.25

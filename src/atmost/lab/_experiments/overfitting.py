@@ -13,9 +13,9 @@ from atmost.errors import AtmostWarning
 from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Inside, Uniform
-from atmost.lab._result import Chart, Result, Series
 from atmost.lab._runner import MOST_ROWS, Random, Runner, trial_count
 from atmost.lab._text import Column, Table, ceiling, count, share
+from atmost.lab.result import Chart, Result, Series
 
 _TARGET = Inside((0.1, 0.35), (0.6, 0.85))
 _LIMIT = 2

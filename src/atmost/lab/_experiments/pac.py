@@ -17,9 +17,9 @@ from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Array, Points
 from atmost.lab._learners import Learner, best_error
 from atmost.lab._problems import feature_count, is_quick, points_text, shape, spread_points
-from atmost.lab._result import Chart, Result, Series
 from atmost.lab._runner import MOST_ROWS, Runner, trial_count
 from atmost.lab._text import Column, Table, count, share
+from atmost.lab.result import Chart, Result, Series
 from atmost.workflows.plan import sample_complexity
 
 _USUAL_CLASS = Intervals()

@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from atmost import bounds
-from atmost._support.numbers import Number, exact_percent, log_of, proportion, resolve_delta, whole
+from atmost._support.numbers import Number, exact_percent, log_down, proportion, resolve_delta, whole
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Array
-from atmost.lab._result import Chart, Result, Series
 from atmost.lab._runner import Random, Runner, trial_count
 from atmost.lab._text import Column, Table, count, share
+from atmost.lab.result import Chart, Result, Series
 from atmost.workflows.watch import Monitor
 
 # The true error lies just above the limit, where a false pass is likeliest.
@@ -69,7 +69,7 @@ def _allowed_errors(rows: int, limit: Fraction, delta: Fraction) -> Array:
     passing, failing = np.full(rows, -1), sizes
     while (open_ := failing - passing > 1).any():
         middle = np.maximum(0, (passing + failing) // 2)
-        passes = bounds.binomial_log_tail(middle, sizes, float(limit)) <= log_of(delta)
+        passes = bounds.binomial_log_tail(middle, sizes, float(limit)) <= log_down(delta)
         passing, failing = np.where(open_ & passes, middle, passing), np.where(open_ & ~passes, middle, failing)
     return passing
 

@@ -9,9 +9,9 @@ import numpy as np
 from atmost import bounds
 from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta, whole
 from atmost.lab._evidence import may_be_at_most, verdict_of
-from atmost.lab._result import Chart, Result, Series
 from atmost.lab._runner import Random, Runner, trial_count
 from atmost.lab._text import Column, Table, count, share
+from atmost.lab.result import Chart, Result, Series
 from atmost.workflows.select import select
 
 _COLUMNS = (

@@ -13,9 +13,9 @@ from atmost.errors import InputError
 from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Inside, Points
-from atmost.lab._result import Chart, Result, Series
 from atmost.lab._runner import Random, Runner, trial_count
 from atmost.lab._text import Column, Table, ceiling, count, share
+from atmost.lab.result import Chart, Result, Series
 
 _RULES = {"one_sided": Thresholds(direction="above"), "midpoint": Thresholds(direction="above", midpoint=True)}
 _INPUTS = np.array([-100.0, -1.0, 1.0, 100.0])

@@ -21,9 +21,9 @@ from atmost.lab._evidence import FALSE_ALARM, may_be_at_most, verdict_of
 from atmost.lab._inputs import Array
 from atmost.lab._learners import Learner, best_labels
 from atmost.lab._problems import feature_count, is_quick, points_text, shape, spread_points
-from atmost.lab._result import Chart, Result, Series
 from atmost.lab._runner import Random, Runner, trial_count
 from atmost.lab._text import Column, Table, ceiling, count, share
+from atmost.lab.result import Chart, Result, Series
 
 _USUAL_CLASS = Thresholds()
 _MEASURED = {"gap": "largest gap", "ghost": "ghost sample", "rademacher": "Rademacher"}

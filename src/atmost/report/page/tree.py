@@ -1,6 +1,6 @@
 """A tree as a drawing or, when that would be too deep to read, as numbered steps."""
 
-from atmost._support.text import counted
+from atmost._support.text import format_count
 from atmost.classes.trees.tree import Leaf, Split, Tree
 from atmost.report.page.blocks import Block, Drawing, Node, Table, sentences
 
@@ -19,7 +19,7 @@ def _questions(tree: Tree) -> dict[int, str]:
 
 
 def _counts(leaf: Leaf) -> str:
-    return f"{counted(leaf.rows, 'row')}, {leaf.errors:,}\xa0wrong"
+    return f"{format_count(leaf.rows, 'row')}, {leaf.errors:,}\xa0wrong"
 
 
 def _root(tree: Tree) -> Node:
@@ -31,7 +31,7 @@ def _root(tree: Tree) -> Node:
         else:
             (yes, yes_rows), (no, no_rows) = finished.pop(), finished.pop()
             rows = yes_rows + no_rows
-            finished.append((Node(questions[at], counted(rows, "row"), yes.leaves + no.leaves, (yes, no)), rows))
+            finished.append((Node(questions[at], format_count(rows, "row"), yes.leaves + no.leaves, (yes, no)), rows))
     return finished[0][0]
 
 

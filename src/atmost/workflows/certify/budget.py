@@ -22,13 +22,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from atmost._options import option
 from atmost._support.notices import note
-from atmost._support.text import listed
+from atmost._support.text import format_list, quote
 from atmost.certificate import QUANTITIES, Claim, Requirement, Sides, Test
 from atmost.certificate.methods.base import Evidence
 from atmost.errors import InputError
 from atmost.tables import class_key, positive_class
-from atmost.tables.cells import quoted
 from atmost.workflows.certify.request import EVERY_CLASS, Subject
 from atmost.workflows.certify.samples import AMONG, OF_ALL_ROWS, Predictions, Sample, Segment
 
@@ -66,9 +66,9 @@ class DeltaBudget:
         self._subjects = self._request.subjects or [Subject(sample.usual)]
         for subject in self._subjects:
             sample.check(subject)
-        _refuse_undeclared(sample.segments, self._request.segments, "segment", "--segments")
+        _refuse_undeclared(sample.segments, self._request.segments, "segment", option("segments"))
         if isinstance(sample, Predictions):
-            _refuse_undeclared(sample.labels, self._request.classes, "label", "--classes")
+            _refuse_undeclared(sample.labels, self._request.classes, "label", option("classes"))
         self._segments = self._request.segments or sample.segments
         self.coverage: dict[str, None] = {}
         classes = {subject: self._classes(subject) for subject in self._subjects}
@@ -148,21 +148,24 @@ class DeltaBudget:
         if subject.target is None:
             known = declared or (sample.labels if self._request.positive is None else sample.classes("either"))
             positive = class_key(positive_class(known, self._request.positive))
-            self.coverage[f"The positive class is {quoted(positive)}."] = None
+            self.coverage[f"The positive class is {quote(positive)}."] = None
             return [positive]
         is_binary = declared is None and {subject.target, *sample.labels} <= {"0", "1"}
         if subject.target not in sample.classes("either") and not is_binary:
             if declared is not None or subject.quantity in ("fpr", "specificity"):
                 # No row is flagged as a misspelled class, so its false positive rate would pass any limit.
                 raise InputError(
-                    f"{subject} names none of the classes, which are {listed(map(quoted, sample.classes('either')))}."
-                    " If it is a class that these rows lack, declare it among the others with --classes"
+                    f"{subject} names none of the classes, which are"
+                    f" {format_list(map(quote, sample.classes('either')))}. If it is a class that these rows lack,"
+                    f" declare it among the others with {option('classes')}"
                 )
-            note(f"No row has the class {quoted(subject.target)}; the labels are {listed(map(quoted, sample.labels))}")
+            note(
+                f"No row has the class {quote(subject.target)}; the labels are {format_list(map(quote, sample.labels))}"
+            )
         return [subject.target]
 
     def _tell_covered(self, kind: str, names: Sequence[str], declared: Sequence[str] | None) -> None:
-        shown = listed(map(quoted, names), 12)
+        shown = format_list(map(quote, names), 12)
         if declared is None:
             sentence = f"Only the {kind} in these rows are covered: {shown}. A rare one may be absent from the sample."
         else:
@@ -173,6 +176,6 @@ class DeltaBudget:
 def _refuse_undeclared(seen: Sequence[str], declared: Sequence[str] | None, noun: str, flag: str) -> None:
     if declared is not None and (others := sorted(set(seen) - set(declared))):
         raise InputError(
-            f"some rows have the {noun} {listed(map(quoted, others), 5)}, which {flag} does not name. Name them all,"
-            " or rename one with --map"
+            f"some rows have the {noun} {format_list(map(quote, others), 5)}, which {flag} does not name. Name them"
+            f" all, or rename one with {option('map')}"
         )

@@ -6,14 +6,17 @@ from typing import Any
 import msgspec
 from msgspec.structs import astuple
 
+from atmost._options import option
 from atmost._support.documents import Document
 from atmost._support.notices import note
 from atmost._support.numbers import whole
-from atmost.bounds._arguments import MOST_ROWS
+from atmost._support.text import quote
+from atmost.bounds.arguments import MOST_ROWS
 from atmost.errors import InputError
-from atmost.tables import MISSING, NO_PREDICTION, Counts, ReadOptions, Source, open_source
-from atmost.tables.cells import quoted
-from atmost.tables.logs import refuse_log_as_table
+from atmost.observations.logs import refuse_log_as_table
+from atmost.observations.naming import MISSING, NO_PREDICTION
+from atmost.observations.source import Counts, Source, open_source
+from atmost.tables import ReadOptions
 from atmost.workflows.certify.request import Request
 from atmost.workflows.certify.samples import GroupedPredictions, Predictions, Sample, Scores, why_no_classes
 from atmost.workflows.ranges import check_limit
@@ -46,24 +49,36 @@ def check_combination(names: ColumnNames, request: Request) -> None:
     """Refuse options that contradict each other, or that would be ignored."""
     refuse_several_outcomes(names.label, names.prediction, names.correct, names.value)
     if request.segments is not None and names.by is None:
-        raise InputError("--segments needs --by, to say which column holds them")
+        raise InputError(f"{option('segments')} needs {option('by')}, to say which column holds them")
     if request.max_group_size is not None and (names.group is None or request.value_range is not None):
-        raise InputError("--max-group-size goes with --group, and gives the error or the accuracy of a typical row")
+        raise InputError(
+            f"{option('max_group_size')} goes with {option('group')}, and gives the error or the accuracy of a typical"
+            " row"
+        )
     if request.population is not None and (names.by, names.group, request.value_range) != (None, None, None):
-        raise InputError("--population has no theorem here with --by, --group or --value; audit each part by itself")
+        raise InputError(
+            f"{option('population')} has no theorem here with {option('by')}, {option('group')} or {option('value')};"
+            " audit each part by itself"
+        )
     has_classes = names.correct is None and names.value is None and names.group is None
     if request.classes is not None and not has_classes:
-        raise InputError("--classes is for rates of classes, which --correct, --value and --group do not give")
+        raise InputError(
+            f"{option('classes')} is for rates of classes, which {option('correct')}, {option('value')} and"
+            f" {option('group')} do not give"
+        )
 
 
 def read_counts(errors: Any, rows: Any, request: Request) -> Reading:
     if errors is None or rows is None:
-        raise InputError("--errors and --rows go together")
+        raise InputError(f"{option('errors')} and {option('rows')} go together")
     if request.value_range is not None or request.classes is not None:
-        raise InputError("--errors and --rows give error and accuracy only, so --range and --classes do not apply")
+        raise InputError(
+            f"{option('errors')} and {option('rows')} give error and accuracy only, so {option('value_range')} and"
+            f" {option('classes')} do not apply"
+        )
     check_combination(ColumnNames(), request)
-    total = whole(rows, "--rows", least=1, most=MOST_ROWS)
-    wrong = whole(errors, "--errors", most=total)
+    total = whole(rows, option("rows"), least=1, most=MOST_ROWS)
+    wrong = whole(errors, option("errors"), most=total)
     cells = {"0": wrong, "1": total - wrong}
     counts = Counts({("1", mark, None, None): count for mark, count in cells.items() if count})
     reason = "there are only two counts. For a recall, count the rows of that class alone and certify accuracy"
@@ -74,11 +89,11 @@ def read_table(data: Any, given: ColumnNames, request: Request, options: ReadOpt
     check_combination(given, request)
     if given.value is not None and request.value_range is None:
         raise InputError(
-            "--value needs --range LOW HIGH: the least and the greatest value that are possible, known beforehand."
-            " The extremes in the data will not do"
+            f"{option('value')} needs {option('value_range', ['LOW', 'HIGH'])}: the least and the greatest value that"
+            " are possible, known beforehand. The extremes in the data will not do"
         )
     if given.value is None and request.value_range is not None:
-        raise InputError("--range goes with --value COLUMN")
+        raise InputError(f"{option('value_range')} goes with {option('value', 'COLUMN')}")
     source = open_source(data, options, wanted=astuple(given))
     refuse_log_as_table(source.name, source.names)
     names = _found(source, given)
@@ -93,14 +108,19 @@ def _found(source: Source, given: ColumnNames) -> ColumnNames:
     found = {role: source.find(role, getattr(given, role)) for role in roles}
     for role in ("by", "group"):
         if role in found and (same := [other for other in found if other != role and found[other] == found[role]]):
-            hint = "; for each class, use --claim 'recall[*]' or 'precision[*]'" if same[0] in needed else ""
-            raise InputError(f"{quoted(found[role])} cannot be both --{same[0]} and --{role}{hint}")
+            hint = (
+                f"; for each class, use {option('claim', 'recall[*]')} or 'precision[*]'" if same[0] in needed else ""
+            )
+            raise InputError(f"{quote(found[role])} cannot be both {option(same[0])} and {option(role)}{hint}")
     return ColumnNames(**found)
 
 
 def _count(source: Source, names: ColumnNames, request: Request) -> Sample:
     if request.population is not None and source.options.missing == "drop":
-        raise InputError("--population needs every row that was drawn; use --missing error in place of --missing drop")
+        raise InputError(
+            f"{option('population')} needs every row that was drawn; use {option('missing', 'error')} in place of"
+            f" {option('missing', 'drop')}"
+        )
     if names.value is not None and request.value_range is not None:
         for _, requirement in request.requirements:
             if requirement.quantity in ("mean", "group_mean"):
@@ -127,4 +147,4 @@ def _count(source: Source, names: ColumnNames, request: Request) -> Sample:
 def _note_one_answer(counts: Counts) -> None:
     labels, predicted = ({key[side] for key in counts.cells} - {MISSING, NO_PREDICTION} for side in (0, 1))
     if len(predicted) == 1 < len(labels) and counts.rows >= _ROWS_TO_VARY:
-        note(f"The model predicts only one class, {quoted(*predicted)}, so it finds no row of any other")
+        note(f"The model predicts only one class, {quote(*predicted)}, so it finds no row of any other")

@@ -5,9 +5,10 @@ from typing import Any
 
 import msgspec
 
+from atmost._options import option
 from atmost.errors import InputError
+from atmost.observations.logs import LogOptions, is_log, read_log
 from atmost.tables import ReadOptions, paths_in
-from atmost.tables.logs import LogOptions, is_log, read_log
 from atmost.tables.options import by_first_release
 from atmost.workflows.certify.inputs import ColumnNames, Reading, check_combination, read_table
 from atmost.workflows.certify.request import Request
@@ -23,8 +24,8 @@ def log_path(data: Any) -> Any:
         return None
     if len(paths) > 1:
         raise InputError(
-            "certify reads one evaluation log. To pool a run's tasks, name its folder and use --task '*'; to compare"
-            " models, use `atmost select`"
+            f"certify reads one evaluation log. To pool a run's tasks, name its folder and use {option('task', '*')};"
+            " to compare models, use `atmost select`"
         )
     return paths[0]
 
@@ -36,7 +37,9 @@ def read_questions(
     check_combination(given, request)
     refuse_labels_in_log(given.label, given.prediction)
     if len({given.correct, given.value, log.metric} - {None}) > 1:
-        raise InputError("--metric and --correct or --value name different scores; name one")
+        raise InputError(
+            f"{option('metric')} and {option('correct')} or {option('value')} name different scores; name one"
+        )
     log = replace(log, metric=given.correct or given.value or log.metric)
     of_mean = given.value is not None or any(each.quantity in _MEANS for each in request.subjects)
     # A sample with no score gets the worst one. The requirement says which end that is, or else the log does.

@@ -6,9 +6,10 @@ from typing import Any
 
 import msgspec
 
+from atmost._options import option
 from atmost._support.numbers import whole
 from atmost._support.text import printable
-from atmost.bounds._arguments import MOST_ROWS
+from atmost.bounds.arguments import MOST_ROWS
 from atmost.certificate import Requirement, parse_requirements
 from atmost.certificate.requirements import MAX_LENGTH, parse_subject
 from atmost.errors import InputError
@@ -88,11 +89,11 @@ def make_request(
         tuple(each.text for each in parse_requirements(require)),
         () if claim is None else tuple(_several(claim)),
         None if positive is None else class_key(positive),
-        _declared(classes, "--classes"),
-        _declared(segments, "--segments"),
+        _declared(classes, option("classes")),
+        _declared(segments, option("segments")),
         None if value_range is None else read_range(value_range),
-        None if max_group_size is None else whole(max_group_size, "--max-group-size", least=1, most=MOST_ROWS),
-        None if population is None else whole(population, "--population", least=1, most=MOST_ROWS),
+        None if max_group_size is None else whole(max_group_size, option("max_group_size"), least=1, most=MOST_ROWS),
+        None if population is None else whole(population, option("population"), least=1, most=MOST_ROWS),
         bool(two_sided),
     )
     # A slip in the wording should show before a large file is read.
@@ -110,8 +111,8 @@ def _claimed(text: str) -> Subject:
     try:
         return Subject.of(*parse_subject(text)[:2])
     except InputError as error:
-        hint = "; a limit goes with --require" if "=" in text else ""
-        raise InputError(f"cannot claim {text!r}: {error}{hint}") from None
+        hint = f"; a limit goes with {option('require')}" if "=" in text else ""
+        raise InputError(f"cannot claim {text!r}: {error.template}{hint}") from None
 
 
 def _declared(names: Iterable[Any] | None, flag: str) -> tuple[str, ...] | None:

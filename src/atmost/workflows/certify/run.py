@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from atmost._options import option
 from atmost._support.documents import Document, convert
 from atmost._support.files import PathLike
 from atmost._support.notices import notes_taken, taking_notes
@@ -22,8 +23,8 @@ from atmost.certificate import (
     issue,
 )
 from atmost.errors import InputError, VerificationError
+from atmost.observations.logs import LogOptions
 from atmost.tables import ReadOptions
-from atmost.tables.logs import LogOptions
 from atmost.workflows.certify.budget import DeltaBudget
 from atmost.workflows.certify.inputs import ColumnNames, Reading, read_counts, read_table
 from atmost.workflows.certify.logs import log_path, read_questions
@@ -126,7 +127,10 @@ def certify(
             or log != LogOptions()
             or any(each is not None for each in (y_true, y_pred, label, prediction, model))
         ):
-            raise InputError("--errors and --rows stand in for the data, so they go with no file, column or model")
+            raise InputError(
+                f"{option('errors')} and {option('rows')} stand in for the data, so they go with no file, column or"
+                " model"
+            )
         return _issue(read_counts(errors, rows, request), failure, None)
     if isinstance(y_pred, str) and (prediction is None or label is not None):
         raise InputError(

@@ -9,15 +9,17 @@ from typing import Literal
 
 import numpy as np
 
-from atmost._support.text import counted
+from atmost._options import option
+from atmost._support.text import format_count, quote
 from atmost.certificate.methods.balanced import Recalls
 from atmost.certificate.methods.base import Evidence
 from atmost.certificate.methods.counts import Mistakes
 from atmost.certificate.methods.population import Audit
 from atmost.certificate.methods.values import CappedGroups, Groups, binned
 from atmost.errors import InputError
-from atmost.tables import MISSING, NO_PREDICTION, Counts, ReadOptions, ValueCounts, class_order
-from atmost.tables.cells import quoted
+from atmost.observations.naming import MISSING, NO_PREDICTION
+from atmost.observations.source import Counts, ValueCounts
+from atmost.tables import ReadOptions, class_order
 from atmost.tables.options import DEFAULT_OPTIONS, by_first_release
 from atmost.workflows.certify.request import Request, Subject
 
@@ -55,8 +57,8 @@ class Sample(ABC):
             grouped = group is not None
             if group is not None and request.segments is None and homes.setdefault(group, segment) != segment:
                 raise InputError(
-                    f"the group {quoted(group)} has rows in more than one segment. The segments must then be known"
-                    " beforehand: name them all with --segments"
+                    f"the group {quote(group)} has rows in more than one segment. The segments must then be known"
+                    f" beforehand: name them all with {option('segments')}"
                 )
         self.grouped = grouped
         self.segments = sorted((name for name in segments if name is not None), key=class_order)
@@ -125,8 +127,8 @@ class Predictions(Sample):
         self.labels = sorted(self.overall.labelled, key=class_order)
         if request.population is not None and request.population < self.rows:
             raise InputError(
-                f"{counted(self.rows, 'row')} cannot be drawn without replacement from --population"
-                f" {request.population:,}; give the size of the whole batch, these rows included"
+                f"{format_count(self.rows, 'row')} cannot be drawn without replacement from"
+                f" {option('population', request.population)}; give the size of the whole batch, these rows included"
             )
 
     def classes(self, among: Among) -> Sequence[str]:
@@ -140,9 +142,12 @@ class Predictions(Sample):
     def check(self, subject: Subject) -> None:
         quantity = subject.quantity
         if quantity in ("mean", "group_mean"):
-            raise InputError(f"{subject} is about a bounded score; name it with --value COLUMN --range LOW HIGH")
+            raise InputError(
+                f"{subject} is about a bounded score; name it with {option('value', 'COLUMN')}"
+                f" {option('value_range', ['LOW', 'HIGH'])}"
+            )
         if quantity == "group_error":
-            raise InputError(f"{subject} needs --group, to say which rows belong together")
+            raise InputError(f"{subject} needs {option('group')}, to say which rows belong together")
         if quantity in OF_ALL_ROWS and subject.target is None:
             return
         if quantity == "balanced_accuracy" and subject.target is not None:
@@ -151,7 +156,8 @@ class Predictions(Sample):
             raise InputError(f"{subject} needs each row's class, but {self._why_no_classes}")
         if self.request.population is not None:
             raise InputError(
-                f"--population covers error and accuracy only: how many rows of the batch {subject} is about is unknown"
+                f"{option('population')} covers error and accuracy only: how many rows of the batch {subject} is about"
+                " is unknown"
             )
 
     def evidence(self, quantity: str, name: str | None, segment: Segment) -> tuple[str, Evidence]:
@@ -174,7 +180,7 @@ class Predictions(Sample):
 def why_no_classes(counts: Counts, missing: str | None) -> str | None:
     """A row with no label can be counted as wrong, but not as wrong about some class."""
     if missing == "error" and any(label == MISSING for label, *_ in counts.cells):
-        return "some rows have no label; label them, or use --missing drop"
+        return f"some rows have no label; label them, or use {option('missing', 'drop')}"
     return None
 
 
@@ -193,20 +199,21 @@ class GroupedPredictions(Sample):
         size, largest = max((size, group or "") for group, size in self._sizes[None].items())
         if request.max_group_size is not None and size > request.max_group_size:
             raise InputError(
-                f"the group {quoted(largest)} has {size:,} rows, so --max-group-size {request.max_group_size:,} is"
-                " false. It must hold for every group, seen or not. If no such cap is known, certify group_error"
+                f"the group {quote(largest)} has {size:,} rows, so {option('max_group_size', request.max_group_size)}"
+                " is false. It must hold for every group, seen or not. If no such cap is known, certify group_error"
             )
 
     def check(self, subject: Subject) -> None:
         if subject.target is not None or subject.quantity not in ("group_error", *OF_ALL_ROWS):
             raise InputError(
-                f"no theorem here gives {subject} for rows that come in groups. With --group, certify group_error; or"
-                " keep one row of each group, drawn at random, and leave out --group"
+                f"no theorem here gives {subject} for rows that come in groups. With {option('group')}, certify"
+                f" group_error; or keep one row of each group, drawn at random, and leave out {option('group')}"
             )
         if subject.quantity in OF_ALL_ROWS and self.request.max_group_size is None:
             raise InputError(
-                f"with --group, the {subject} of a typical row needs --max-group-size, since a rare large group may be"
-                " unseen. Without such a cap, certify group_error: the mean error within a group"
+                f"with {option('group')}, the {subject} of a typical row needs {option('max_group_size')}, since a"
+                " rare large group may be unseen. Without such a cap, certify group_error: the mean error within a"
+                " group"
             )
 
     def evidence(self, quantity: str, name: str | None, segment: Segment) -> tuple[str, Evidence]:
@@ -235,11 +242,13 @@ class Scores(Sample):
 
     def check(self, subject: Subject) -> None:
         if subject == Subject("mean") and self.usual == "group_mean":
-            raise InputError("with --group, what can be certified is group_mean: the mean within a typical group")
+            raise InputError(
+                f"with {option('group')}, what can be certified is group_mean: the mean within a typical group"
+            )
         if subject != Subject(self.usual):
             raise InputError(
                 f"these scores give {self.usual}, as in '{self.usual}>=0.8', and not {subject}. If each is 1 for right"
-                " or 0 for wrong, say so with --correct, which gives error and accuracy"
+                f" or 0 for wrong, say so with {option('correct')}, which gives error and accuracy"
             )
 
     def evidence(self, quantity: str, name: str | None, segment: Segment) -> tuple[str, Evidence]:

@@ -7,11 +7,14 @@ from typing import Any
 
 import msgspec
 
+from atmost._options import option
 from atmost._support.notices import note, notice
+from atmost._support.text import quote
 from atmost.classes.base import Hypothesis
 from atmost.errors import InputError
-from atmost.tables import ReadOptions, as_labels, as_table, class_key, label_array, open_source
-from atmost.tables.cells import quoted
+from atmost.observations.labels import as_labels, label_array
+from atmost.observations.source import open_source
+from atmost.tables import ReadOptions, as_table, class_key
 from atmost.tables.columns import match_name
 from atmost.tables.pairing import note_unpaired
 from atmost.workflows.certify.inputs import ColumnNames, Reading, read_table
@@ -33,14 +36,16 @@ class SavedModel:
 
     def read_table(self, data: Any, given: ColumnNames, request: Request, options: ReadOptions | None) -> Reading:
         if log_path(data) is not None or (given.prediction, given.correct, given.value) != (None, None, None):
-            raise InputError("--model makes the predictions itself, so it needs a table of features and labels only")
+            raise InputError(
+                f"{option('model')} makes the predictions itself, so it needs a table of features and labels only"
+            )
         types = self._model._record.columns
         options = reading_for_model(self._model.certificate, options)
         label = given.label or self._origin.label
         source = open_source(data, options, wanted=[label, given.by, given.group, *(each.name for each in types)])
         group = given.group
         if group is None and (group := self._origin.group and match_name(source.names, self._origin.group)):
-            notice(f"taking {quoted(group)} as --group, as when the model was learned")
+            notice(f"taking {quote(group)} as {option('group')}, as when the model was learned")
         names = ColumnNames(
             source.find("label", label),
             by=source.optional("by", given.by),
@@ -68,8 +73,8 @@ class SavedModel:
         note_tested_columns(self._model.hypothesis, table, labels)
         if self._origin.group is not None and "group" not in others:
             note(
-                f"The model was learned with --group {quoted(self._origin.group)}, but here each row is taken as"
-                " independent; if these rows come in groups too, pass --group"
+                f"The model was learned with {option('group', self._origin.group)}, but here each row is taken as"
+                f" independent; if these rows come in groups too, pass {option('group')}"
             )
         if request.positive is None and self._origin.positive is not None:
             request = msgspec.structs.replace(request, positive=class_key(self._origin.positive))

@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 from atmost._support.documents import Document
-from atmost.bounds._vc import GHOSTS_PER_ROW
+from atmost.bounds.vc import GHOSTS_PER_ROW
 from atmost.certificate import Claim
 from atmost.classes.base import BuiltinClass, Fit, Hypothesis
 from atmost.classes.counting import WIDE_ROUND_UP

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from atmost.classes.base import BuiltinClass, Fit, Hypothesis, Predictor, wrong_rows
 from atmost.errors import InputError
-from atmost.tables import Labels, Rows, Table, as_labels, label_array, mistakes, table_array
+from atmost.observations.labels import as_labels, label_array, mistakes
+from atmost.tables import Labels, Rows, Table, table_array
 
 
 @dataclass(frozen=True)

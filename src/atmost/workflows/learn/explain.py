@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from atmost import bounds
-from atmost.bounds._power import rows_to_prove
+from atmost.bounds.power import rows_to_prove
 from atmost.certificate import Claim
 from atmost.classes.base import Fit
 from atmost.workflows.learn import all_rows

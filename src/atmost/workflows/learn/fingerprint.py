@@ -9,8 +9,8 @@ import numpy as np
 from atmost._support.numbers import percent
 from atmost.bounds import binomial_lower
 from atmost.errors import InputError
+from atmost.observations.hashing import Words, column_words, label_words
 from atmost.tables import Labels, Table
-from atmost.tables.hashing import Words, column_words, label_words
 
 SKETCH_SIZE = 128
 _FALSE_ALARM = 1e-6

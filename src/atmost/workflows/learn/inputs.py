@@ -8,25 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from atmost._options import option
 from atmost._support.notices import notice
-from atmost._support.text import listed
+from atmost._support.text import format_list, quote
 from atmost.errors import InputError
-from atmost.tables import (
-    ColumnType,
-    Labels,
-    ReadOptions,
-    Source,
-    Table,
-    as_labels,
-    as_table,
-    class_key,
-    is_frame_like,
-    open_source,
-    paths_in,
-)
-from atmost.tables.cells import quoted, to_type
+from atmost.observations.hashing import draw_sha256
+from atmost.observations.labels import as_labels
+from atmost.observations.source import Source, open_source
+from atmost.tables import ColumnType, Labels, ReadOptions, Table, as_table, class_key, is_frame_like, paths_in
 from atmost.tables.columns import Names, feature_columns
-from atmost.tables.hashing import draw_sha256
 from atmost.tables.names import loose_name
 from atmost.tables.options import by_first_release
 from atmost.tables.pairing import note_repeated_index, note_unpaired
@@ -88,9 +78,9 @@ def _from_source(X: Any, label: str | None, request: Request) -> tuple[Examples,
     group = request.group if isinstance(request.group, str) else None
     source = open_source(X, request.reading, wanted=[label, group])
     label = _label_column(source, label)
-    group = group and source.column(group, "--group")
+    group = group and source.column(group, option("group"))
     if group == label:
-        raise InputError("--group cannot be the label column")
+        raise InputError(f"{option('group')} cannot be the label column")
     features = (
         () if request.like is not None else feature_columns(source, request.features, request.drop, (label, group))
     )
@@ -106,7 +96,9 @@ def _from_source(X: Any, label: str | None, request: Request) -> tuple[Examples,
 def _label_column(source: Source, given: str | None) -> str:
     if given is not None or source.has_header:
         return source.find("label", given)
-    notice(f"{source.name} has no header row, so its last column is taken as the label; --label names another")
+    notice(
+        f"{source.name} has no header row, so its last column is taken as the label; {option('label')} names another"
+    )
     return source.names[-1]
 
 
@@ -178,12 +170,12 @@ def _refuse_other_classes(training: Labels, test: Labels, options: ReadOptions) 
     for name in () if options.as_is or by_first_release(options) else tested:
         if name not in known and (alike := usual.get(loose_name(name))):
             raise InputError(
-                f"the test rows have the class {quoted(name)} and the training rows {quoted(alike)}, which differ only"
-                f" in case, spacing, width or a final period. Pass --map {to_type(f'{name}={alike}')} if they are one,"
-                " and likewise for other classes, or --as-is if they are two"
+                f"the test rows have the class {quote(name)} and the training rows {quote(alike)}, which differ only"
+                f" in case, spacing, width or a final period. Pass {option('map', {name: alike})} if they are one, and"
+                f" likewise for other classes, or {option('as_is', True)} if they are two"
             )
     if len(known) > 1 and set(known).isdisjoint(tested):
         raise InputError(
-            f"the test rows and the training rows share no class: they have {listed(map(quoted, tested), 5)} against"
-            f" {listed(map(quoted, known), 5)}. If they are spelled apart, use --map"
+            f"the test rows and the training rows share no class: they have {format_list(map(quote, tested), 5)}"
+            f" against {format_list(map(quote, known), 5)}. If they are spelled apart, use {option('map')}"
         )

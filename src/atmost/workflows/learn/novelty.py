@@ -7,11 +7,10 @@ import numpy as np
 
 from atmost._support.notices import note
 from atmost._support.numbers import percent
-from atmost._support.text import listed
+from atmost._support.text import format_list, quote
 from atmost.classes.base import Hypothesis
 from atmost.errors import InputError
 from atmost.tables import Column, Table
-from atmost.tables.cells import quoted
 from atmost.tables.names import loose_name
 
 MOST_CATEGORIES = 10_000
@@ -55,8 +54,8 @@ def note_unseen(known: Mapping[str, Sequence[str]], table: Table) -> None:
             )
             alike = next((usual[loose_name(name)] for name in names if loose_name(name) in usual), None)
             note(
-                f"{quoted(column.name)} has categories that training never saw, in"
+                f"{quote(column.name)} has categories that training never saw, in"
                 f" {percent(sum(unseen.values()) / len(table), 'nearest')} of the rows:"
-                f" {listed(map(quoted, names), 5)}. They fail every test of the rule"
-                + (f". Training saw the spelling {quoted(alike)}" if alike else "")
+                f" {format_list(map(quote, names), 5)}. They fail every test of the rule"
+                + (f". Training saw the spelling {quote(alike)}" if alike else "")
             )

@@ -9,8 +9,9 @@ from typing import Any
 
 import msgspec
 
+from atmost._options import option
 from atmost._support.numbers import Number, proportion, whole
-from atmost._support.text import listed, printable
+from atmost._support.text import format_list, printable
 from atmost.classes.base import BuiltinClass
 from atmost.classes.finite import Finite
 from atmost.classes.trees import Trees
@@ -58,10 +59,12 @@ def _name(hypothesis_class: Any) -> str:
 def _by_size(classes: list[Any]) -> list[Any]:
     largest = classes[0]
     if len(classes) > 1 or not isinstance(largest, Trees) or not largest.depth:
-        raise InputError("--by-size takes one class of trees, with a depth of at least 1")
+        raise InputError(f"{option('by_size')} takes one class of trees, with a depth of at least 1")
     most = min(2 ** min(largest.depth, 30), largest.max_leaves or 2**30)
     if most > MOST_SIZES:
-        raise InputError(f"--by-size tries at most {MOST_SIZES} sizes; add --max-leaves {MOST_SIZES} or fewer")
+        raise InputError(
+            f"{option('by_size')} tries at most {MOST_SIZES} sizes; add {option('max_leaves', MOST_SIZES)} or fewer"
+        )
     return [replace(largest, max_leaves=leaves) for leaves in range(min(2, most), most + 1)]
 
 
@@ -69,14 +72,18 @@ def choose_split(
     classes: Mapping[str, Any], data: Data, method: str, holdout: Number | None, seed: int, *, has_costs: bool
 ) -> Split:
     if method not in _METHODS:
-        raise InputError(f"method is one of {listed(_METHODS)}, not {method!r}")
+        raise InputError(f"method is one of {format_list(_METHODS)}, not {method!r}")
     options = {
-        "--holdout": holdout is not None,
-        "--test": data.test is not None,
-        "--group": data.groups is not None,
-        "--cost": has_costs,
+        option("holdout"): holdout is not None,
+        option("test"): data.test is not None,
+        option("group"): data.groups is not None,
+        option("cost"): has_costs,
     }
-    for first, second in (("--holdout", "--test"), ("--test", "--group"), ("--group", "--cost")):
+    for first, second in (
+        (option("holdout"), option("test")),
+        (option("test"), option("group")),
+        (option("group"), option("cost")),
+    ):
         if options[first] and options[second]:
             raise InputError(f"{first} and {second} cannot be used together")
     need_held_out = [option for option, given in options.items() if given]
@@ -117,11 +124,13 @@ def read_costs(costs: Mapping[Any, int] | None, classes: Mapping[str, Any], labe
     if not isinstance(costs, Mapping):
         raise InputError(f"cost is a dict from class to cost, such as {{'fraud': 20}}, not {costs!r}")
     if not all(isinstance(each, Trees) for each in classes.values()):
-        raise InputError("--cost works with trees only")
+        raise InputError(f"{option('cost')} works with trees only")
     known = [class_key(label) for label in labels.classes]
     for label in costs:
         if class_key(label) not in known:
-            raise InputError(f"--cost names the class '{printable(label)}', but the classes are {listed(known)}")
+            raise InputError(
+                f"{option('cost')} names the class '{printable(label)}', but the classes are {format_list(known)}"
+            )
     return {
         class_key(label): whole(cost, f"the cost of {printable(label)}", least=1, most=MOST_COST)
         for label, cost in costs.items()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from atmost._options import option
 from atmost.classes.base import Budget, BuiltinClass
 from atmost.classes.registry import class_from_document
 from atmost.errors import InputError, SearchCutShortError, VerificationError
@@ -20,7 +21,10 @@ def read_samples(model: Model, data: Any, test: Any, reading: ReadOptions | None
     """The model's own rows, split as they were. Other rows are a mismatch."""
     record, origin = model._record, model._record.data
     if (record.split.method == "test") != (test is not None):
-        raise InputError("give --test as well as --data if, and only if, the model was certified on a test table")
+        raise InputError(
+            f"give {option('test')} as well as {option('data')} if, and only if, the model was certified on a test"
+            " table"
+        )
     if record.split.groups is not None and origin.group is None:
         raise InputError("this model's groups were given as an array, so they cannot be read from a file")
     reading = recorded_reading(model.certificate, reading)
@@ -30,7 +34,7 @@ def read_samples(model: Model, data: Any, test: Any, reading: ReadOptions | None
         if examples is not None and (
             seen is None or RowHashes(examples.columns, examples.labels).sha256 != seen.sha256
         ):
-            raise VerificationError(f"the rows of --{name} are not, in this order, those that the model records")
+            raise VerificationError(f"the rows of {option(name)} are not, in this order, those that the model records")
     groups = None if rows.groups is None else int(rows.groups.max()) + 1
     if (len(rows.examples), groups) != (record.split.rows, record.split.groups):
         raise VerificationError("the split does not record the numbers of rows and groups that the data has")
@@ -73,5 +77,5 @@ def search_mismatches(model: Model, samples: Samples, budget: Budget) -> Iterato
             return
         if fit.errors_lower < least:
             raise SearchCutShortError(
-                f"time ran out before the minimum for every {name} was proved; raise --time-limit"
+                f"time ran out before the minimum for every {name} was proved; raise {option('time_limit')}"
             )

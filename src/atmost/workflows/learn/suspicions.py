@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from atmost._options import option
 from atmost._support.notices import note, notice
 from atmost._support.numbers import percent
-from atmost._support.text import listed
+from atmost._support.text import format_list, quote
 from atmost.classes.base import Hypothesis, Predictor
+from atmost.observations.strays import note_unlabelled, rows_by_class
 from atmost.tables import Column, Labels, Table, class_key
-from atmost.tables.cells import quoted
 from atmost.tables.columns import looks_like_id
 from atmost.tables.names import key_number
-from atmost.tables.strays import note_unlabelled, rows_by_class
 from atmost.workflows.learn.examples import Examples
 from atmost.workflows.learn.novelty import known_categories, note_unseen, tested_columns
 
@@ -66,13 +66,13 @@ def _note_columns(table: Table, labels: Labels) -> float:
             copies.append(column.name)
     if ids:
         note(
-            f"{listed(map(quoted, ids))} looks like an id column: each row has its own value, so a rule that tests it"
-            " says nothing about new data. Leave it out with --drop"
+            f"{format_list(map(quote, ids))} looks like an id column: each row has its own value, so a rule that tests"
+            f" it says nothing about new data. Leave it out with {option('drop')}"
         )
     if copies:
         note(
-            f"{listed(map(quoted, copies))} copies the label, or nearly. If it is unknown at prediction time, the"
-            " result says nothing of real use: leave it out with --drop"
+            f"{format_list(map(quote, copies))} copies the label, or nearly. If it is unknown at prediction time, the"
+            f" result says nothing of real use: leave it out with {option('drop')}"
         )
     return log_kinds
 
@@ -96,7 +96,7 @@ def note_continuous_label(labels: Labels) -> None:
     if are_many or any(number != int(number) for number in values):
         note(
             f"The label looks continuous: it has {len(numbers):,} different numbers, and each is taken as a class of"
-            " its own. atmost classifies; choose another column with --label, or cut this one into bands"
+            f" its own. atmost classifies; choose another column with {option('label')}, or cut this one into bands"
         )
 
 
@@ -136,8 +136,8 @@ def note_tested_columns(rule: Predictor, table: Table, labels: Labels) -> None:
 def _note_dates(rule: Hypothesis, table: Table) -> None:
     if dates := [each.name for each in tested_columns(rule, table, _is_date)]:
         note(
-            f"The rule tests the date in {listed(map(quoted, dates))}. If that is when a row arose, all future rows"
-            " take one branch, and the result does not hold for them: leave it out with --drop"
+            f"The rule tests the date in {format_list(map(quote, dates))}. If that is when a row arose, all future rows"
+            f" take one branch, and the result does not hold for them: leave it out with {option('drop')}"
         )
 
 

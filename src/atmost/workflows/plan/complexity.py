@@ -8,10 +8,10 @@ from numbers import Real
 from typing import Any, overload
 
 from atmost import bounds
-from atmost._support.numbers import Number, proportion, resolve_delta, to_float, whole
-from atmost._support.text import counted
-from atmost.bounds._arguments import count, flag, up
-from atmost.bounds._power import MOST_PLANNED_ROWS
+from atmost._support.numbers import Number, float_down, proportion, resolve_delta, whole
+from atmost._support.text import format_count
+from atmost.bounds.arguments import count, flag, up
+from atmost.bounds.power import MOST_PLANNED_ROWS
 from atmost.errors import InputError
 from atmost.workflows.plan.results import Figures, ProvableError, SampleComplexity, Setting
 from atmost.workflows.plan.theorems import Facts, necessary_rows, theorems, unreachable_epsilon
@@ -118,7 +118,7 @@ def _shared_fields(
             f" 2^{facts.n_features} bits: give that number as bits"
         )
     return {
-        "confidence": to_float(1 - delta, "down"),
+        "confidence": float_down(1 - delta),
         "delta": delta,
         "setting": setting,
         "by_theorem": settings[setting].by_theorem,
@@ -144,7 +144,9 @@ def _facts(hypotheses: object, n_features: int | None, bits: int | None, vc: int
         return Facts(f"a class of {length:,}-bit models", log_size=bounds.log_weight_count(1, length), vc_upper=length)
     size = whole(hypotheses, "the number of hypotheses", least=1)
     words = (
-        counted(size, "hypothesis", "hypotheses") if size < 10**15 else f"about 10^{math.log10(size):.1f} hypotheses"
+        format_count(size, "hypothesis", "hypotheses")
+        if size < 10**15
+        else f"about 10^{math.log10(size):.1f} hypotheses"
     )
     return Facts(f"a class of {words}", log_size=up(math.log(size)), vc_upper=size.bit_length() - 1)
 
@@ -160,7 +162,7 @@ def _stated_facts(hypotheses: object, n_features: int) -> Facts:
     growth: Callable[[int], float] = partial(log_growth_bound, hypotheses, n_features=n_features)
     name = repr(hypotheses) if isinstance(hypotheses, BuiltinClass) else type(hypotheses).__name__
     return Facts(
-        f"{name} on {counted(n_features, 'feature')}",
+        f"{name} on {format_count(n_features, 'feature')}",
         n_features,
         stated_log_size(hypotheses, n_features),
         lower,

@@ -6,7 +6,7 @@ from typing import Generic, Literal, TypeVar
 
 from atmost._support.documents import Document, Saveable, to_document
 from atmost._support.numbers import exact_percent, percent
-from atmost._support.text import counted, printable
+from atmost._support.text import format_count, printable
 from atmost.certificate.quantities import QUANTITIES
 
 Setting = Literal["realizable", "agnostic", "uniform"]
@@ -55,14 +55,14 @@ class Plan(Saveable):
         return {"format": "atmost.plan/1", **to_document(self)}
 
     def __str__(self) -> str:
-        size = counted(self.rows, printable(self.counted).replace("rows", "row", 1), printable(self.counted))
+        size = format_count(self.rows, printable(self.counted).replace("rows", "row", 1), printable(self.counted))
         confidence, quantity = f"{exact_percent(self.confidence)} confidence", QUANTITIES[self.quantity]
         if self.margin is not None:
             within = f"±{percent(self.margin, 'up')}"
             return f"A rate measured on {size} is within {within} of the truth ({confidence}; {self.bound} bound)."
         lines = []
         if self.require is not None:
-            outcome = f"at most {counted(self.errors_allowed, 'error')}" if self.errors_allowed else "no errors"
+            outcome = f"at most {format_count(self.errors_allowed, 'error')}" if self.errors_allowed else "no errors"
             lines.append(f"A test on {size} proves {printable(self.require)} if it finds {outcome} ({confidence}).")
         if self.expect is None:
             return "\n".join(lines)
@@ -138,7 +138,7 @@ class SampleComplexity(_ClassAnswer[int]):
 
     def __str__(self) -> str:
         verb = "is" if self.rows == 1 else "are"
-        return f"{counted(self.rows, 'row')} {verb} enough for {self._goal(exact_percent(self.epsilon))}."
+        return f"{format_count(self.rows, 'row')} {verb} enough for {self._goal(exact_percent(self.epsilon))}."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,5 +157,5 @@ class ProvableError(_ClassAnswer[float]):
 
     def __str__(self) -> str:
         if self.epsilon >= 1:
-            return f"With {counted(self.rows, 'row')}, no theorem promises anything in the {self.setting} setting."
-        return f"With {counted(self.rows, 'row')}, a learner reaches {self._goal(percent(self.epsilon, 'up'))}."
+            return f"With {format_count(self.rows, 'row')}, no theorem promises anything in the {self.setting} setting."
+        return f"With {format_count(self.rows, 'row')}, a learner reaches {self._goal(percent(self.epsilon, 'up'))}."

@@ -5,11 +5,19 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from atmost import bounds
-from atmost._support.numbers import Number, exact, exact_percent, proportion, resolve_delta, to_float, whole
-from atmost._support.text import counted, listed
-from atmost.bounds import _power
-from atmost.bounds._arguments import share
-from atmost.bounds._search import least, least_above
+from atmost._support.numbers import (
+    Number,
+    exact,
+    exact_percent,
+    float_down,
+    proportion,
+    resolve_delta,
+    whole,
+)
+from atmost._support.text import format_count, format_list
+from atmost.bounds import power as planning
+from atmost.bounds.arguments import share
+from atmost.bounds.search import least, least_above
 from atmost.certificate import Requirement, Test, parse_requirements
 from atmost.certificate.methods import Derivation
 from atmost.certificate.methods.counts import mistake_rate
@@ -31,7 +39,7 @@ _COUNTED = {
 }
 # Each theorem's size for a margin, and its margin for a size.
 _MARGINS: dict[str, tuple[Callable[[Fraction, Fraction], int], Callable[[int, Fraction], float]]] = {
-    "binomial": (_power.rows_for_margin, _power.binomial_margin),
+    "binomial": (planning.rows_for_margin, planning.binomial_margin),
     "hoeffding": (bounds.hoeffding_rows, bounds.hoeffding_radius),
     "chebyshev": (bounds.chebyshev_rows, bounds.chebyshev_radius),
 }
@@ -73,9 +81,9 @@ def plan(
         (1091, 14, 969)
     """
     failure, requirements = resolve_delta(confidence, delta), parse_requirements(require)
-    size = None if rows is None else whole(rows, "rows", least=1, most=_power.MOST_PLANNED_ROWS)
+    size = None if rows is None else whole(rows, "rows", least=1, most=planning.MOST_PLANNED_ROWS)
     if bound is not None and (not isinstance(bound, str) or bound not in _MARGINS):
-        raise InputError(f"there is no bound {bound!r} to plan with; the bounds are {listed(_MARGINS)}")
+        raise InputError(f"there is no bound {bound!r} to plan with; the bounds are {format_list(_MARGINS)}")
     if power is not None and expect is None:
         raise InputError("power is the chance of passing at the value that you expect, so give expect too")
     if not requirements and expect is None:
@@ -87,7 +95,7 @@ def plan(
     if len(requirements) > 1:
         raise InputError("plan one requirement at a time: each has its own expected value, and may count other rows")
     gate = _Gate(requirements[0] if requirements else None, failure)
-    wanted = _power.DEFAULT_POWER if power is None else proportion(power, "power")
+    wanted = planning.DEFAULT_POWER if power is None else proportion(power, "power")
     truth = None if expect is None else proportion(expect, "expect", allow_zero=True, allow_one=True)
     return gate.plan_size(truth, wanted) if size is None else gate.plan_outcome(size, truth, wanted)
 
@@ -104,7 +112,7 @@ def _plan_margin(margin: Number | None, rows: int | None, bound: str, delta: Fra
         raise InputError("say what to plan for: require with expect, or margin, or rows")
     else:
         raise InputError("give margin to get the rows, or rows to get the margin, but not both")
-    return Plan(rows=rows, confidence=to_float(1 - delta, "down"), delta=delta, bound=bound, margin=reached)
+    return Plan(rows=rows, confidence=float_down(1 - delta), delta=delta, bound=bound, margin=reached)
 
 
 @dataclass(frozen=True)
@@ -118,7 +126,7 @@ class _Gate:
         if self.quantity not in _COUNTED:
             raise InputError(
                 f"{self.quantity} is not one count of mistakes, so its test has no exact plan; those are"
-                f" {listed(_COUNTED)}. A margin with the bound hoeffding serves any mean of scores from 0 to 1"
+                f" {format_list(_COUNTED)}. A margin with the bound hoeffding serves any mean of scores from 0 to 1"
             )
         if self.requirement is not None and mistake_rate(self.quantity, self.requirement.limit) == 0:
             raise InputError(
@@ -138,22 +146,22 @@ class _Gate:
         assert self.requirement is not None
         if not self.passes(0, rows):
             raise InputError(
-                f"{counted(rows, 'row')} cannot prove {self.requirement.text}, even with no errors: that takes"
+                f"{format_count(rows, 'row')} cannot prove {self.requirement.text}, even with no errors: that takes"
                 f" {self.fewest_rows():,}. Label more, or leave out require to see what they can prove"
             )
         return least(lambda errors: not self.passes(errors, rows), 0, rows) - 1
 
     def fewest_rows(self) -> int:
         """The size that passes with no errors."""
-        if (rows := least_above(lambda size: self.passes(0, size), 0, _power.MOST_PLANNED_ROWS)) is None:
+        if (rows := least_above(lambda size: self.passes(0, size), 0, planning.MOST_PLANNED_ROWS)) is None:
             raise InputError(
-                f"even with no errors, that takes over {_power.MOST_PLANNED_ROWS:,} rows; loosen the limit"
+                f"even with no errors, that takes over {planning.MOST_PLANNED_ROWS:,} rows; loosen the limit"
             )
         return rows
 
     def confirmed(self, rows: int, rate: Fraction, power: Fraction) -> int:
         """`rows`, or a few more where the certifier's own rounding asks for them."""
-        errors = _power.likely_errors(rows, rate, power)
+        errors = planning.likely_errors(rows, rate, power)
         tried = least_above(lambda count: self.passes(errors, rows + count - 1), 0, rows)
         if tried is None:
             raise InputError("the limit is too close to 100% for floating point; require a rate of mistakes instead")
@@ -165,11 +173,11 @@ class _Gate:
         found = Plan(
             rows=rows,
             counted=plain if target is None else named.format("each class" if target == "*" else f"class {target}"),
-            confidence=to_float(1 - self.delta, "down"),
+            confidence=float_down(1 - self.delta),
             delta=self.delta,
             quantity=self.quantity,
             expect=None if expect is None else float(expect),
-            power=None if expect is None else to_float(power, "down"),
+            power=None if expect is None else float_down(power),
         )
         if self.requirement is None:
             return found
@@ -177,7 +185,7 @@ class _Gate:
         found = replace(found, require=self.requirement.text, errors_allowed=allowed)
         if expect is None:
             return found
-        return replace(found, chance=_power.passing_chance(allowed, rows, mistake_rate(self.quantity, expect)))
+        return replace(found, chance=planning.passing_chance(allowed, rows, mistake_rate(self.quantity, expect)))
 
     def plan_size(self, expect: Fraction | None, power: Fraction) -> Plan:
         if self.requirement is None:
@@ -195,7 +203,7 @@ class _Gate:
                 f" expected value must be {'below' if self.requirement.side == 'upper' else 'above'} the limit."
                 " Improve the model, or loosen the limit"
             )
-        sizes = _power.rows_for_power(rate, limit, self.delta, power)
+        sizes = planning.rows_for_power(rate, limit, self.delta, power)
         first, rows = (self.confirmed(size, rate, power) for size in sizes)
         return replace(self._at(rows, expect, power), first_rows=first, first_errors_allowed=self.allowed(first))
 
@@ -203,6 +211,6 @@ class _Gate:
         found = self._at(rows, expect, power)
         if expect is None:
             return found
-        evidence = {"rows": rows, "errors": _power.likely_errors(rows, mistake_rate(self.quantity, expect), power)}
+        evidence = {"rows": rows, "errors": planning.likely_errors(rows, mistake_rate(self.quantity, expect), power)}
         side = QUANTITIES[self.quantity].side or "upper"
         return replace(found, provable=Derivation(self.quantity, "binomial", evidence).bound(side, self.delta))

@@ -7,9 +7,9 @@ from functools import partial
 
 from atmost import bounds
 from atmost._support.numbers import exact
-from atmost.bounds._arguments import MOST_ROWS
-from atmost.bounds._search import last_safe, least_above
-from atmost.bounds._vc import GHOSTS_PER_ROW
+from atmost.bounds.arguments import MOST_ROWS
+from atmost.bounds.search import last_safe, least_above
+from atmost.bounds.vc import GHOSTS_PER_ROW
 from atmost.workflows.plan.results import Setting
 
 _MOST_SEARCHED_ROWS = 10**100

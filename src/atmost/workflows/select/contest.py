@@ -15,8 +15,9 @@ from functools import cached_property
 
 import msgspec
 
+from atmost._options import option
 from atmost._support.documents import Document, to_document
-from atmost._support.text import listed
+from atmost._support.text import format_list, quote
 from atmost.bounds import paired_tail
 from atmost.certificate import Claim, Requirement, Test
 from atmost.certificate.methods import Derivation
@@ -25,7 +26,6 @@ from atmost.certificate.methods.paired import Disagreements
 from atmost.certificate.methods.values import Values
 from atmost.certificate.quantities import Side
 from atmost.errors import InputError
-from atmost.tables.cells import quoted
 from atmost.tables.columns import match_name
 from atmost.workflows.ranges import check_limit
 
@@ -174,19 +174,20 @@ class Contest:
             scored = "by values" if self.of_values else "right or wrong"
             raise InputError(
                 f"cannot use the requirement {requirement.text!r}: these models are scored {scored}, so select takes"
-                f" only {listed(fitting)}. For other quantities, use certify on fresh rows"
+                f" only {format_list(fitting)}. For other quantities, use certify on fresh rows"
             )
         if requirement.quantity == "mean" and requirement.side != self._good_side:
             change = "leave out" if self.lower_is_better else "pass"
             raise InputError(
-                f"{requirement.text!r} rewards the worse model. Turn its sign round, or {change} --lower-is-better"
+                f"{requirement.text!r} rewards the worse model. Turn its sign round, or {change}"
+                f" {option('lower_is_better')}"
             )
 
     def _model(self, written: str, requirement: Requirement) -> str:
         if (name := match_name(list(self.scores), written)) is None:
             raise InputError(
-                f"cannot use the requirement {requirement.text!r}: there is no model {quoted(written)}."
-                f" The models are {listed(map(quoted, self.scores), 12)}"
+                f"cannot use the requirement {requirement.text!r}: there is no model {quote(written)}."
+                f" The models are {format_list(map(quote, self.scores), 12)}"
             )
         return name
 

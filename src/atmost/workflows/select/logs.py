@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from atmost._options import option
 from atmost._support.files import PathLike
 from atmost._support.notices import notice
 from atmost._support.text import printable
 from atmost.errors import InputError
-from atmost.tables.logs import LogOptions, Questions, check_same_questions, read_log
+from atmost.observations.logs import LogOptions, Questions, check_same_questions, read_log
 from atmost.workflows.select.board import Board
 from atmost.workflows.select.request import Request
 
@@ -30,7 +31,11 @@ def read_logs(files: Sequence[PathLike], names: Sequence[str], request: Request,
     check_same_questions(dict(zip(map(str, files), logs, strict=True)))
     metric, said = printable(logs[0].metric), {log.higher_is_better for log in logs}
     if len({log.right_or_wrong for log in logs}) > 1:
-        way = "--range 0 1" if False in said else f"--correct {metric} or --range"
+        way = (
+            option("value_range", [0, 1])
+            if False in said
+            else f"{option('correct', metric)} or {option('value_range')}"
+        )
         raise InputError(f"{metric} is right-or-wrong in only some of the logs; pass {way}")
     if False in said:
         # A log that does not say which way is better gave its unscored samples the wrong end.
@@ -45,6 +50,8 @@ def read_logs(files: Sequence[PathLike], names: Sequence[str], request: Request,
     if False in said:
         assumptions.append(f"A lower {metric} is better, as the log says.")
     elif said == {None} and not request.lower_is_better:
-        notice(f"taking a higher {metric} as better, since the logs do not say; --lower-is-better says otherwise")
+        notice(
+            f"taking a higher {metric} as better, since the logs do not say; {option('lower_is_better')} says otherwise"
+        )
         assumptions.append(f"A higher {metric} is better.")
     return Board(names, values, logs[0].value_range, assumptions, known_losses=False in said)

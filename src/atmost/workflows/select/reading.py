@@ -11,17 +11,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from atmost._options import option
 from atmost._support.files import PathLike
 from atmost._support.notices import notice
-from atmost._support.text import counted, listed, printable
+from atmost._support.text import format_count, format_list, printable, quote
 from atmost.certificate import DROPPED_ROWS, WORST_IF_MISSING, WRONG_IF_MISSING
 from atmost.errors import InputError
-from atmost.tables import Columns, Labels, ReadOptions, Source, as_labels, class_key, class_order, mistakes, open_source
-from atmost.tables.cells import quoted
-from atmost.tables.checks import MISSING, NO_PREDICTION
+from atmost.observations.labels import as_labels, mistakes
+from atmost.observations.logs import LogOptions, is_log, refuse_log_as_table
+from atmost.observations.naming import MISSING, NO_PREDICTION
+from atmost.observations.source import Columns, Source, open_source
+from atmost.tables import Labels, ReadOptions, class_key, class_order
 from atmost.tables.columns import Names, fold, match_name
 from atmost.tables.features import outside_range
-from atmost.tables.logs import LogOptions, is_log, refuse_log_as_table
 from atmost.tables.options import by_first_release
 from atmost.workflows.refusals import refuse_log_options
 from atmost.workflows.select.board import Board
@@ -40,7 +42,9 @@ def read_files(files: Sequence[PathLike], request: Request, reading: ReadOptions
         raise InputError(f"{printable(logs[0])} is an evaluation log, but {printable(other)} is not. Give only logs")
     if logs:
         if request.label or request.prediction or request.id or request.drop or len(request.models) > 1:
-            raise InputError("a log has scores for questions, not columns; choose one of its scores with --metric")
+            raise InputError(
+                f"a log has scores for questions, not columns; choose one of its scores with {option('metric')}"
+            )
         check_count(names, "the logs give", "Name a log or a folder for each model")
         return read_logs(files, names, request, by_first_release(reading))
     sources = [open_source(file, reading, wanted=request.wanted) for file in files]
@@ -51,15 +55,15 @@ def read_files(files: Sequence[PathLike], request: Request, reading: ReadOptions
 
 def check_count(models: Sequence[str], where: str, advice: str) -> None:
     if len(models) < 2:
-        found = f"only {quoted(models[0])}" if models else "none"
+        found = f"only {quote(models[0])}" if models else "none"
         raise InputError(
-            f"select compares two models or more, but {where} {found}. {advice}. For one model, use certify;"
-            " if it was the best of K on these rows, divide --delta by K"
+            f"select compares two models or more, but {where} {found}. {advice}. For one model, use certify; if it was"
+            f" the best of K on these rows, divide {option('delta')} by K"
         )
     if len(models) > MAX_MODELS:
         raise InputError(
             f"{len(models):,} models are more than the limit of {MAX_MODELS:,}. Give the most promising, and pay for"
-            f" all of them with --tried {len(models)}"
+            f" all of them with {option('tried', len(models))}"
         )
 
 
@@ -68,11 +72,13 @@ def read_table(source: Source, request: Request) -> Board:
     refuse_log_as_table(source.name, source.names)
     _check_for_tables(request)
     label = None if request.correct or request.value else source.find("label", request.label)
-    row_id = request.id and source.column(request.id, "--id")
+    row_id = request.id and source.column(request.id, option("id"))
     models = request.model_columns(source, [label, row_id], by_first_release(source.options))
     check_count(models, f"{source.name} has", "Give a column for each model, or a file for each")
     if request.models in ((), ("*",)):
-        notice(f"taking {listed(map(quoted, models))} as the models; {request.flag} or --drop says otherwise")
+        notice(
+            f"taking {format_list(map(quote, models))} as the models; {request.flag} or {option('drop')} says otherwise"
+        )
     return read_columns(source, request, label, models)
 
 
@@ -107,9 +113,15 @@ def _sole_classes(truth: Labels | None, predictions: Mapping[str, Labels]) -> di
 def _check_for_tables(request: Request) -> None:
     refuse_log_options(LogOptions(request.metric, request.filter, request.task))
     if request.value and request.value_range is None:
-        raise InputError("--value needs --range, such as --range 0 1: the least and greatest value that is possible")
+        raise InputError(
+            f"{option('value')} needs {option('value_range')}, such as {option('value_range', [0, 1])}: the least and"
+            " greatest value that is possible"
+        )
     if request.value_range is not None and not request.value:
-        raise InputError("--range needs --value to name the columns; --value '*' takes them all")
+        raise InputError(
+            f"{option('value_range')} needs {option('value')} to name the columns; {option('value', '*')} takes them"
+            " all"
+        )
 
 
 def _read(source: Source, request: Request, label: str | None, models: Sequence[str], *ids: str) -> Columns:
@@ -130,7 +142,7 @@ def _lines(columns: Columns, source: Source, request: Request) -> list[NDArray[A
         if len(outside := np.flatnonzero((values < low) | (values > high))):
             row = outside[0] if columns.kept is None else np.flatnonzero(columns.kept)[outside[0]]
             raise InputError(
-                f"row {row + 1:,} of {source.name}: {quoted(name)} is {float(values[outside[0]])},"
+                f"row {row + 1:,} of {source.name}: {quote(name)} is {float(values[outside[0]])},"
                 f" {outside_range(low, high)}"
             )
     return list(columns.numbers.values())
@@ -198,7 +210,7 @@ def _offered(source: Source, request: Request, reserved: Sequence[str | None], *
         models = list(filter(None, [source.optional("prediction")]))
     if not models and not may_be_none:
         raise InputError(
-            f"{source.name} has no column for {request.flag}; name one of {listed(map(quoted, source.names), 12)}"
+            f"{source.name} has no column for {request.flag}; name one of {format_list(map(quote, source.names), 12)}"
         )
     if not models:
         notice(f"{source.name} gives the labels only, since it has no column of predictions")
@@ -212,14 +224,14 @@ def _sheet(source: Source, request: Request, label: str | None, models: Sequence
     if len(ids := set(every)) < len(every):
         repeated = [name for name, rows in Counter(every).items() if rows > 1]
         raise InputError(
-            f"{source.name} repeats {counted(len(repeated), 'id')} in {quoted(row_id)}: {_examples(repeated)}. Files"
-            " are joined on an id that each row has to itself; name that column with --id"
+            f"{source.name} repeats {format_count(len(repeated), 'id')} in {quote(row_id)}: {_examples(repeated)}."
+            f" Files are joined on an id that each row has to itself; name that column with {option('id')}"
         )
     return _Sheet(source, label, columns, dict(zip(kept, range(len(kept)), strict=True)), ids)
 
 
 def _examples(ids: Collection[str]) -> str:
-    return listed(map(quoted, sorted(ids, key=class_order)), 5)
+    return format_list(map(quote, sorted(ids, key=class_order)), 5)
 
 
 def _common_ids(sheets: Sequence[_Sheet]) -> list[str]:
@@ -233,7 +245,7 @@ def _common_ids(sheets: Sequence[_Sheet]) -> list[str]:
     for other in others:
         ids = ids if other.columns.kept is None else [name for name in ids if name in other.places]
     if not ids:
-        raise InputError("no row is left after --missing drop: each lacks a value in some file")
+        raise InputError(f"no row is left after {option('missing', 'drop')}: each lacks a value in some file")
     return ids
 
 
@@ -246,7 +258,7 @@ def _agreed_labels(sheets: Sequence[_Sheet], rows: Sequence[NDArray[np.intp]], i
     for name, labels in found[1:]:
         if len(differing := np.flatnonzero(mistakes(found[0][1], labels))):
             raise InputError(
-                f"{found[0][0]} and {name} give different labels for {counted(len(differing), 'id')}:"
+                f"{found[0][0]} and {name} give different labels for {format_count(len(differing), 'id')}:"
                 f" {_examples([ids[row] for row in differing.tolist()])}. Score every model against the same labels"
             )
     return found[0][1] if found else None

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 import msgspec
 
+from atmost._options import option
 from atmost.certificate.methods.values import LARGEST_VALUE
 from atmost.errors import InputError
 from atmost.tables.columns import ROLE_OF, Names, fold, looks_like_id, looks_like_weight, match_name
@@ -30,21 +31,26 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if sum(map(bool, (self.prediction, self.correct, self.value))) > 1:
-            raise InputError("the models must be scored alike: give only one of --prediction, --correct and --value")
+            raise InputError(
+                f"the models must be scored alike: give only one of {option('prediction')}, {option('correct')} and"
+                f" {option('value')}"
+            )
         if self.metric is not None and self.models not in ((), (self.metric,)):
-            raise InputError(f"--metric and {self.flag} name different scores; name one")
+            raise InputError(f"{option('metric')} and {self.flag} name different scores; name one")
         if self.label is not None and (self.correct or self.value):
-            raise InputError("--correct and --value need no labels; leave out --label")
+            raise InputError(f"{option('correct')} and {option('value')} need no labels; leave out {option('label')}")
         if self.value_range is not None and (self.prediction or self.correct):
-            raise InputError("--range is for --value only")
+            raise InputError(f"{option('value_range')} is for {option('value')} only")
         if self.value_range is not None:
             check_range(*self.value_range)
             if self.value_range[1] - self.value_range[0] > LARGEST_VALUE:
-                raise InputError(f"--range must be at most {LARGEST_VALUE:g} wide, since differences are bounded too")
+                raise InputError(
+                    f"{option('value_range')} must be at most {LARGEST_VALUE:g} wide, since differences are bounded too"
+                )
 
     @property
     def flag(self) -> str:
-        return "--correct" if self.correct else "--value" if self.value else "--prediction"
+        return option("correct") if self.correct else option("value") if self.value else option("prediction")
 
     @property
     def models(self) -> tuple[str, ...]:
@@ -66,7 +72,7 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
         if not first_release:
             on_offer = [name for name in on_offer if not (is_id_by_name(name) or looks_like_weight(name))]
         named = _matches(self.models or ["*"], source, on_offer, self.flag, all_needed)
-        dropped = _matches(self.drop, source, source.names, "--drop", all_needed)
+        dropped = _matches(self.drop, source, source.names, option("drop"), all_needed)
         return [name for name in dict.fromkeys(named) if name not in dropped]
 
 

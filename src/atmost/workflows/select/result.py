@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from atmost._support.documents import Document, check_format, convert, to_document
-from atmost._support.text import listed, printable
+from atmost._support.text import format_list, printable
 from atmost.certificate import Certificate, Certified, Claim, Outcome, Verdict, parse_requirement
 from atmost.certificate.certificate import refuse_edited, refuse_mismatches
 from atmost.certificate.methods.counts import Mistakes
@@ -135,7 +135,7 @@ class Selection(Certified):
     def __str__(self) -> str:
         lines = [
             f"Best: {printable(self.best)}",
-            f"Not shown to be worse: {listed(self.tied, 20)}",
+            f"Not shown to be worse: {format_list(self.tied, 20)}",
             str(self.certificate),
         ]
         return "\n".join(lines if self.difference is None else [*lines, f"Separately. {self.difference}"])

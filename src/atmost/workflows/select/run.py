@@ -9,16 +9,17 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from atmost._options import option
 from atmost._support.documents import Document, convert
 from atmost._support.files import PathLike
 from atmost._support.notices import note, notes_taken, taking_notes
 from atmost._support.numbers import Number, resolve_delta, whole
-from atmost._support.text import printable
+from atmost._support.text import printable, quote
 from atmost.certificate import INDEPENDENT_ROWS, Certificate, Requirement, issue, parse_requirements
 from atmost.errors import InputError, VerificationError
-from atmost.tables import ReadOptions, is_frame_like, open_source, paths_in
-from atmost.tables.cells import quoted
-from atmost.tables.logs import is_log
+from atmost.observations.logs import is_log
+from atmost.observations.source import open_source
+from atmost.tables import ReadOptions, is_frame_like, paths_in
 from atmost.workflows.ranges import read_range
 from atmost.workflows.recorded_reading import reading_facts, recorded_reading
 from atmost.workflows.refusals import refuse_groups
@@ -92,7 +93,11 @@ def select(
         >>> result.best, result.tied, result.p_value, round(result.certificate.upper, 3)
         ('new', ['new'], 0.015625, 0.094)
     """
-    refuse_groups(group, "select", "take each model's mean over the group and pass those with --value and --range")
+    refuse_groups(
+        group,
+        "select",
+        f"take each model's mean over the group and pass those with {option('value')} and {option('value_range')}",
+    )
     share, requirements = resolve_delta(confidence, delta), parse_requirements(require)
     if y_pred is not None and (prediction is not None or _is_names(y_pred)):
         raise InputError(f"y_pred is {_EXAMPLE}. Beside a table, name its columns with prediction= instead")
@@ -180,9 +185,14 @@ def _conclude(
     given = len(board.names)
     tried = given if tried is None else whole(tried, "tried", most=_MOST_TRIED)
     if tried < given:
-        raise InputError(f"--tried counts every model, the {given:,} here included, so it cannot be {tried:,}")
+        raise InputError(
+            f"{option('tried')} counts every model, the {given:,} here included, so it cannot be {tried:,}"
+        )
     if request.lower_is_better and board.value_range is None:
-        raise InputError("--lower-is-better is for --value; of right-or-wrong answers, the fewest errors are best")
+        raise InputError(
+            f"{option('lower_is_better')} is for {option('value')}; of right-or-wrong answers, the fewest errors are"
+            " best"
+        )
     if board.known_losses:
         if contrary := [each.text for each in requirements if (each.quantity, each.side) == ("mean", "lower")]:
             raise InputError(f"{contrary[0]!r} rewards the worse model, since the logs say that lower is better")
@@ -194,7 +204,7 @@ def _conclude(
     tests, best = contest.tests(), contest.ranking[0]
     if best in board.sole_classes:
         note(
-            f"The best model, {printable(best)}, predicts only {quoted(board.sole_classes[best])}, so it misses"
+            f"The best model, {printable(best)}, predicts only {quote(board.sole_classes[best])}, so it misses"
             " every other class. If those matter, fewest errors is the wrong measure: certify each model's recall."
         )
     assumptions = [

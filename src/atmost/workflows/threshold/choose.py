@@ -9,19 +9,20 @@ from typing import Any
 
 import numpy as np
 
+from atmost._options import option
 from atmost._support.documents import Document
 from atmost._support.notices import note, notes_taken
-from atmost._support.numbers import to_float, whole
+from atmost._support.numbers import float_down, float_up, whole
 from atmost._support.shuffle import Seed
-from atmost.bounds._arguments import Floats
-from atmost.bounds._search import least
+from atmost.bounds.arguments import Floats
+from atmost.bounds.search import least
 from atmost.certificate import FIXED_MODEL, INDEPENDENT_ROWS, Claim, Requirement, Test, issue, parse_requirements
 from atmost.certificate.methods import cuts
 from atmost.certificate.methods.cuts import Comparison, Counted
 from atmost.errors import InputError
+from atmost.observations.hashing import words_sha256
+from atmost.observations.strays import note_unlabelled, rows_by_class
 from atmost.tables import Labels, class_key, positive_class
-from atmost.tables.hashing import words_sha256
-from atmost.tables.strays import note_unlabelled, rows_by_class
 from atmost.workflows.threshold import shortfall
 from atmost.workflows.threshold.pilot import Flags, run_top_test
 from atmost.workflows.threshold.result import (
@@ -58,7 +59,7 @@ class Task:
         requirements = parse_requirements(require)
         if not requirements or any(each.quantity not in _ROLES for each in requirements):
             raise InputError(
-                "a threshold needs --require with precision>=, fpr<=, recall>= or kept_error<=, such as"
+                f"a threshold needs {option('require')} with precision>=, fpr<=, recall>= or kept_error<=, such as"
                 " 'precision>=90%'. For other quantities, fix a cut and use certify"
             )
         by_role = {_ROLES[each.quantity]: each for each in requirements}
@@ -146,7 +147,7 @@ class _Search:
         self.delta = task.delta / len(task.requirements)
         # A limit that no float holds, such as 1/3, moves to its strict side.
         self.targets = {
-            role: to_float(each.limit, "down" if each.side == "upper" else "up")
+            role: (float_down if each.side == "upper" else float_up)(each.limit)
             for role, each in self.requirements.items()
         }
         self.members = {"negatives": int(np.count_nonzero(bad)), "positives": int(np.count_nonzero(~bad))}

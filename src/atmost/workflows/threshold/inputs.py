@@ -4,12 +4,15 @@ from typing import Any
 
 import msgspec
 
+from atmost._options import option
 from atmost._support.documents import Document
 from atmost.certificate import DROPPED_ROWS, WRONG_IF_MISSING
 from atmost.errors import InputError
-from atmost.tables import ReadOptions, Source, as_labels, mistakes, open_source, paths_in
+from atmost.observations.labels import as_labels, mistakes
+from atmost.observations.logs import is_log
+from atmost.observations.source import Source, open_source
+from atmost.tables import ReadOptions, paths_in
 from atmost.tables.columns import match_name
-from atmost.tables.logs import is_log
 from atmost.workflows.recorded_reading import reading_facts
 from atmost.workflows.threshold.choose import Task
 from atmost.workflows.threshold.result import Cut, one_a_row
@@ -45,13 +48,15 @@ def from_table(table: Any, task: Task, given: ColumnNames, reading: ReadOptions 
 
 def _from_source(source: Source, task: Task, given: ColumnNames, facts: Document) -> Cut:
     if not task.abstains and (given.prediction is not None or given.correct is not None):
-        raise InputError("predictions, and --correct, are for kept_error only: here the cut makes the predictions")
+        raise InputError(
+            f"predictions, and {option('correct')}, are for kept_error only: here the cut makes the predictions"
+        )
     if given.correct is not None and (given.label is not None or given.prediction is not None):
-        raise InputError("give --correct, or --label and --prediction, but not both")
+        raise InputError(f"give {option('correct')}, or {option('label')} and {option('prediction')}, but not both")
     usual = match_name(source.names, "confidence") if task.abstains else None
     score = source.find("score", given.score or usual)
     if given.correct is not None:
-        names = ColumnNames(score, correct=(correct := source.column(given.correct, "--correct")))
+        names = ColumnNames(score, correct=(correct := source.column(given.correct, option("correct"))))
         columns = source.read(numbers=[score], correct=[correct])
         bad = ~columns.correct[correct]
     elif task.abstains:
@@ -65,7 +70,7 @@ def _from_source(source: Source, task: Task, given: ColumnNames, facts: Document
         bad, positive = task.negatives(labels)
         facts = {**facts, "positive": positive}
     if score in (names.label, names.prediction, names.correct):
-        raise InputError(f"{score!r} cannot be the score as well; name another column with --score")
+        raise InputError(f"{score!r} cannot be the score as well; name another column with {option('score')}")
     source.note_other_columns(msgspec.structs.astuple(names))
     dropped = [] if columns.kept is None else [DROPPED_ROWS]
     if task.abstains and source.options.missing == "error":

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from atmost._support.shuffle import Seed, random_keys
-from atmost.bounds._arguments import Floats, log_share
+from atmost.bounds.arguments import Floats, log_share
 from atmost.certificate.methods.cuts import AtCut, Bet, Ladder, allowed_rate, bet_wins, certified_cuts
 
 Flags = NDArray[np.bool_]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from atmost._support.documents import Document, check_format, convert, to_document
 from atmost._support.numbers import percent
 from atmost._support.text import printable
-from atmost.bounds._arguments import Floats
+from atmost.bounds.arguments import Floats
 from atmost.certificate import Certificate, Certified, Claim, Outcome, Verdict
 from atmost.certificate.certificate import refuse_mismatches
 from atmost.certificate.methods.cuts import METHODS, Comparison, counts_at_cut

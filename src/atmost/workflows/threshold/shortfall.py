@@ -6,8 +6,8 @@ from fractions import Fraction
 import numpy as np
 
 from atmost.bounds import binomial_rows, binomial_upper
-from atmost.bounds._arguments import Floats
-from atmost.bounds._power import rows_to_prove
+from atmost.bounds.arguments import Floats
+from atmost.bounds.power import rows_to_prove
 from atmost.workflows.threshold.pilot import PILOT_SHARE, Flags, counts_from_top
 
 Shortfall = tuple[float | None, int | None]

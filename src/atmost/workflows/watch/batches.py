@@ -9,23 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost.bounds._arguments import Floats
+from atmost.bounds.arguments import Floats
 from atmost.errors import InputError
-from atmost.tables import (
-    MISSING,
-    NO_PREDICTION,
-    Labels,
-    ReadOptions,
-    Rows,
-    as_labels,
-    class_key,
-    mistakes,
-    positive_class,
-)
+from atmost.observations.hashing import draw_sha256
+from atmost.observations.labels import as_labels, mistakes
+from atmost.observations.naming import MISSING, NO_PREDICTION, ROWS_TO_SHARE_A_CLASS, Field, Naming
+from atmost.tables import Labels, ReadOptions, Rows, class_key, positive_class
 from atmost.tables.cells import array_cells, row_number
-from atmost.tables.checks import ROWS_TO_SHARE_A_CLASS, Field, Naming
 from atmost.tables.features import typed_column
-from atmost.tables.hashing import draw_sha256
 from atmost.tables.names import loose_name
 from atmost.tables.pairing import note_repeated_index, note_unpaired
 from atmost.workflows.watch.trackers import MeanTracker, Tracker
@@ -198,7 +189,7 @@ def _classes(given: Any, name: str) -> Labels:
     try:
         return as_labels(_rows(given))
     except InputError as error:
-        raise InputError(f"in {name}, {error}") from None
+        raise InputError(f"in {name}, {error.template}") from None
 
 
 def _wrong_rows(correct: Labels) -> Flags:

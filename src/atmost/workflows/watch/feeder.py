@@ -5,11 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from atmost._options import option
 from atmost._support.notices import note, notes_taken, notice, progress
-from atmost._support.text import counted, listed, printable
+from atmost._support.text import format_count, format_list, printable
 from atmost.certificate.certificate import RULES
 from atmost.errors import InputError
-from atmost.tables import ReadOptions, class_key, mistakes
+from atmost.observations.labels import mistakes
+from atmost.tables import ReadOptions, class_key
 from atmost.workflows.recorded_reading import reading_facts
 from atmost.workflows.watch import notes
 from atmost.workflows.watch.batches import Batch, Predictions
@@ -35,7 +37,7 @@ class Feeder:
         if part is None and inputs and (not known or any(each.sha256 is None for each in inputs)):
             raise InputError(
                 f"{printable(state)} has taken rows from named parts or from Python, so say which input this is with"
-                " --part NAME. A new name says that none of its rows has been counted"
+                f" {option('part', 'NAME')}. A new name says that none of its rows has been counted"
             )
         self.number = known[0] if known else len(inputs)
         for each in inputs:
@@ -53,9 +55,10 @@ class Feeder:
             rows = self.ledger.rows_of(number)
             alike = number != self.number and other.sha256 is not None and begins_with(batch, rows, other.sha256)
             if alike and batch.take(np.arange(rows)).bits() >= _NO_COINCIDENCE:
-                way = "leave out --part" if other.part is None else f"pass --part {printable(other.part)}"
+                way = f"leave out {option('part')}" if other.part is None else f"pass {option('part', other.part)}"
                 raise InputError(
-                    f"the first {counted(rows, 'row')} of this input were counted before. To go on from there, {way}"
+                    f"the first {format_count(rows, 'row')} of this input were counted before. To go on from there,"
+                    f" {way}"
                 )
 
     def take(self, batch: Batch, found: Request, seed: int | None = None) -> bool:
@@ -94,8 +97,8 @@ class Feeder:
             raise InputError("the input has no data rows")
         if len(self.labels) == 1 and self.ledger.rows_of(self.number) >= _ONE_LABEL_IS_ODD_AFTER:
             note(
-                f"Every row read has the label {listed(self.labels)}. If the rows are sorted by label, the result is"
-                " void: use --shuffle"
+                f"Every row read has the label {format_list(self.labels)}. If the rows are sorted by label, the result"
+                f" is void: use {option('shuffle')}"
             )
         if self.all_wrong and self.input.read.label is not None and self.monitor.verdict == "fail":
             note(notes.ALL_WRONG)
@@ -111,13 +114,14 @@ class Feeder:
         if skipped and not self.to_skip:
             if self.digest.hexdigest() != self.input.sha256:
                 raise self._other_input("does not begin with")
-            notice(f"resumed: skipped the {counted(self.counted, 'row')} that had been read before")
+            notice(f"resumed: skipped the {format_count(self.counted, 'row')} that had been read before")
         return skipped
 
     def _other_input(self, how: str) -> InputError:
         return InputError(
-            f"this input {how} the {counted(self.counted, 'row')} that {printable(self.state)} has read. Give the"
-            " same input again or, if it holds only new rows from the same model, give it a new name with --part"
+            f"this input {how} the {format_count(self.counted, 'row')} that {printable(self.state)} has read. Give the"
+            " same input again or, if it holds only new rows from the same model, give it a new name with"
+            f" {option('part')}"
         )
 
     def _record(self, batch: Batch, start: int, stretch: Stretch, found: Request) -> None:
@@ -127,6 +131,6 @@ class Feeder:
         self.ledger.add(stretch)
         self.ledger.write_to(self.monitor)
         self.monitor._keep(notes_taken())
-        progress(detail=counted(self.monitor.rows + self.monitor._trial.later_rows, "row"))
+        progress(detail=format_count(self.monitor.rows + self.monitor._trial.later_rows, "row"))
         if self.state is not None:
             self.monitor.save(self.state)

@@ -8,10 +8,11 @@ from typing import Any
 
 import msgspec
 
+from atmost._options import option
 from atmost._support.documents import Document, check_format, convert, to_document
 from atmost._support.notices import note, notes_taken, taking_notes
 from atmost._support.numbers import Number, proportion, resolve_delta
-from atmost._support.text import counted
+from atmost._support.text import format_count
 from atmost.certificate import (
     FIXED_MODEL,
     INDEPENDENT_ROWS,
@@ -275,11 +276,13 @@ class Monitor(Certified):
         """What must not change when a saved monitor is resumed."""
         wanted = [(each.requirement.quantity, each.scope, each.requirement.side) for each in self._trackers]
         return {
-            "--require": [(*about, each.requirement.limit) for about, each in zip(wanted, self._trackers, strict=True)],
-            "--confidence": self._delta,
-            "--expect": self._expect,
-            "--positive": self._positive,
-            "--range": self._range,
+            option("require"): [
+                (*about, each.requirement.limit) for about, each in zip(wanted, self._trackers, strict=True)
+            ],
+            option("confidence"): self._delta,
+            option("expect"): self._expect,
+            option("positive"): self._positive,
+            option("value_range"): self._range,
         }
 
     def _mismatches(self) -> Iterator[str]:
@@ -300,7 +303,7 @@ class Monitor(Certified):
             if (outcome.evidence, outcome.fail_delta) != (to_document(test.evidence), test.fail_delta):
                 yield f"{outcome.text} was not tested on the recorded counts, at its share of delta"
             if tracker.evidence.rows > self.rows or outcome.method != tracker.method:
-                yield f"{outcome.text} was not tested row by row on {counted(self.rows, 'row')}"
+                yield f"{outcome.text} was not tested row by row on {format_count(self.rows, 'row')}"
             for name in ("aim_below", "aim_above"):
                 if (aim := outcome.evidence.get(name)) != getattr(tracker.start, name, None):
                     yield f"{outcome.text} was tested with {name} {aim}, which is not what expect {self._expect} gives"
@@ -372,7 +375,7 @@ class Monitor(Certified):
         with self._lock:
             shown = self._settled()
             rows = self.rows + (shown._trial.later_rows if self._changes() else 0)
-            text = f"After {counted(rows, 'row')}\n{shown.certificate}"
+            text = f"After {format_count(rows, 'row')}\n{shown.certificate}"
             if self.verdict == "undecided":
                 text += "\nGo on with this monitor, or save it: a rerun without its state voids the verdict."
             return text

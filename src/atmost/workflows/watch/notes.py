@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from atmost._support.numbers import exact_percent
-from atmost._support.text import counted, listed
+from atmost._support.text import format_count, format_list
 from atmost.workflows.watch.changes import Later
 from atmost.workflows.watch.trackers import Tracker
 
@@ -21,15 +21,15 @@ _FIGURE = re.compile(r"""('[^']*'|"[^"]*")|(\d[\d,]*(?:\.\d+)?)(?: (?:\w+ )?(?:r
 
 def changed(tracker: Tracker, later: Later[Any]) -> str:
     return (
-        f"The stream has changed: {tracker.requirement.text} had been proved, but the last {later.windows[0].rows:,} of"
-        f" the {counted(later.entries, 'row')} since then refute it. The rows are sorted or drifting, or the pass was"
-        " false, so it no longer stands. A steady stream that meets the requirement raises this alarm in at most"
-        f" {exact_percent(tracker.to_fail)} of runs."
+        f"The stream has changed: {tracker.requirement.text} had been proved, but the last {later.windows[0].rows:,}"
+        f" of the {format_count(later.entries, 'row')} since then refute it. The rows are sorted or drifting, or the"
+        " pass was false, so it no longer stands. A steady stream that meets the requirement raises this alarm in at"
+        f" most {exact_percent(tracker.to_fail)} of runs."
     )
 
 
 def unseen(classes: Iterable[str]) -> str:
-    return f"No row so far has the class {listed(map(repr, classes))}: check that it is spelled as in the data."
+    return f"No row so far has the class {format_list(map(repr, classes))}: check that it is spelled as in the data."
 
 
 def merged(kept: Iterable[str], new: Iterable[str]) -> list[str]:

@@ -11,12 +11,16 @@ from typing import Any
 
 import numpy as np
 
+from atmost._options import option
 from atmost._support.files import PathLike
 from atmost.certificate import parse_requirements
 from atmost.errors import InputError
-from atmost.tables import ReadOptions, as_labels, follow, open_source
+from atmost.observations.feed import follow
+from atmost.observations.labels import as_labels
+from atmost.observations.logs import LogOptions, is_log, read_log, refuse_log_as_table
+from atmost.observations.source import open_source
+from atmost.tables import ReadOptions
 from atmost.tables.columns import Names
-from atmost.tables.logs import LogOptions, is_log, read_log, refuse_log_as_table
 from atmost.tables.options import by_first_release
 from atmost.workflows.ranges import Range
 from atmost.workflows.refusals import refuse_labels_in_log, refuse_log_options, refuse_several_outcomes
@@ -44,11 +48,13 @@ class Request:
     def found_in(self, table: Names, of_values: bool) -> "Request":
         refuse_log_options(self.log, table.name)
         if of_values != (self.value is not None):
-            raise InputError("--value COLUMN, --range and a requirement on the mean go together")
+            raise InputError(
+                f"{option('value', 'COLUMN')}, {option('value_range')} and a requirement on the mean go together"
+            )
         if self.value is not None:
-            return Request(value=table.column(self.value, "--value"))
+            return Request(value=table.column(self.value, option("value")))
         if self.correct is not None:
-            return Request(correct=table.column(self.correct, "--correct"))
+            return Request(correct=table.column(self.correct, option("correct")))
         return Request(table.find("label", self.label), table.find("prediction", self.prediction))
 
 
@@ -101,7 +107,9 @@ def _read_log(
     files: Sequence[PathLike], request: Request, monitor: Monitor, seed: int, first_release: bool
 ) -> tuple[Batch, Request, Sequence[str]]:
     if len(files) > 1:
-        raise InputError("watch reads one evaluation log. To pool a run's tasks, name its folder and use --task '*'")
+        raise InputError(
+            f"watch reads one evaluation log. To pool a run's tasks, name its folder and use {option('task', '*')}"
+        )
     refuse_labels_in_log(request.label, request.prediction)
     options = replace(request.log, metric=request.correct or request.value or request.log.metric)
     declared = True if request.correct is not None else None
@@ -120,7 +128,7 @@ def _read_log(
     if value_range is None and not log.right_or_wrong:
         raise InputError(
             f"{log.metric!r} is not known to be right-or-wrong. Require its mean, as in 'mean>=0.8', or declare it"
-            f" with --correct {log.metric}"
+            f" with {option('correct', log.metric)}"
         )
     batch = Marks(log.values == 0) if log.right_or_wrong else Values(log.values)
     return batch, replace(request, log=replace(options, metric=log.metric)), log.assumptions

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from atmost._options import option
 from atmost._support.documents import Document, convert, read_document
 from atmost._support.files import PathLike
 from atmost._support.notices import notice, progress, taking_notes
 from atmost._support.numbers import whole
-from atmost._support.text import counted, listed, printable
+from atmost._support.text import format_count, format_list, printable
 from atmost.certificate import DROPPED_ROWS, WORST_IF_MISSING, WRONG_IF_MISSING, Certificate
 from atmost.errors import InputError, VerificationError
 from atmost.tables import ReadOptions
@@ -44,9 +45,9 @@ def watch(
     """
     seed = whole(seed, "seed", most=2**53)
     if part is not None and state is None:
-        raise InputError("--part names one input of a saved run, so it needs --state")
+        raise InputError(f"{option('part')} names one input of a saved run, so it needs {option('state')}")
     if state is not None and (state.is_dir() or not state.parent.is_dir()):
-        raise InputError(f"--state must name a file in a folder that exists, not {printable(state)}")
+        raise InputError(f"{option('state')} must name a file in a folder that exists, not {printable(state)}")
     with nullcontext() if state is None else _locked(state):
         if state is not None and state.exists() and state.stat().st_size:
             monitor = _resumed(monitor, state)
@@ -106,14 +107,16 @@ def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions 
             options = convert(recorded, ReadOptions, "the record of reading options")
         batches.append(read_stored(own, taken.read, saved, taken.options(options), taken.seed)[0])
         if not begins_with(batches[-1], rows, taken.sha256):
-            raise VerificationError(f"{listed(own)} does not begin with the {counted(rows, 'row')} that were read")
+            raise VerificationError(
+                f"{format_list(own)} does not begin with the {format_count(rows, 'row')} that were read"
+            )
     starts = [0] * len(batches)
     for stretch in ledger.stretches:
         batch = stretch.taken_from(batches[stretch.input], starts[stretch.input])
         fresh._take(batch, past_verdict=stretch.rules != FIRST_RULES)
         starts[stretch.input] += stretch.rows
     if fresh.rows != saved.rows:
-        raise VerificationError(f"{counted(saved.rows, 'row')} are recorded, but the data gives {fresh.rows:,}")
+        raise VerificationError(f"{format_count(saved.rows, 'row')} are recorded, but the data gives {fresh.rows:,}")
     if fresh._classes_seen != saved._classes_seen:
         raise VerificationError(
             f"classes_seen is {sorted(saved._classes_seen)}, but the data gives {sorted(fresh._classes_seen)}"
@@ -135,10 +138,10 @@ def _resumed(fresh: Monitor, state: Path) -> Monitor:
         saved.verify()
     except (InputError, VerificationError) as error:
         # Never a VerificationError, whose exit status would read as a refuted requirement.
-        raise InputError(f"cannot resume from {printable(state)}: {error}") from None
+        raise InputError(f"cannot resume from {printable(state)}: {error.template}") from None
     if changed := [flag for flag, value in fresh._settings().items() if saved._settings()[flag] != value]:
         raise InputError(
-            f"{printable(state)} was started with another {listed(changed)}, which must be fixed before the rows are"
-            " seen. Give the same as before, or name another state file"
+            f"{printable(state)} was started with another {format_list(changed)}, which must be fixed before the rows"
+            " are seen. Give the same as before, or name another state file"
         )
     return saved._settled()

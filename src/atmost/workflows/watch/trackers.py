@@ -16,11 +16,12 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 from scipy.special import rel_entr
 
+from atmost._options import option
 from atmost._support.numbers import exact, exact_percent
-from atmost._support.text import listed
-from atmost.bounds._anytime import log_gains, log_mean_wealth, log_rate_wealth
-from atmost.bounds._arguments import Floats, log_share
-from atmost.bounds._search import least_above
+from atmost._support.text import format_list
+from atmost.bounds.anytime import log_gains, log_mean_wealth, log_rate_wealth
+from atmost.bounds.arguments import Floats, log_share
+from atmost.bounds.search import least_above
 from atmost.certificate import Requirement, Test, Verdict
 from atmost.certificate.methods.anytime import RATES, STEPS, UNIT, RunningMistakes, RunningValues, events
 from atmost.certificate.methods.counts import SUCCESS_RATES
@@ -188,7 +189,9 @@ class MeanTracker(Tracker):
     @staticmethod
     def empty(requirement: Requirement, value_range: Sequence[float] | None) -> RunningValues:
         if value_range is None:
-            raise InputError("a mean needs the least and greatest possible value, such as --range 0 1")
+            raise InputError(
+                f"a mean needs the least and greatest possible value, such as {option('value_range', [0, 1])}"
+            )
         low, high = read_range(value_range)
         if not exact(low) < requirement.limit < exact(high):
             raise InputError(f"the limit of {requirement.text} must lie inside the range, {low:g} to {high:g}")
@@ -247,8 +250,8 @@ def trackers_for(
     quantities = {each.quantity for each in requirements}
     if not quantities or not (quantities <= RATES or quantities == {"mean"}):
         raise InputError(
-            f"watch needs --require, such as 'error<=2%', on {listed(sorted(RATES))}, or else on mean alone."
-            " For other quantities, use certify"
+            f"watch needs {option('require')}, such as 'error<=2%', on {format_list(sorted(RATES))}, or else on mean"
+            " alone. For other quantities, use certify"
         )
     for each in requirements:
         if each.target is not None and (each.target == "*" or each.quantity in ("error", "accuracy", "mean")):
@@ -257,9 +260,11 @@ def trackers_for(
         raise InputError("two requirements limit the same quantity; keep one")
     first, to_fail = requirements[0], delta / len(requirements)
     if expect is not None and (len(requirements) > 1 or first.quantity == "mean"):
-        raise InputError("--expect goes with a single requirement on a rate; leave it out")
+        raise InputError(f"{option('expect')} goes with a single requirement on a rate; leave it out")
     if expect is not None and (expect >= first.limit if first.side == "upper" else expect <= first.limit):
-        raise InputError(f"--expect {exact_percent(expect)} must be better than the limit of {first.text}, or left out")
+        raise InputError(
+            f"{option('expect', exact_percent(expect))} must be better than the limit of {first.text}, or left out"
+        )
     if first.quantity == "mean":
         return [MeanTracker(first, MeanTracker.empty(first, value_range), delta, to_fail)]
     if value_range is not None:

@@ -5,10 +5,10 @@ database lacks.
 """
 
 from typing import NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote as percent_encode
 
+from atmost._support.text import quote
 from atmost.errors import InputError
-from atmost.tables.cells import quoted
 
 _PADDING = "\t\n\r \xa0\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 _ESCAPED = _PADDING.encode("unicode_escape").decode().replace(r"\x", r"\u00")
@@ -45,7 +45,7 @@ class Dialect(NamedTuple):
 
 _DUCKDB = Dialect(
     "duckdb",
-    text=f"TRIM(CAST({{column}} AS TEXT) COLLATE C, URL_DECODE('{quote(_PADDING)}'))",
+    text=f"TRIM(CAST({{column}} AS TEXT) COLLATE C, URL_DECODE('{percent_encode(_PADDING)}'))",
     typed="TYPEOF({column}) NOT SIMILAR TO '(?s)VARCHAR.*|ENUM.*|BLOB'",
     # A wide DECIMAL reaches the nearest double only by way of text, and a FLOAT only directly.
     number="IF(TYPEOF({column}) = 'FLOAT', TRY_CAST({column} AS DOUBLE), TRY_CAST({text} AS DOUBLE))",
@@ -127,5 +127,5 @@ DIALECTS = {dialect.name: dialect for dialect in (_DUCKDB, _SQLITE, _POSTGRES, _
 def find_dialect(name: str) -> Dialect:
     key = str(name).lower()
     if (dialect := DIALECTS.get("postgres" if key == "postgresql" else key)) is None:
-        raise InputError(f"the dialect must be one of {', '.join(DIALECTS)}, not {quoted(name)}")
+        raise InputError(f"the dialect must be one of {', '.join(DIALECTS)}, not {quote(name)}")
     return dialect

@@ -5,12 +5,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 
+from atmost._support.text import quote
 from atmost.classes.trees.export.branches import Branches, branches_of
 from atmost.classes.trees.export.conditions import Conditions, literal
 from atmost.classes.trees.export.dialects import Dialect, find_dialect
 from atmost.classes.trees.tree import Split, Tree
 from atmost.errors import InputError
-from atmost.tables.cells import quoted
 
 # Conditions are long, so each gets its test in words, unless a database or a driver could take those for more.
 _SAFE_IN_COMMENT = re.compile(r"(?:[\w .,<=>()+-]|(?<=\d):(?=\d))+")
@@ -60,5 +60,5 @@ def _check_names(tree: Tree, dialect: Dialect) -> None:
         else:
             continue
         raise InputError(
-            f"SQL cannot name the column {quoted(name)}, which {fault}. Rename it and learn again, or export to Python"
+            f"SQL cannot name the column {quote(name)}, which {fault}. Rename it and learn again, or export to Python"
         )

@@ -1,0 +1,75 @@
+"""Options in messages. A message carries an option's name, and each front end spells it in its own way.
+
+    raise InputError(f"{option('segments')} needs {option('by', 'COLUMN')}")
+
+The command shows "--segments needs --by COLUMN", and Python "segments= needs by=COLUMN".
+"""
+
+import json
+import re
+import shlex
+from collections.abc import Callable
+from typing import Any
+
+Spelling = Callable[[str, Any], str]
+
+# Unicode keeps these two code points for a program's own use, so no table holds them.
+_MARK = re.compile(r'\ufdd0(\["\w+", [ -~]*\])\ufdd1')
+_FLAGS = {"value_range": "range", "hypothesis_class": "class"}
+_PLACEHOLDERS = {"CLASS", "COLUMN", "FILE", "HIGH", "LOW", "NAME", "NEW", "OLD", "WORD"}
+READING_OPTIONS = (
+    *("sheet", "encoding", "delimiter", "quotes", "decimal", "dates", "header", "skip", "skip_footer"),
+    *("map", "missing", "na", "type", "as_is"),
+)
+
+
+def option(name: str, value: Any = None) -> str:
+    """The mark for an option, by its keyword in Python, and for a value that the user might give it."""
+    return f"\ufdd0{json.dumps([name, value])}\ufdd1"
+
+
+def options_in(message: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(json.loads(mark)[0] for mark in _MARK.findall(message)))
+
+
+def spell(message: str, spelling: Spelling) -> str:
+    return _MARK.sub(lambda mark: spelling(*json.loads(mark[1])), message)
+
+
+def as_flag(name: str, value: Any = None) -> str:
+    """What to type in a shell. A list repeats the flag, except for the two ends of a range."""
+    flag = _FLAGS.get(name, name).replace("_", "-")
+    if value is None or isinstance(value, bool):
+        return f"--no-{flag}" if value is False else f"--{flag}"
+    if name == "value_range":
+        return "--range {} {}".format(*value)
+    if isinstance(value, dict):
+        words = [
+            _shell_word(f"{old}={new}", quoted=isinstance(new, str) and new != "NEW") for old, new in value.items()
+        ]
+    else:
+        words = [_shell_word(str(each)) for each in (value if isinstance(value, list) else [value])]
+    return " ".join(f"--{flag}{'=' if word.startswith('-') else ' '}{word}" for word in words)
+
+
+def _shell_word(text: str, *, quoted: bool = False) -> str:
+    word = shlex.quote("".join(char if char.isprintable() else ascii(char)[1:-1] for char in text))
+    return f"'{word}'" if quoted and not word.startswith("'") else word
+
+
+def as_argument(name: str, value: Any = None) -> str:
+    """What to write in a call."""
+    if name == "hypothesis_class" and value is not None:
+        return f"{name}=atmost.{value.title()}s()"
+    argument = f"{name}={'' if value is None else _literal(value)}"
+    if name == "value_range":
+        argument = argument.replace("[", "(").replace("]", ")")
+    return f"reading=ReadOptions({argument}{'...' if value is None else ''})" if name in READING_OPTIONS else argument
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_literal(old)}: {_literal(new)}" for old, new in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_literal, value))}]"
+    return value if value in _PLACEHOLDERS else repr(value)

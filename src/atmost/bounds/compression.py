@@ -1,0 +1,119 @@
+"""Rules built from a few of the rows: sample compression, and learners that return a closure."""
+
+import math
+
+from atmost._support.numbers import Number
+from atmost.bounds.arguments import LN2, chance, count, down, log_failure, real, rows_for, share
+from atmost.bounds.binomial import binomial_log_tail, binomial_upper
+from atmost.bounds.counts import log_choose
+from atmost.bounds.finite import log_choice_cost
+from atmost.errors import InputError
+
+
+def _split(errors: int, rows: int, kept: int) -> tuple[int, int, int]:
+    k, n, j = count(errors, "errors"), count(rows, "rows"), count(kept, "kept")
+    if k + j > n:
+        raise InputError(f"errors are counted on the rows not kept, so {k:,} errors and {j:,} kept exceed {n:,} rows")
+    return k, n, j
+
+
+def compression_upper(
+    errors: int,
+    rows: int,
+    delta: Number | None = None,
+    *,
+    kept: int,
+    message_bits: float = 0,
+    log_delta: float | None = None,
+) -> float:
+    """A ceiling on the true error of a classifier that is rebuilt from `kept` rows and a message. Rounded up.
+
+    It is `binomial_upper(errors, rows - kept)` at δ / (C(rows, kept) (kept + 1) (kept + 2) 2^message_bits), and holds
+    for every choice of rows and message at once.
+
+    Assumes independent rows from one distribution, and a decoder, fixed beforehand, that reads no other row, even
+    unlabelled.
+
+    Args:
+        errors: The mistakes on the rows that were not kept.
+        rows: All the training rows, kept or not.
+        delta: The chance that the bound is wrong. The default is 0.05.
+        kept: How many rows the decoder reads, as a set.
+        message_bits: The length of the message, in a prefix-free code.
+        log_delta: ln δ, instead of `delta`.
+    """
+    k, n, j = _split(errors, rows, kept)
+    cost = log_choose(n, j) + log_choice_cost(j) + real(message_bits, "message_bits", least=0) * LN2
+    return binomial_upper(k, n - j, log_delta=down(log_failure(delta, log_delta) - cost))
+
+
+def pointer_compression_upper(
+    errors: int,
+    rows: int,
+    delta: Number | None = None,
+    *,
+    slots: int,
+    log_skeletons: float,
+    kept: int | None = None,
+    log_delta: float | None = None,
+) -> float:
+    """As `compression_upper`, for a skeleton whose slots each point at a row. Rounded up.
+
+    It is `binomial_upper(errors, rows - kept)` at δ w / rows^slots, where w is the skeleton's weight. It makes the
+    assumptions of `compression_upper`.
+
+    Args:
+        errors: The mistakes on the rows that no slot points at.
+        rows: All the training rows.
+        delta: The chance that the bound is wrong. The default is 0.05.
+        slots: The number of pointers. A threshold between two rows takes two.
+        log_skeletons: ln(1 / w). The weights of all skeletons, of all sizes, must sum to at most 1.
+        kept: How many distinct rows the slots point at. The default, one for each slot, is safe.
+        log_delta: ln δ, instead of `delta`.
+    """
+    t = count(slots, "slots")
+    k, n, j = _split(errors, rows, min(t, count(rows, "rows")) if kept is None else kept)
+    if j > t or (t and n and not j):
+        raise InputError(f"{t:,} slots cannot point at {j:,} distinct rows")
+    cost = real(log_skeletons, "log_skeletons", least=0) + t * math.log(max(n, 1))
+    return binomial_upper(k, n - j, log_delta=down(log_failure(delta, log_delta) - cost))
+
+
+def closure_tail(rows: int, epsilon: Number, *, faces: int) -> float:
+    """P(Binomial(rows, ε) < faces): the chance that the smallest box around the positives has true error above ε.
+
+    A threshold of known direction has 1 free face, an interval 2, and a box 2 for each feature.
+
+    Assumes independent rows from one distribution, and that the target is itself such a box: a sample with no errors
+    does not show that. Rounded up.
+    """
+    n = count(rows, "rows")
+    return chance(binomial_log_tail(min(n, count(faces, "faces", least=1) - 1), n, share(epsilon, "epsilon")))
+
+
+def closure_upper(rows: int, delta: Number | None = None, *, faces: int, log_delta: float | None = None) -> float:
+    """The ε at which `closure_tail` is δ, rounded up.
+
+    It makes the assumptions of `closure_tail`, and is false unless the target is in the class.
+    """
+    n = count(rows, "rows")
+    return binomial_upper(min(n, count(faces, "faces", least=1) - 1), n, log_delta=log_failure(delta, log_delta))
+
+
+def closure_rows(epsilon: Number, delta: Number | None = None, *, faces: int, log_delta: float | None = None) -> int:
+    """⌈(t / ε) ln(t / δ)⌉ rows bring `closure_tail` below δ, for t faces. At t = 1 it is ln(1/δ) / ε.
+
+    This is the textbook's form. `binomial_rows(epsilon, delta, errors=faces - 1)` is the least size that does. It makes
+    the assumptions of `closure_tail`. Rounded up.
+    """
+    t = count(faces, "faces", least=1)
+    return rows_for(t * (math.log(t) - log_failure(delta, log_delta)) / share(epsilon, "epsilon"))
+
+
+def consistent_threshold_rows(epsilon: Number, delta: Number | None = None, *, log_delta: float | None = None) -> int:
+    """⌈ln(2/δ) / ε⌉ rows suffice for any consistent threshold of known direction, if the target is one.
+
+    The midpoint rule needs this size, as it can err on either side. Assumes independent rows from one distribution, a
+    perfect member in the class, and a learner that makes no training errors. Rounded up.
+    """
+    return rows_for((LN2 - log_failure(delta, log_delta)) / share(epsilon, "epsilon"))

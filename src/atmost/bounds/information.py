@@ -1,0 +1,132 @@
+"""Information in finite distributions, the Bayes rule, and the two inverses of relative entropy."""
+
+import math
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from atmost._support.numbers import Number
+from atmost.bounds.arguments import LN2, Floats, floats, real, require, share
+from atmost.bounds.search import last_safe
+from atmost.bounds.tails import TINY, deviance
+from atmost.errors import InputError
+
+Unit = Literal["nats", "bits"]
+
+
+def _nats_per(unit: Unit) -> float:
+    if unit not in ("nats", "bits"):
+        raise InputError(f'unit must be "nats" or "bits", not {unit!r}')
+    return 1.0 if unit == "nats" else LN2
+
+
+def _distribution(values: ArrayLike, name: str, dimensions: int = 1) -> Floats:
+    array = floats(values, name)
+    if array.ndim != dimensions:
+        shape = "a list of probabilities" if dimensions == 1 else "a table with a row per input and a column per label"
+        raise InputError(f"{name} must be {shape}")
+    require(array >= 0, array, f"{name} must hold probabilities")
+    if abs(array.sum() - 1) > 1e-9:
+        raise InputError(f"{name} must sum to 1, not {array.sum():.12g}; divide counts by their total")
+    return array
+
+
+def _pair(p: ArrayLike, q: ArrayLike) -> tuple[Floats, Floats]:
+    """Both distributions, on the outcomes that p can produce."""
+    first, second = _distribution(p, "p"), _distribution(q, "q")
+    if len(first) != len(second):
+        raise InputError(f"p has {len(first)} outcomes but q has {len(second)}")
+    return first[first > 0], second[first > 0]
+
+
+def _surprise(probabilities: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return 0.0 - np.log(probabilities)
+
+
+def code_lengths(p: ArrayLike, *, unit: Unit = "nats") -> Floats:
+    """The ideal code length log(1 / p) of each outcome; infinite where p is 0.
+
+    In bits, the next whole numbers are the lengths of a prefix-free code. Assumes that p sums to 1, which is checked.
+    Rounded to nearest.
+    """
+    return _surprise(_distribution(p, "p")) / _nats_per(unit)
+
+
+def entropy(p: ArrayLike, *, unit: Unit = "nats") -> float:
+    """Σ p log(1 / p): the mean code length under the code that suits p.
+
+    Assumes that p sums to 1, which is checked. Rounded to nearest.
+
+    Examples:
+        >>> entropy([0.5, 0.25, 0.25], unit="bits")
+        1.5
+    """
+    return cross_entropy(p, p, unit=unit)
+
+
+def cross_entropy(p: ArrayLike, q: ArrayLike, *, unit: Unit = "nats") -> float:
+    """Σ p log(1 / q): the mean code length when outcomes follow p and the code suits q.
+
+    Assumes that p and q list the same outcomes in the same order. Rounded to nearest.
+    """
+    first, second = _pair(p, q)
+    return math.fsum(first * _surprise(second)) / _nats_per(unit)
+
+
+def relative_entropy(p: ArrayLike, q: ArrayLike, *, unit: Unit = "nats") -> float:
+    """KL(p ‖ q) = Σ p log(p / q): the cross entropy minus the entropy.
+
+    It is infinite if q rules out an outcome of p. Every bound here takes it in nats. Assumes that p and q list the same
+    outcomes in the same order. Rounded to nearest.
+    """
+    first, second = _pair(p, q)
+    return max(0.0, math.fsum(first * (_surprise(second) - _surprise(first)))) / _nats_per(unit)
+
+
+def bayes_rule(joint: ArrayLike) -> NDArray[np.intp]:
+    """The best label for each input, where `joint[x][y]` is the probability of input x with label y.
+
+    Ties go to the last label, so with two labels it predicts 1 exactly when P(y = 1 | x) >= 1/2. Assumes that `joint`
+    is the true distribution, not an estimate. Nothing is rounded.
+    """
+    table = _distribution(joint, "joint", 2)
+    return np.asarray(table.shape[1] - 1 - table[:, ::-1].argmax(axis=1), dtype=np.intp)
+
+
+def bayes_error(joint: ArrayLike) -> float:
+    """The true error of `bayes_rule`, which no classifier beats.
+
+    Assumes that `joint` is the true distribution, not an estimate. Rounded to nearest.
+    """
+    return math.fsum(np.sort(_distribution(joint, "joint", 2), axis=1)[:, :-1].ravel())
+
+
+def kl(q: float, p: float) -> float:
+    """The relative entropy of a coin of bias q from one of bias p, in nats, rounded down."""
+    if p in (0, 1):
+        return 0.0 if q == p else math.inf
+    if p < TINY <= q:
+        p = TINY  # nearer to q, and so on the safe side, where q / p would overflow
+    return float(deviance(q, p, q - p) + deviance(1 - q, 1 - p, p - q)) * (1 - 1e-13)
+
+
+def kl_upper(mean: Number, divergence: Number) -> float:
+    """The largest p with kl(mean, p) <= divergence, in nats. Rounded up.
+
+    Here kl(q, p) = q ln(q / p) + (1 - q) ln((1 - q) / (1 - p)). Assumes only that `mean` lies in [0, 1].
+    """
+    q, limit = share(mean, "mean", closed=True), real(divergence, "divergence", least=0)
+    q = math.nextafter(q, 1) if q else q
+    return math.nextafter(last_safe(lambda p: kl(q, p) > limit, q, 1.0), 1) if q < 1 else 1.0
+
+
+def kl_lower(mean: Number, divergence: Number) -> float:
+    """The smallest p with kl(mean, p) <= divergence, in nats.
+
+    Assumes only that `mean` lies in [0, 1]. Rounded down.
+    """
+    q, limit = share(mean, "mean", closed=True), real(divergence, "divergence", least=0)
+    q = math.nextafter(q, 0) if q < 1 else q
+    return math.nextafter(last_safe(lambda p: kl(q, p) > limit, q, 0.0), 0) if q > TINY else 0.0

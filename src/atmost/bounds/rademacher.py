@@ -1,0 +1,84 @@
+"""Bounds that depend on the sample: Rademacher complexity and PAC-Bayes."""
+
+import math
+
+from atmost._support.numbers import Number
+from atmost.bounds.arguments import LN2, count, errors_among, log_failure, real, up
+from atmost.bounds.information import kl_upper
+from atmost.errors import InputError
+
+
+def massart(rows: int, *, log_size: float, norm: float | None = None) -> float:
+    """Massart's lemma: N vectors of length at most `norm` have Rademacher complexity at most norm sqrt(2 ln N) / rows.
+
+    That complexity is E max σ·a / rows, over fair signs σ. Rounded up. Assumes that the vectors do not depend on the
+    signs.
+
+    Args:
+        rows: The number of entries in each vector.
+        log_size: ln N.
+        norm: The largest Euclidean length. The default, sqrt(rows), fits classifiers with values ±1. For losses
+            in [0, 1] half of that will do, because subtracting 1/2 from each loss changes nothing.
+    """
+    n = count(rows, "rows", least=1)
+    length = math.sqrt(n) if norm is None else real(norm, "norm", least=0)
+    return up(length * math.sqrt(2 * real(log_size, "log_size", least=0)) / n)
+
+
+def rademacher_upper(
+    errors: int, rows: int, delta: Number | None = None, *, complexity: float, log_delta: float | None = None
+) -> float:
+    """errors / rows + complexity + 3 sqrt(ln(1/δ) / (2 rows)): a ceiling for every member of a two-label class.
+
+    It holds with probability at least 1 - δ, and is rounded up. Assumes independent rows from one distribution, and a
+    class that was fixed before they were seen. The signs must be drawn once.
+
+    Args:
+        errors: The hypothesis's mistakes on the training rows.
+        rows: The number of training rows.
+        delta: The chance that the bound is wrong for some member. The default is 0.05.
+        complexity: The mean of 1 - 2e / rows over any fixed number of draws of fair signs, where e is the least
+            number of mistakes on the rows relabelled by those signs. The scatter of the draws is paid for.
+            A proved lower bound on e is safe, but a greedy learner's count voids the bound.
+        log_delta: ln δ, instead of `delta`.
+    """
+    k, n = errors_among(errors, count(rows, "rows", least=1))
+    average = real(complexity, "complexity")
+    if abs(average) > 1:
+        raise InputError(f"complexity is a mean of correlations, so it lies between -1 and 1, not at {complexity}")
+    rest = up(k / n + 3 * math.sqrt(-log_failure(delta, log_delta) / (2 * n)))
+    return min(1.0, max(0.0, up(rest + up(average))))
+
+
+def rademacher_estimate_radius(
+    rows: int, delta: Number | None = None, *, draws: int, log_delta: float | None = None
+) -> float:
+    """sqrt(2 ln(2/δ) / (rows × draws)): how far a complexity from `draws` sign vectors is from its mean over all.
+
+    It holds with probability at least 1 - δ. Assumes independent fair signs and exact searches. Rounded up.
+    """
+    signs = count(rows, "rows", least=1) * count(draws, "draws", least=1)
+    return up(math.sqrt(2 * (LN2 - log_failure(delta, log_delta)) / signs))
+
+
+def pac_bayes_upper(
+    mean: Number, rows: int, delta: Number | None = None, *, divergence: Number, log_delta: float | None = None
+) -> float:
+    """PAC-Bayes-kl: `kl_upper(mean, (divergence + ln(2 sqrt(rows) / δ)) / rows)`. Rounded up.
+
+    With probability at least 1 - δ, it bounds the true error of a classifier drawn afresh from Q for each input, for
+    every posterior Q at once. The majority vote of two labels gets twice it.
+
+    Assumes independent rows from one distribution, and a prior that was fixed before they were seen.
+
+    Args:
+        mean: The training error, averaged over Q. If that is estimated from draws, pass `chernoff_upper` of the
+            estimate, and add its δ to this one.
+        rows: The number of training rows.
+        delta: The chance that the bound is wrong for some Q. The default is 0.05.
+        divergence: KL(Q ‖ P) in nats, from a prior P that was fixed before the rows were seen.
+        log_delta: ln δ, instead of `delta`.
+    """
+    n = count(rows, "rows", least=1)
+    cost = real(divergence, "divergence", least=0) + LN2 + math.log(n) / 2 - log_failure(delta, log_delta)
+    return kl_upper(mean, up(cost / n))

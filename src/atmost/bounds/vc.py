@@ -1,0 +1,205 @@
+"""Classes of finite VC dimension, for two labels.
+
+Each bound takes `vc`, an upper bound on the dimension, or `log_growth`, a function that bounds ln of the number of
+labelings of any n points. It is a function because each theorem evaluates it at a different n.
+"""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+
+from atmost._support.numbers import Number, whole
+from atmost.bounds.arguments import (
+    LN2,
+    MOST_ROWS,
+    count,
+    down,
+    errors_among,
+    fraction_up,
+    log_failure,
+    real,
+    rows_for,
+    share,
+    two_sided,
+    up,
+)
+from atmost.bounds.binomial import binomial_log_tail
+from atmost.bounds.counts import log_choose
+from atmost.bounds.population import most_marked
+from atmost.bounds.tails import tail_over_term
+from atmost.errors import InputError
+
+LogGrowth = Callable[[int], float]
+
+GHOSTS_PER_ROW = 4
+_MOST_POINTS = 10**300
+
+
+def _points_and_dimension(points: int, vc: int) -> tuple[int, int]:
+    n = whole(points, "points")
+    if n > _MOST_POINTS:
+        raise InputError("points must be at most 1e300")
+    return n, whole(vc, "vc")
+
+
+def sauer_sum(points: int, vc: int) -> int:
+    """C(n, 0) + ... + C(n, d), exactly: the most labelings of n points by a class of VC dimension d.
+
+    Assumes two labels. Nothing is rounded.
+
+    Examples:
+        >>> sauer_sum(30, 2)
+        466
+    """
+    n, d = _points_and_dimension(points, vc)
+    if log_sauer_sum(n, d) > 2e5:
+        raise InputError("the sum has over 80,000 digits; use log_sauer_sum")
+    if d >= n:
+        return 1 << n
+    total = term = 1
+    for i in range(d):
+        term = term * (n - i) // (i + 1)
+        total += term
+    return total
+
+
+def log_sauer_sum(points: int, vc: int) -> float:
+    """ln of `sauer_sum`, rounded up, in a time that hardly depends on the sizes.
+
+    Assumes two labels.
+    """
+    n, d = _points_and_dimension(points, vc)
+    if d >= n or (2 * d >= n > MOST_ROWS):
+        return up(n * LN2)
+    if d <= 16:
+        return up(math.log(sum(math.comb(n, i) for i in range(d + 1))))
+    if 2 * d >= n - 1:
+        return up(n * LN2) + binomial_log_tail(d, n, 0.5)
+    if n > MOST_ROWS:
+        ratio = (n - d + 1) / (n - 2 * d + 1)  # the geometric series that starts as the sum does
+    else:
+        ratio = tail_over_term(float(d), float(n), 0.5, 0.5, (n + 1 - 2 * d) / 2)
+    return up(log_choose(n, d) + math.log(ratio))
+
+
+def log_sauer_power(points: int, vc: int) -> float:
+    """d ln(en / d), rounded up: ln of the simpler bound (en / d)^d on `sauer_sum`.
+
+    That form needs n >= d >= 1. For n < d this gives n ln 2, and for d = 0 it gives 0. Assumes two labels.
+    """
+    n, d = _points_and_dimension(points, vc)
+    return up(d * (1 + math.log(n / d))) if n >= d >= 1 else log_sauer_sum(n, d)
+
+
+def _log_labelings(points: int, vc: int | None, log_growth: LogGrowth | None) -> float:
+    if vc is not None and log_growth is None:
+        return log_sauer_sum(points, vc)
+    if vc is not None or not callable(log_growth):
+        raise InputError("give either vc, or log_growth as a function from a number of points to ln of its labelings")
+    return real(log_growth(points), f"log_growth({points})", least=0)
+
+
+def vc_consistent_upper(
+    rows: int,
+    delta: Number | None = None,
+    *,
+    vc: int | None = None,
+    log_growth: LogGrowth | None = None,
+    log_delta: float | None = None,
+) -> float:
+    """(log2 τ(2n) + log2(4/δ)) / n: a ceiling on the true error of every hypothesis with no errors on n rows.
+
+    It holds with probability at least 1 - δ, is rounded up, and is about half of the classical
+    (2/n)(log2 τ(2n) + log2(2/δ)). If the true error exceeds ε, a second sample shows ⌊nε⌋ errors at least half the
+    time, and a random split puts them all there with probability at most 2^-⌊nε⌋.
+
+    Assumes independent rows from one distribution, and a class that was fixed before they were seen.
+    """
+    n = whole(rows, "rows", least=1)
+    return min(1.0, up(((_log_labelings(2 * n, vc, log_growth) - log_failure(delta, log_delta)) / LN2 + 2) / n))
+
+
+def vc_realizable_rows(epsilon: Number, delta: Number | None = None, *, vc: int, log_delta: float | None = None) -> int:
+    """⌈(2/ε)(d log2(6/ε) + log2(4/δ))⌉ rows bring `vc_consistent_upper` down to ε, for VC dimension d.
+
+    Assumes independent rows from one distribution, a perfect member in the class, and a learner that makes no training
+    errors. Rounded up.
+    """
+    error, d = share(epsilon, "epsilon"), real(whole(vc, "vc"), "vc")
+    return rows_for(2 / error * (d * math.log2(6 / error) + 2 - log_failure(delta, log_delta) / LN2))
+
+
+def vc_uniform_radius(
+    rows: int,
+    delta: Number | None = None,
+    *,
+    vc: int | None = None,
+    log_growth: LogGrowth | None = None,
+    sides: int = 2,
+    log_delta: float | None = None,
+) -> float:
+    """sqrt(2 ln τ(n) / n) + sqrt(ln(sides/δ) / (2n)): how far any member's true error is from its training error.
+
+    It holds with probability at least 1 - δ for n rows, by McDiarmid, symmetrization and Massart, and is rounded up.
+    With `sides=1` it bounds the excess of true error only. Any ERM is within twice the two-sided radius of the best in
+    the class.
+
+    Assumes independent rows from one distribution, and a class that was fixed before they were seen.
+    """
+    n, confidence = whole(rows, "rows", least=1), math.log(two_sided(sides)) - log_failure(delta, log_delta)
+    return up(math.sqrt(2 * _log_labelings(n, vc, log_growth) / n) + math.sqrt(confidence / (2 * n)))
+
+
+def _uniform_rows(radius: float, vc: int, log_delta: float) -> int:
+    capacity = 8 * real(whole(vc, "vc"), "vc") * (math.log(8) - 2 * math.log(radius))
+    return rows_for((capacity + 2 * (LN2 - log_delta)) / radius / radius)
+
+
+def vc_uniform_rows(epsilon: Number, delta: Number | None = None, *, vc: int, log_delta: float | None = None) -> int:
+    """⌈(8d ln(8/ε²) + 2 ln(2/δ)) / ε²⌉ rows bring the two-sided `vc_uniform_radius` down to ε.
+
+    Assumes independent rows from one distribution, and a class that was fixed before they were seen. Rounded up.
+    """
+    return _uniform_rows(share(epsilon, "epsilon"), vc, log_failure(delta, log_delta))
+
+
+def vc_agnostic_rows(epsilon: Number, delta: Number | None = None, *, vc: int, log_delta: float | None = None) -> int:
+    """`vc_uniform_rows` at ε/2: enough rows to put any ERM within ε of the best in the class, whatever the noise.
+
+    Assumes independent rows from one distribution, and a class that was fixed before they were seen. Rounded up.
+    """
+    return _uniform_rows(share(epsilon, "epsilon") / 2 or math.ulp(0.0), vc, log_failure(delta, log_delta))
+
+
+def hypergeometric_upper(
+    errors: int,
+    rows: int,
+    delta: Number | None = None,
+    *,
+    vc: int | None = None,
+    log_growth: LogGrowth | None = None,
+    ghost: int | None = None,
+    log_delta: float | None = None,
+) -> float:
+    """The VC bound by hypergeometric tail inversion (Leboeuf, LeBlanc and Marchand), the tightest one here.
+
+    With N = rows + ghost, let K be the most errors among N that `errors` among `rows` does not rule out at
+    δ / (4 τ(N)). With probability at least 1 - δ, every member's true error is at most max(1, K - errors) / ghost.
+    Rounded up.
+
+    Assumes independent rows from one distribution, and a class that was fixed before they were seen.
+
+    Args:
+        errors: The hypothesis's mistakes on the training rows.
+        rows: The number of training rows.
+        delta: The chance that the bound is wrong for some member. The default is 0.05.
+        vc: An upper bound on the VC dimension.
+        log_growth: Instead, a function from n to an upper bound on ln τ(n).
+        ghost: The size of the imagined second sample; 4 × rows by default. It must not depend on `errors`.
+        log_delta: ln δ, instead of `delta`.
+    """
+    k, n = errors_among(errors, rows)
+    g = max(1, GHOSTS_PER_ROW * n) if ghost is None else count(ghost, "ghost", least=1)
+    total = count(n + g, "rows + ghost")
+    level = down(log_failure(delta, log_delta) - 2 * LN2 - _log_labelings(total, vc, log_growth))
+    return fraction_up(Fraction(max(1, most_marked(k, n, total, level) - k), g))
