@@ -48,7 +48,7 @@ class Run(NamedTuple):
     seconds: float
     cpu_seconds: float
     megabytes: float
-    output: dict
+    output: bytes
 
 
 def measure(arguments):
@@ -56,10 +56,11 @@ def measure(arguments):
     with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    # 3 is a verdict: undecided.
+    if os.waitstatus_to_exitcode(status) not in (0, 3):
         sys.exit(f"This failed: {arguments}")
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Run(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, megabytes, json.loads(output))
+    return Run(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, megabytes, output)
 
 
 def table_file(folder, form, rows):
@@ -80,11 +81,15 @@ def table_file(folder, form, rows):
     return unfinished.rename(path)
 
 
-def compare(path, form, repeats):
-    """The best runs of atmost and of the bare count, taken in turns."""
+def bare_count(path, form):
     extra = {"gzip": ", compression = 'gzip'", "cp1252": ", encoding = 'latin-1'", "utf-16": ", encoding = 'utf-16'"}
     table = f"read_parquet('{path}')" if form == "parquet" else f"read_csv('{path}', {STRICT}{extra.get(form, '')})"
-    commands = ["-m", "atmost", "certify", path, "--by", "segment", "--json"], ["-c", BARE, table]
+    return ["-c", BARE, table]
+
+
+def compare(path, form, repeats):
+    """The best runs of atmost and of the bare count, taken in turns."""
+    commands = ["-m", "atmost", "certify", path, "--by", "segment", "--json"], bare_count(path, form)
     turns = [[measure(command) for command in commands] for _ in range(repeats)]
     ours, bare = (
         Run(min(walls), min(cpus), max(peaks), outputs[0])
@@ -92,11 +97,11 @@ def compare(path, form, repeats):
     )
     counted = {
         claim["scope"]["segment"]: [claim["evidence"]["rows"], claim["evidence"]["errors"]]
-        for claim in ours.output["claims"]
+        for claim in json.loads(ours.output)["claims"]
         if claim["scope"]
     }
-    if counted != bare.output:
-        sys.exit(f"The counts of {path.name} differ: {counted} against {bare.output}")
+    if counted != json.loads(bare.output):
+        sys.exit(f"The counts of {path.name} differ: {counted} against {bare.output.decode()}")
     return ours, bare
 
 
