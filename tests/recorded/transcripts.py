@@ -50,17 +50,23 @@ def _run_shell(line):
         piped, words = Path(words[1]).read_bytes(), words[3:]
     is_quiet = words[-2:] == [">", "/dev/null"]
     arguments = words[1:-2] if is_quiet else words[1:]
-    stdout, stderr = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True), io.StringIO()
-    with _pipe_to_stdin(piped), contextlib.redirect_stdout(stdout), contextlib.redirect_stderr(stderr):
-        status = run(arguments)
-    output = "" if is_quiet else _readable(stdout.buffer.getvalue().decode())
-    if complaints := _COMPILING.sub("", stderr.getvalue()):
+    status, stdout, stderr = run_command(arguments, piped)
+    output = "" if is_quiet else _readable(stdout)
+    if complaints := _COMPILING.sub("", stderr):
         output += f"[stderr]\n{complaints}"
     output += f"[status {status}]\n"
     for flag, name in pairwise(arguments):
         if flag in ("-o", "--state") and status != _BAD_INPUT and not is_quiet and Path(name).exists():
             output += f"[{name}]\n{_readable(Path(name).read_bytes().decode())}"
     return output
+
+
+def run_command(arguments, piped=b""):
+    """The exit status, standard output and standard error."""
+    stdout, stderr = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True), io.StringIO()
+    with _pipe_to_stdin(piped), contextlib.redirect_stdout(stdout), contextlib.redirect_stderr(stderr):
+        status = run(arguments)
+    return status, stdout.buffer.getvalue().decode(), stderr.getvalue()
 
 
 @contextlib.contextmanager
