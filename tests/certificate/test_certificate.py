@@ -6,7 +6,8 @@ from fractions import Fraction
 import pytest
 from scipy.stats import binom
 
-from atmost.certificate import Certificate, Claim, Test, issue, parse_requirement
+from atmost.certificate import Certificate, Test, issue, parse_requirement
+from atmost.certificate.claim import derive_claim
 from atmost.certificate.verdict import judge
 from atmost.errors import VerificationError
 
@@ -19,8 +20,8 @@ def counts(errors, rows):
 
 def certificate(errors=12, rows=1000, require="error<=1.5%"):
     claims = [
-        Claim._derive("error", "binomial", counts(errors, rows), DELTA / 2),
-        Claim._derive("recall", "binomial", counts(3, 80), DELTA / 2, scope={"class": "fraud"}),
+        derive_claim("error", "binomial", counts(errors, rows), DELTA / 2),
+        derive_claim("recall", "binomial", counts(3, 80), DELTA / 2, scope={"class": "fraud"}),
     ]
     tests = [Test(parse_requirement(require), "binomial", counts(errors, rows))]
     return issue(claims, DELTA, tests=tests, assumptions=["Rows are independent."], provenance={})
@@ -42,13 +43,13 @@ def test_a_consistent_file_verifies_whatever_its_verdict(cli, tmp_path, limit, v
 
 
 def test_claims_cannot_spend_more_than_delta():
-    claim = Claim._derive("error", "binomial", counts(1, 10), DELTA)
+    claim = derive_claim("error", "binomial", counts(1, 10), DELTA)
     with pytest.raises(AssertionError, match="spend more"):
         issue([claim, claim], DELTA, assumptions=[], provenance={})
 
 
 def at_full_delta(document):
-    document["claims"][0].update(delta="1/20", upper=Claim._derive("error", "binomial", counts(12, 1000), DELTA).upper)
+    document["claims"][0].update(delta="1/20", upper=derive_claim("error", "binomial", counts(12, 1000), DELTA).upper)
 
 
 def passed(document):

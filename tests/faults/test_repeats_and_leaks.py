@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import atmost as am
 from atmost.errors import InputError
-from atmost.tables.arriving import Feed
+from atmost.observations.feed import Feed
 from atmost.tables.options import DEFAULT_OPTIONS
 from tests.faults.test_notes import FAULTS, FRAME, ROWS, STEPS, monitored
 from tests.tables.samples import notices

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import atmost as am
+from atmost.certificate.claim import derive_claim
 from atmost.errors import InputError
 from atmost.tables import as_table
 from atmost.workflows.learn import compression
@@ -87,7 +88,7 @@ def test_a_smaller_charge_with_its_own_bound_is_a_mismatch(cli, tmp_path, hypoth
     model = am.learn(*sample(100), hypothesis_class, method="all-rows")
     document, claim = json.loads(model.to_json()), model.certificate.claims[0]
     evidence = {name: 0.0 if name.startswith("log_") else value for name, value in claim.evidence.items()}
-    upper = am.Claim._derive("error", claim.method, evidence, claim.delta).upper
+    upper = derive_claim("error", claim.method, evidence, claim.delta).upper
     document["certificate"]["claims"][0].update(evidence=evidence, upper=upper)
     (path := tmp_path / "model.json").write_text(json.dumps(document))
     result = cli("verify", path)

@@ -4,6 +4,7 @@ from fractions import Fraction
 import pytest
 
 import atmost as am
+from atmost.certificate.claim import derive_claim
 from atmost.workflows.learn.model import model_digest
 from tests.forging import reseal
 from tests.learn.samples import customers
@@ -30,7 +31,7 @@ def rederive(document, part, delta=None, **evidence):
     claim = document[part]["claims"][0]
     claim["evidence"].update(evidence)
     claim["delta"] = delta or claim["delta"]
-    new = am.Claim._derive(claim["quantity"], claim["method"], claim["evidence"], Fraction(claim["delta"]))
+    new = derive_claim(claim["quantity"], claim["method"], claim["evidence"], Fraction(claim["delta"]))
     claim.update(lower=new.lower, upper=new.upper)
     chosen = next(each for each in document["candidates"] if each["chosen"])
     chosen.update({"floor": new.lower} if part == "floor" else {"ceiling": new.upper})

@@ -11,6 +11,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import atmost as am
+from atmost.certificate.claim import claim_bounds
 from atmost.report.learn import findings
 from atmost.report.page import blocks
 from atmost.report.page.html import page_html
@@ -156,7 +157,7 @@ def test_every_saved_result_shows_its_bounds_and_assumptions(path, cli):
     if isinstance(result, am.Model):
         expected += [finding.sentence.strip() for finding in findings(result)]
     else:
-        expected += [claim._bounds for claim in certificate.claims]
+        expected += [claim_bounds(claim) for claim in certificate.claims]
     html, markdown = cli("report", path), cli("report", path, "--format", "markdown")
     assert (html.returncode, markdown.returncode) == (0, 0)
     for shown in (html.stdout, MARKDOWN.render(markdown.stdout), result._repr_html_()):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import atmost as am
+from atmost.certificate.claim import derive_claim
 from atmost.errors import AtmostError, InputError, VerificationError
 from atmost.workflows.select import Selection
 from tests.forging import reseal
@@ -58,7 +59,7 @@ def test_each_change_is_named(path, value, message):
 
 
 def test_a_plain_bound_on_the_winner_is_refused_although_its_certificate_is_sound():
-    plain = am.Claim._derive(
+    plain = derive_claim(
         "error", "binomial", {"rows": 300, "errors": 20}, am.select(correct=CORRECT).certificate.delta / 2
     )
     document = changed(saved(correct=CORRECT), ["certificate", "claims", 0, "upper"], plain.upper)

@@ -2,7 +2,7 @@
 
 A certificate records facts, and everything else in it is derived from them through the closed table of methods:
 
-    claim = Claim._derive("error", "binomial", {"rows": 1000, "errors": 12}, delta)
+    claim = derive_claim("error", "binomial", {"rows": 1000, "errors": 12}, delta)
     test = Test(parse_requirement("error<=2%"), "binomial", {"rows": 1000, "errors": 12})
     certificate = issue([claim], delta, tests=[test], assumptions=[INDEPENDENT_ROWS], provenance={...})
 """
@@ -15,10 +15,11 @@ from atmost.certificate.certificate import (
     WORST_IF_MISSING,
     WRONG_IF_MISSING,
     Certificate,
+    is_of_first_release,
     issue,
 )
 from atmost.certificate.certified import Certified
-from atmost.certificate.claim import Claim, Sides
+from atmost.certificate.claim import Claim, Sides, derive_claim
 from atmost.certificate.quantities import QUANTITIES
 from atmost.certificate.requirements import Requirement, parse_requirement, parse_requirements
 from atmost.certificate.verdict import Outcome, Test, Verdict
@@ -39,6 +40,8 @@ __all__ = [
     "Sides",
     "Test",
     "Verdict",
+    "derive_claim",
+    "is_of_first_release",
     "issue",
     "parse_requirement",
     "parse_requirements",

@@ -9,9 +9,9 @@ from atmost._support.documents import Document, Saveable, check_format, convert,
 from atmost._support.numbers import exact_percent, float_down
 from atmost._support.text import printable
 from atmost._support.version import __version__
-from atmost.certificate.claim import Claim
+from atmost.certificate.claim import Claim, derive_claim
 from atmost.certificate.seal import NOTES_SEAL, SEAL, digest, statement_digest
-from atmost.certificate.verdict import Outcome, Test, Verdict, judge
+from atmost.certificate.verdict import Outcome, Test, Verdict, judge, outcome_test
 from atmost.errors import GateError, InputError, VerificationError
 
 FORMAT = "atmost.certificate/1"
@@ -83,8 +83,7 @@ class Certificate(Saveable):
 
     @property
     def _is_of_first_release(self) -> bool:
-        """That release recorded no rules for reading and drawing rows, and its files are checked under its own."""
-        return "rules" not in self.provenance
+        return is_of_first_release(self)
 
     def __bool__(self) -> bool:
         return self.verdict in (None, "pass") and not self.provenance.get(WITHDRAWN)
@@ -136,7 +135,7 @@ class Certificate(Saveable):
 
     def _notes_document(self) -> Document:
         """A file of the first release is saved again as it was."""
-        return {"notes": list(self.notes)} if self.notes or not self._is_of_first_release else {}
+        return {"notes": list(self.notes)} if self.notes or not is_of_first_release(self) else {}
 
     def _mismatches(self) -> Iterator[str]:
         if not 0 < self.delta < Fraction(1, 2):
@@ -154,7 +153,7 @@ class Certificate(Saveable):
 
     def _verdict_mismatches(self) -> Iterator[str]:
         try:
-            verdict, outcomes = judge([outcome._test for outcome in self.requirements], self.delta)
+            verdict, outcomes = judge([outcome_test(outcome) for outcome in self.requirements], self.delta)
         except InputError as error:
             yield f"the requirements cannot be tested again: {error}"
             return
@@ -197,6 +196,11 @@ def issue(
     )
 
 
+def is_of_first_release(certificate: Certificate) -> bool:
+    """That release recorded no rules for reading and drawing rows, and its files are checked under its own."""
+    return "rules" not in certificate.provenance
+
+
 def refuse_mismatches(mismatches: Sequence[str]) -> None:
     if mismatches:
         raise VerificationError("\n".join(mismatches))
@@ -220,7 +224,7 @@ def _about(record: Claim | Outcome) -> tuple[object, ...]:
 
 def _claim_mismatches(claim: Claim) -> Iterator[str]:
     try:
-        derived = Claim._derive(claim.quantity, claim.method, claim.evidence, claim.delta, side=claim.side)
+        derived = derive_claim(claim.quantity, claim.method, claim.evidence, claim.delta, side=claim.side)
     except InputError as error:
         yield str(error)
         return

@@ -1,7 +1,7 @@
 """One bound, with the facts that it follows from."""
 
 from fractions import Fraction
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -9,7 +9,7 @@ from atmost._support.documents import Document, to_document
 from atmost._support.numbers import Rounding, decimal_text, percent
 from atmost._support.text import printable
 from atmost.certificate.methods import Derivation
-from atmost.certificate.quantities import quantity_named
+from atmost.certificate.quantities import Quantity, quantity_named
 
 Sides = Literal["upper", "lower", "both"]
 Scope = dict[str, str]
@@ -38,44 +38,51 @@ class Claim(msgspec.Struct, frozen=True):
     evidence: Document
     side: Sides
 
-    @classmethod
-    def _derive(
-        cls,
-        quantity: str,
-        method: str,
-        evidence: object,
-        delta: Fraction,
-        *,
-        side: Sides | None = None,
-        scope: Scope | None = None,
-    ) -> "Claim":
-        """The only way to make a claim. By default the side is the one that is good news."""
-        facts = to_document(evidence)
-        derivation = Derivation(quantity, method, facts)
-        side = side or quantity_named(quantity).side or "both"
-        each = delta / 2 if side == "both" else delta
-        least, most = derivation.span
-        lower = least if side == "upper" else derivation.bound("lower", each)
-        upper = most if side == "lower" else derivation.bound("upper", each)
-        return cls(quantity, dict(scope or {}), float(lower), float(upper), method, delta, facts, side)
-
-    @property
-    def _subject(self) -> str:
-        return subject_words(self.quantity, self.scope)
-
-    @property
-    def _bounds(self) -> str:
-        lower, upper = value_words(self.quantity, self.lower, "down"), value_words(self.quantity, self.upper, "up")
-        return {"upper": f"at most {upper}", "lower": f"at least {lower}", "both": f"between {lower} and {upper}"}[
-            self.side
-        ]
-
-    @property
-    def _basis(self) -> str:
-        return Derivation(self.quantity, self.method, self.evidence).basis
+    @staticmethod
+    def _derive(*given: Any, **named: Any) -> "Claim":
+        return derive_claim(*given, **named)
 
     def __str__(self) -> str:
-        return f"{self._subject} is {self._bounds} ({self._basis})"
+        return f"{claim_subject(self)} is {claim_bounds(self)} ({claim_basis(self)})"
+
+
+def derive_claim(
+    quantity: Quantity | str,
+    method: str,
+    evidence: object,
+    delta: Fraction,
+    *,
+    side: Sides | None = None,
+    scope: Scope | None = None,
+) -> Claim:
+    """The only way to make a claim. By default the side is the one that is good news."""
+    facts = to_document(evidence)
+    derivation = Derivation(quantity, method, facts)
+    side = side or derivation.quantity.side or "both"
+    each = delta / 2 if side == "both" else delta
+    least, most = derivation.span
+    lower = least if side == "upper" else derivation.bound("lower", each)
+    upper = most if side == "lower" else derivation.bound("upper", each)
+    return Claim(str(quantity), dict(scope or {}), float(lower), float(upper), method, delta, facts, side)
+
+
+def claim_subject(claim: Claim) -> str:
+    return subject_words(claim.quantity, claim.scope)
+
+
+def claim_bounds(claim: Claim) -> str:
+    if claim.side == "upper":
+        return f"at most {value_words(claim.quantity, claim.upper, 'up')}"
+    lower = value_words(claim.quantity, claim.lower, "down")
+    return (
+        f"at least {lower}"
+        if claim.side == "lower"
+        else f"between {lower} and {value_words(claim.quantity, claim.upper, 'up')}"
+    )
+
+
+def claim_basis(claim: Claim) -> str:
+    return Derivation(claim.quantity, claim.method, claim.evidence).basis
 
 
 def scope_words(scope: Scope) -> str:

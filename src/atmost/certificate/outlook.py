@@ -6,31 +6,16 @@ from fractions import Fraction
 from statistics import NormalDist
 from typing import Literal
 
-from atmost._support.documents import convert
 from atmost._support.numbers import exact
 from atmost.bounds.power import DEFAULT_POWER, MOST_PLANNED_ROWS, rows_to_prove
 from atmost.bounds.search import least_above
 from atmost.certificate.certificate import Certificate
 from atmost.certificate.claim import Claim
-from atmost.certificate.methods import METHODS
-from atmost.certificate.methods.balanced import Recalls
-from atmost.certificate.methods.counts import MISTAKE_RATES, mistake_rate
-from atmost.certificate.methods.paired import Disagreements
-from atmost.certificate.methods.values import Groups, Values
+from atmost.certificate.methods import METHODS, Derivation
 from atmost.certificate.requirements import parse_requirement
-from atmost.certificate.verdict import Outcome, judge
+from atmost.certificate.verdict import Outcome, judge, outcome_test
 
 _MOST_EXAMINED = 3
-# The facts that grow in step with the sample, for each method that has no exact plan.
-_GROWING = {
-    "mean-of-recalls": ("rows", "class_rows", "class_errors"),
-    "betting": ("rows", "counts"),
-    "betting-on-group-means": ("rows", "counts"),
-    "betting-on-groups": ("rows", "groups", "counts"),
-    "betting-on-capped-groups": ("rows", "groups", "counts"),
-    "paired-binomial": ("rows", "only_first", "only_second"),
-    "sign-test": ("rows", "only_first", "only_second"),
-}
 
 
 @dataclass(frozen=True)
@@ -44,26 +29,7 @@ class Outlook:
 
 def observed(about: Claim | Outcome) -> Fraction | None:
     """The quantity's value in the sample itself. None if it is undefined there, or does not rest on a plain sample."""
-    if about.method not in (*_GROWING, "binomial", "anytime-binomial", "finite-population"):
-        return None
-    facts = convert(about.evidence, METHODS[about.method].evidence, "the evidence")
-    if not facts.rows:
-        return None
-    if isinstance(facts, Values):
-        return exact(facts.mean)
-    if isinstance(facts, Disagreements):
-        difference = Fraction(facts.only_first - facts.only_second, facts.rows)
-        return difference if about.quantity == "error_difference" else -difference
-    if isinstance(facts, Recalls):
-        misses = (wrong / rows for wrong, rows in zip(facts.class_errors, facts.class_rows, strict=True))
-        return exact(1 - math.fsum(misses) / len(facts.classes)) if all(facts.class_rows) else None
-    if isinstance(facts, Groups) and about.quantity == "group_error":
-        kinds = zip(facts.counts, facts.errors, facts.sizes, strict=True)
-        return exact(math.fsum(count * wrong / size for count, wrong, size in kinds) / facts.groups)
-    rate = Fraction(facts.all_errors if isinstance(facts, Groups) else facts.errors, facts.rows)
-    if about.quantity in MISTAKE_RATES:
-        return rate
-    return 2 * (1 - rate) / (2 - rate) if about.quantity == "f1" else 1 - rate
+    return Derivation(about.quantity, about.method, about.evidence).estimate
 
 
 def wants_more_rows(certificate: Certificate) -> bool:
@@ -96,20 +62,18 @@ def _room(outcome: Outcome) -> float | None:
     if seen is None:
         return None
     gap = requirement.limit - seen if requirement.side == "upper" else seen - requirement.limit
-    limit, facts = float(requirement.limit), outcome.evidence
-    if "only_first" in facts:
-        variance = (facts["only_first"] + facts["only_second"] + 1) / facts["rows"]
-    else:
-        variance = abs((limit - facts.get("low", 0)) * (facts.get("high", 1) - limit))
-    return float(gap) * math.sqrt(facts["rows"]) / (math.sqrt(variance) or 1e-9)
+    variance = Derivation(outcome.quantity, outcome.method, outcome.evidence).evidence.variance(
+        float(requirement.limit)
+    )
+    return float(gap) * math.sqrt(outcome.evidence["rows"]) / (math.sqrt(variance) or 1e-9)
 
 
 def _growth(outcome: Outcome, status: str) -> Fraction | None:
     """By what factor the sample must grow."""
     delta = outcome.pass_delta if status == "pass" else outcome.fail_delta
-    if outcome.method in _GROWING:
+    if METHODS[outcome.method].evidence.growing:
         return _copies(outcome, status, delta)
-    facts, limit = outcome.evidence, mistake_rate(outcome.quantity, parse_requirement(outcome.text).limit)
+    facts, limit = outcome.evidence, parse_requirement(outcome.text).mistake_rate
     rate = Fraction(facts["errors"], facts["rows"])
     rows = rows_to_prove(*((rate, limit) if status == "pass" else (1 - rate, 1 - limit)), delta)
     if (batch := facts.get("population")) is not None:
@@ -124,10 +88,8 @@ def _copies(outcome: Outcome, status: str, delta: Fraction) -> Fraction | None:
     strict = exact(math.erfc(-score / math.sqrt(2)) / 2)
 
     def decides(copies: int) -> bool:
-        facts = dict(outcome.evidence)
-        for name in _GROWING[outcome.method]:
-            facts[name] = facts[name] * copies if isinstance(facts[name], int) else [n * copies for n in facts[name]]
-        test = replace(outcome._test, evidence=facts, pass_delta=strict, fail_delta=strict)
+        facts = Derivation(outcome.quantity, outcome.method, outcome.evidence).evidence.grown(copies)
+        test = replace(outcome_test(outcome), evidence=facts, pass_delta=strict, fail_delta=strict)
         return judge([test], strict)[0] == status
 
     copies = least_above(decides, 1, MOST_PLANNED_ROWS // outcome.evidence["rows"])

@@ -1,52 +1,264 @@
-"""The closed table of what a claim can be about."""
+"""The closed table of what a claim can be about. Each quantity is defined here, and spelled nowhere else.
 
-from dataclasses import dataclass
-from typing import Literal
+The verbs, the methods and the grammar ask a quantity what it is, and never go by its name.
+"""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from fractions import Fraction
+from typing import Literal, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from atmost.errors import InputError
+from atmost.observations.confusion import Cell, CellCounts
 
+Q = TypeVar("Q", bound="Quantity")
 Side = Literal["upper", "lower"]
+Needs = Literal["mistakes", "classes", "values", "cut"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
+class RowSet:
+    """The rows that a rate of one class is counted among.
+
+    Attributes:
+        words: What they are called for the positive class, and `words_of_class` for a class that is named.
+        share_by: Where the classes are read off the rows, they share δ by their rows in these cells, or else evenly.
+            `workflows/certify/budget.py` has the argument.
+    """
+
+    cells: tuple[Cell, ...]
+    words: str
+    words_of_class: str
+    share_by: tuple[Cell, ...] = ()
+
+    @property
+    def goes_by_labels(self) -> bool:
+        """Whether a row's label alone decides if it is in."""
+        return self in (LABELLED, OTHERS)
+
+
+WRONG = (Cell.MISS, Cell.FALSE_ALARM)
+_EITHER_SIDE = (Cell.HIT, Cell.MISS, Cell.FALSE_ALARM)
+LABELLED = RowSet((Cell.HIT, Cell.MISS), "positive rows", "rows of {}")
+PREDICTED = RowSet((Cell.HIT, Cell.FALSE_ALARM), "flagged rows", "rows predicted as {}")
+OTHERS = RowSet((Cell.FALSE_ALARM, Cell.REJECTION), "negative rows", "rows outside {}", share_by=LABELLED.cells)
+EITHER = RowSet(_EITHER_SIDE, "positive or flagged rows", "rows of or predicted as {}", share_by=_EITHER_SIDE)
+
+
+@dataclass(frozen=True, eq=False)
 class Quantity:
     """
     Attributes:
+        name: What requirements and saved files call it.
         words: Its name in a sentence.
         side: The bound that is good news, and so the one that a requirement asks for. None if either may be.
-        is_share: Whether it prints as a percentage.
-        can_be_required: Whether the requirement grammar knows it by this name.
+        needs: What each row must tell: whether it is one of the "mistakes", its "classes" on both sides, one of the
+            "values", or its place beside a "cut".
+        per_group: Whether it is a mean over groups, each of which counts once.
+        meaning: A sentence for a reader who does not know it.
     """
 
+    name: str
     words: str
     side: Side | None
-    is_share: bool = True
-    can_be_required: bool = True
+    _: KW_ONLY
+    needs: Needs = "classes"
+    per_group: bool = False
+    meaning: str = ""
+
+    @property
+    def is_share(self) -> bool:
+        """Whether it prints as a percentage."""
+        return self.needs != "values"
+
+    @property
+    def of_all_rows(self) -> bool:
+        """Whether it is about all the rows unless a class is named, and not about the positive class."""
+        return self.needs != "classes"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """There is one of each, so a copy is the same object."""
+        return quantity_named, (self.name,)
 
 
-QUANTITIES = {
-    "error": Quantity("true error", "upper"),
-    "accuracy": Quantity("accuracy", "lower"),
-    "precision": Quantity("precision", "lower"),
-    "recall": Quantity("recall", "lower"),
-    "fpr": Quantity("false positive rate", "upper"),
-    "fnr": Quantity("false negative rate", "upper"),
-    "specificity": Quantity("specificity", "lower"),
-    "f1": Quantity("F1", "lower"),
-    "balanced_accuracy": Quantity("balanced accuracy", "lower"),
-    "group_error": Quantity("mean error within a group", "upper"),
-    "kept_error": Quantity("error on the rows kept", "upper"),
-    "mean": Quantity("mean", None, is_share=False),
-    "group_mean": Quantity("mean within a group", None, is_share=False),
-    "error_difference": Quantity("difference in error", None, can_be_required=False),
-    "accuracy_difference": Quantity("difference in accuracy", None, can_be_required=False),
-    "mean_difference": Quantity("difference in mean", None, is_share=False, can_be_required=False),
-    "best_group_error": Quantity("lowest mean error within a group of any member", "lower", can_be_required=False),
-    "best_error": Quantity("lowest true error of any member", "lower", can_be_required=False),
-}
+class Curve(NamedTuple):
+    """An increasing function from a share to a quantity, and its inverse."""
+
+    value: Callable[[Fraction], Fraction]
+    share: Callable[[Fraction], Fraction]
 
 
-def quantity_named(name: str) -> Quantity:
-    if name not in QUANTITIES:
+@dataclass(frozen=True, eq=False)
+class Rate(Quantity):
+    """Among a fixed set of rows, the share of mistakes if less is better, and otherwise the share of the rest.
+
+    Given how many rows fall in the set, the mistakes are binomial. So every verb has a method for it.
+
+    Attributes:
+        among: The set, where it is about one class.
+        mistakes: The cells that are mistakes.
+        curve: Turns the share into the quantity, where the two differ.
+    """
+
+    among: RowSet = LABELLED
+    mistakes: tuple[Cell, ...] = WRONG
+    curve: Curve | None = None
+
+    def count(self, cells: CellCounts) -> tuple[int, int]:
+        """The rows that it is about, and the mistakes among them."""
+        inside = self.among.cells
+        return sum(cells[cell] for cell in inside), sum(cells[cell] for cell in inside if cell in self.mistakes)
+
+    def mark(self, cells: NDArray[np.int8]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """For each row, whether it is about that row, and whether that is a mistake."""
+        inside, wrong = (np.array([cell in chosen for cell in Cell]) for chosen in (self.among.cells, self.mistakes))
+        return inside[cells], wrong[cells]
+
+    def events(self, rows: int, errors: int) -> int:
+        """The count whose share it is."""
+        return errors if self.side == "upper" else rows - errors
+
+    def value_at(self, mistake_rate: Fraction) -> Fraction:
+        share = mistake_rate if self.side == "upper" else 1 - mistake_rate
+        return share if self.curve is None else self.curve.value(share)
+
+    def mistake_rate(self, value: Fraction) -> Fraction:
+        share = value if self.curve is None else self.curve.share(value)
+        return share if self.side == "upper" else 1 - share
+
+
+class ClassAverage(Quantity):
+    """The mean of the classes' recalls."""
+
+
+class Mean(Quantity):
+    """The mean of a bounded value."""
+
+
+class Derived(Quantity):
+    """Made from another quantity, and so never named in a requirement."""
+
+    def __init__(self, of: Quantity, name: str, words: str, side: Side | None) -> None:
+        super().__init__(name, words, side, needs=of.needs, per_group=of.per_group)
+        self.of = of
+
+
+class Difference(Derived):
+    """A quantity in one scope minus the same in another, on the same rows."""
+
+    def __init__(self, of: Quantity) -> None:
+        super().__init__(of, f"{of.name}_difference", f"difference in {of.name}", None)
+
+
+class Lowest(Derived):
+    """The least value that any member of a hypothesis class has."""
+
+    def __init__(self, of: Quantity) -> None:
+        super().__init__(of, f"best_{of.name}", f"lowest {of.words} of any member", "lower")
+
+
+QUANTITIES: dict[str, Quantity] = {}
+
+
+def define(quantity: Q) -> Q:
+    QUANTITIES[quantity.name] = quantity
+    return quantity
+
+
+ERROR = define(
+    Rate(
+        "error",
+        "true error",
+        "upper",
+        needs="mistakes",
+        meaning="The share of wrong answers over all the data that the model will meet, not only these rows.",
+    )
+)
+ACCURACY = define(Rate("accuracy", "accuracy", "lower", needs="mistakes"))
+PRECISION = define(
+    Rate(
+        "precision", "precision", "lower", PREDICTED, meaning="Of the rows given a class, the share that truly have it."
+    )
+)
+RECALL = define(
+    Rate(
+        "recall",
+        "recall",
+        "lower",
+        LABELLED,
+        meaning="Of the rows that truly have a class, the share that are given it.",
+    )
+)
+FPR = define(
+    Rate(
+        "fpr",
+        "false positive rate",
+        "upper",
+        OTHERS,
+        meaning="Of the rows that are truly negative, the share that are flagged.",
+    )
+)
+define(
+    Rate(
+        "fnr",
+        "false negative rate",
+        "upper",
+        LABELLED,
+        meaning="Of the rows that are truly positive, the share that are missed.",
+    )
+)
+define(
+    Rate(
+        "specificity",
+        "specificity",
+        "lower",
+        OTHERS,
+        meaning="Of the rows that are truly negative, the share that are not flagged.",
+    )
+)
+define(
+    Rate(
+        "f1",
+        "F1",
+        "lower",
+        EITHER,
+        curve=Curve(lambda right: 2 * right / (1 + right), lambda f1: f1 / (2 - f1)),
+        meaning="One score for precision and recall together. It is high only if both are.",
+    )
+)
+define(
+    ClassAverage(
+        "balanced_accuracy",
+        "balanced accuracy",
+        "lower",
+        meaning="The share of right answers, with every class given equal weight.",
+    )
+)
+GROUP_ERROR = define(Rate("group_error", "mean error within a group", "upper", needs="mistakes", per_group=True))
+KEPT_ERROR = define(Rate("kept_error", "error on the rows kept", "upper", PREDICTED, needs="cut"))
+MEAN = define(Mean("mean", "mean", None, needs="values"))
+GROUP_MEAN = define(Mean("group_mean", "mean within a group", None, needs="values", per_group=True))
+DIFFERENCES: dict[Quantity, Difference] = {each: define(Difference(each)) for each in (ERROR, ACCURACY, MEAN)}
+LOWEST: dict[Quantity, Lowest] = {each: define(Lowest(each)) for each in (ERROR, GROUP_ERROR)}
+
+
+def quantity_named(name: str | Quantity) -> Quantity:
+    if str(name) not in QUANTITIES:
         raise InputError(f"the quantity {name!r} is unknown to this release of atmost")
-    return QUANTITIES[name]
+    return QUANTITIES[str(name)]
+
+
+def is_overall_rate(quantity: Quantity) -> bool:
+    """Whether it is the share of all the rows that are wrong, or that are right."""
+    return isinstance(quantity, Rate) and quantity.needs == "mistakes" and not quantity.per_group
+
+
+def is_rate_of_rows(quantity: Quantity) -> bool:
+    """Whether it is one count of mistakes among rows, with no cut or group involved."""
+    return is_overall_rate(quantity) or (isinstance(quantity, Rate) and quantity.needs == "classes")

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 
 from atmost._support.numbers import exact
 from atmost._support.text import format_list
-from atmost.certificate.quantities import QUANTITIES, Side
+from atmost.certificate.quantities import DIFFERENCES, QUANTITIES, Derived, Difference, Quantity, Rate, Side
 from atmost.errors import InputError
 
 MAX_LENGTH = 1000
@@ -30,11 +31,17 @@ class Requirement:
     """
 
     text: str
-    quantity: str
+    quantity: Quantity
     side: Side
     limit: Fraction
     target: str | None = None
     other: str | None = None
+
+    @property
+    def mistake_rate(self) -> Fraction:
+        """The limit of a rate, as the greatest share of mistakes that it allows."""
+        assert isinstance(self.quantity, Rate)
+        return self.quantity.mistake_rate(self.limit)
 
 
 def parse_requirements(require: str | Iterable[str] | None) -> list[Requirement]:
@@ -54,6 +61,7 @@ def parse_requirement(text: str) -> Requirement:
         raise InputError(f"cannot use the requirement {text!r}: {error.template}") from None
 
 
+@lru_cache(maxsize=256)
 def _parse(text: str) -> Requirement:
     parts = _PARTS.fullmatch(text)
     if parts is None:
@@ -66,7 +74,7 @@ def _parse(text: str) -> Requirement:
     return Requirement(text, quantity, side, limit, target, other)
 
 
-def parse_subject(text: str) -> tuple[str, str | None, str | None]:
+def parse_subject(text: str) -> tuple[Quantity, str | None, str | None]:
     """What stands before the sign: the quantity, its target, and the model that is subtracted."""
     named = _DIFFERENCE.fullmatch(text.strip()) or _SINGLE.fullmatch(text.strip())
     if named is None:
@@ -80,25 +88,26 @@ def _unquoted(name: str) -> str:
     return name[1:-1] if len(name) > 2 and name[0] == name[-1] and name[0] in "'\"" else name
 
 
-def _quantity(written: str, is_difference: bool) -> str:
+def _quantity(written: str, is_difference: bool) -> Quantity:
     name = re.sub(r"[ -]+", "_", written.lower())
-    known = [name for name, quantity in QUANTITIES.items() if quantity.can_be_required]
+    known = [name for name, quantity in QUANTITIES.items() if not isinstance(quantity, Derived)]
     if name not in known:
         guess = "".join(f"; did you mean {close}?" for close in difflib.get_close_matches(name, known, n=1))
         raise InputError(f"{written!r} is not one of {format_list(known, most=len(known))}{guess}")
-    if is_difference and f"{name}_difference" not in QUANTITIES:
-        raise InputError("differences can be certified for error, accuracy and mean only")
-    return f"{name}_difference" if is_difference else name
+    if not is_difference:
+        return QUANTITIES[name]
+    if QUANTITIES[name] not in DIFFERENCES:
+        raise InputError(f"differences can be certified for {format_list(DIFFERENCES)} only")
+    return DIFFERENCES[QUANTITIES[name]]
 
 
-def _check_sense(name: str, side: Side, limit: Fraction) -> None:
+def _check_sense(quantity: Quantity, side: Side, limit: Fraction) -> None:
     """Refuse a gate that any model would pass, or that rewards the worse model: both are slips of the hand."""
-    quantity = QUANTITIES[name]
     if quantity.side not in (None, side):
-        raise InputError(f"{name} takes {'<=' if quantity.side == 'upper' else '>='}")
+        raise InputError(f"{quantity} takes {'<=' if quantity.side == 'upper' else '>='}")
     if not quantity.is_share:
         return
-    least = -1 if name.endswith("_difference") else 0
+    least = -1 if isinstance(quantity, Difference) else 0
     if not least <= limit <= 1:
         raise InputError(f"the limit must lie between {least} and 1; for a percentage write %, as in 2%")
     if limit == (1 if side == "upper" else least):

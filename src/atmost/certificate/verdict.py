@@ -64,14 +64,15 @@ class Outcome(msgspec.Struct, frozen=True):
     pass_delta: Fraction
     fail_delta: Fraction
 
-    @property
-    def _test(self) -> Test:
-        requirement = parse_requirement(self.text)
-        return Test(requirement, self.method, self.evidence, self.scope, self.pass_delta, self.fail_delta)
-
     def __str__(self) -> str:
         where = f", {scope_words(self.scope)}" if self.scope else ""
         return f"{printable(self.text)}{where}: {self.status}"
+
+
+def outcome_test(outcome: Outcome) -> Test:
+    """The test that gave this outcome."""
+    requirement = parse_requirement(outcome.text)
+    return Test(requirement, outcome.method, outcome.evidence, outcome.scope, outcome.pass_delta, outcome.fail_delta)
 
 
 def judge(tests: Sequence[Test], delta: Fraction) -> tuple[Verdict | None, tuple[Outcome, ...]]:
@@ -93,5 +94,5 @@ def _outcome(test: Test, to_pass: Fraction, to_fail: Fraction) -> Outcome:
     elif sign * (exact(derivation.bound("lower" if sign > 0 else "upper", to_fail)) - requirement.limit) > 0:
         status = "fail"
     return Outcome(
-        requirement.text, requirement.quantity, dict(test.scope), test.method, facts, status, to_pass, to_fail
+        requirement.text, requirement.quantity.name, dict(test.scope), test.method, facts, status, to_pass, to_fail
     )

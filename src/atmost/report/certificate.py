@@ -7,7 +7,7 @@ from atmost._support.numbers import exact, exact_percent
 from atmost._support.text import format_count, printable
 from atmost.bounds.power import DEFAULT_POWER
 from atmost.certificate import Certificate, Claim, Outcome, Verdict, parse_requirement
-from atmost.certificate.claim import scope_words, value_words
+from atmost.certificate.claim import claim_basis, claim_bounds, claim_subject, scope_words, value_words
 from atmost.certificate.methods import Derivation
 from atmost.certificate.outlook import observed, outlook, wants_more_rows
 from atmost.report.text import assumptions_text, capitalised, notes_text, paragraph, roughly, text_table
@@ -25,9 +25,15 @@ def certificate_text(certificate: Certificate) -> str:
 def claims_text(certificate: Certificate) -> str:
     claims, confidence = certificate.claims, f"{exact_percent(certificate.confidence)} confidence"
     if len(claims) == 1:
-        lines = [f"{capitalised(claims[0]._subject)} is {claims[0]._bounds}   ({confidence}; {claims[0]._basis})"]
+        lines = [
+            f"{capitalised(claim_subject(claims[0]))} is {claim_bounds(claims[0])}   ({confidence};"
+            f" {claim_basis(claims[0])})"
+        ]
     else:
-        rows = [(each._subject, each._bounds, observed_text(each), each._basis) for each in claims[:_MOST_CLAIMS]]
+        rows = [
+            (claim_subject(each), claim_bounds(each), observed_text(each), claim_basis(each))
+            for each in claims[:_MOST_CLAIMS]
+        ]
         table = text_table(["Quantity", "Bound", "Observed", "Evidence"], rows, left=4)
         lines = [f"With {confidence}, all of these hold together:", *(f"  {line}" for line in table.splitlines())]
         if len(claims) > _MOST_CLAIMS:

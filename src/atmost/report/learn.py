@@ -5,6 +5,8 @@ from collections import Counter
 from atmost._support.numbers import decimal_text, exact, exact_percent, percent
 from atmost._support.text import format_count, format_list, printable
 from atmost.certificate import Claim
+from atmost.certificate.claim import claim_basis, claim_bounds, claim_subject
+from atmost.certificate.verdict import outcome_test
 from atmost.report.text import Finding, assumptions_text, notes_text, paragraph, text_table
 from atmost.workflows.learn import Model
 from atmost.workflows.learn.model import Candidate
@@ -62,16 +64,19 @@ def findings(model: Model) -> list[Finding]:
     ceiling, is_tree = model.certificate.claims[0], getattr(model.hypothesis_class, "_name", None) == "tree"
     noun, confidence = "tree" if is_tree else "rule", f"{exact_percent(model.certificate.confidence)} confidence"
     found = [
-        Finding(f"This {noun}'s {ceiling._subject} is {ceiling._bounds}", f"{confidence}; {_ceiling_basis(model)}")
+        Finding(
+            f"This {noun}'s {claim_subject(ceiling)} is {claim_bounds(ceiling)}",
+            f"{confidence}; {_ceiling_basis(model)}",
+        )
     ]
     found += [
-        Finding(f"  On rows of class {printable(claim.scope['class'])} it is {claim._bounds}", claim._basis)
+        Finding(f"  On rows of class {printable(claim.scope['class'])} it is {claim_bounds(claim)}", claim_basis(claim))
         for claim in model.certificate.claims
         if claim.scope.keys() == {"class"}
     ]
     if model.floor is not None:
         floor = model.floor.claims[0]
-        bound = f"No {model._chosen.name}'s {ceiling._subject} is below {percent(floor.lower, 'down')}"
+        bound = f"No {model._chosen.name}'s {claim_subject(ceiling)} is below {percent(floor.lower, 'down')}"
         bound = bound if floor.lower else f"The floor is 0%: these rows do not rule out a perfect {model._chosen.name}"
         found += [Finding(bound, f"{confidence}; {_floor_basis(model, floor)}"), _gap(model, ceiling, floor)]
     elif model._record.cost is not None:
@@ -132,7 +137,7 @@ def _target(model: Model) -> list[Finding]:
     if not model.certificate.requirements:
         return []
     outcome = model.certificate.requirements[0]
-    limit = outcome._test.requirement.limit
+    limit = outcome_test(outcome).requirement.limit
     if outcome.status == "pass":
         return [Finding(f"Proved: the error is at most {exact_percent(limit)}.")]
     if model.floor is not None and exact(model.floor.lower) > limit:

@@ -1,11 +1,14 @@
 """A selection, in words that the terminal and the page share."""
 
+from typing import cast
+
 from atmost._support.documents import convert
 from atmost._support.numbers import decimal_text, exact, exact_percent, percent
 from atmost._support.text import format_count, format_list, printable
 from atmost.certificate import Claim, Outcome, parse_requirement
-from atmost.certificate.claim import value_words
+from atmost.certificate.claim import claim_bounds, value_words
 from atmost.certificate.methods.values import Values
+from atmost.certificate.quantities import ERROR, QUANTITIES, Difference, is_overall_rate
 from atmost.report.certificate import verdict_text
 from atmost.report.text import assumptions_text, notes_text, paragraph, text_table
 from atmost.workflows.select import Selection
@@ -39,7 +42,8 @@ def choice_lines(result: Selection) -> list[str]:
         )
     return [
         f"Best of {among} on these {format_count(claim.evidence['rows'], 'row')}: {best}",
-        f"Its {'true mean' if claim.quantity == 'mean' else 'true error'} is {claim._bounds}, allowing for the choice.",
+        f"Its {'true mean' if claim.quantity == 'mean' else 'true error'} is {claim_bounds(claim)}, allowing for the"
+        " choice.",
         tied,
         f"Both statements and every bound in the table hold together, with {exact_percent(certificate.confidence)}"
         " confidence.",
@@ -82,9 +86,9 @@ def pair_lines(result: Selection) -> list[str]:
         ]
     if result.difference is not None:
         for claim in result.difference.claims:
-            name = claim.quantity.removesuffix("_difference")
+            name = cast(Difference, QUANTITIES[claim.quantity]).of.name
             subject = " - ".join(f"{name}[{printable(claim.scope[role])}]" for role in ("model", "minus"))
-            lines.append(f"{subject} is {claim._bounds}.")
+            lines.append(f"{subject} is {claim_bounds(claim)}.")
         alone, joint = (exact_percent(1 - times * result.difference.delta) for times in (1, 2))
         lines.append(f"That has {alone} confidence by itself, and {joint} together with the table.")
     return lines
@@ -103,9 +107,9 @@ def remark(result: Selection) -> str:
 def _is_beyond_limit(outcome: Outcome, result: Selection) -> bool:
     requirement = parse_requirement(outcome.text)
     # A limit on accuracy is shown by a ceiling on error.
-    quantity, side, limit = requirement.quantity, requirement.side, requirement.limit
-    if quantity == "accuracy":
-        quantity, side, limit = "error", "upper", 1 - limit
+    quantity, side, limit = requirement.quantity.name, requirement.side, requirement.limit
+    if is_overall_rate(requirement.quantity):
+        quantity, side, limit = ERROR.name, "upper", requirement.mistake_rate
     claims = [*result.certificate.claims, *(() if result.difference is None else result.difference.claims)]
     return any(
         exact(claim.upper) > limit if side == "upper" else exact(claim.lower) < limit

@@ -3,6 +3,7 @@
 from atmost._support.numbers import Rounding, exact_percent, percent
 from atmost._support.text import format_count, format_list
 from atmost.certificate import QUANTITIES
+from atmost.certificate.claim import claim_subject
 from atmost.report.text import assumptions_text, notes_text, paragraph, roughly
 from atmost.workflows.threshold import Cut
 
@@ -24,7 +25,7 @@ def _choice(result: Cut) -> list[str]:
     certificate = result.certificate
     relation = {"upper": "at most", "lower": "at least"}
     claims = [
-        f"{claim._subject} is {relation[claim.side]} {exact_percent(claim.evidence['target'])}"
+        f"{claim_subject(claim)} is {relation[claim.side]} {exact_percent(claim.evidence['target'])}"
         for claim in certificate.claims
     ]
     estimates = [

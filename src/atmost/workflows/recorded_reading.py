@@ -3,7 +3,7 @@
 from dataclasses import fields
 
 from atmost._support.documents import Document, convert, to_document
-from atmost.certificate import Certificate
+from atmost.certificate import Certificate, is_of_first_release
 from atmost.tables import ReadOptions, class_key
 from atmost.tables.options import DEFAULT_OPTIONS, FirstReleaseOptions, FirstReleaseValues
 
@@ -24,11 +24,11 @@ def recorded_reading(certificate: Certificate, reading: ReadOptions | None) -> R
     """The options given now or, if there are none, those in the provenance, under the rules of the file's release."""
     if reading is None or reading == DEFAULT_OPTIONS:
         reading = convert(certificate.provenance.get("reading", {}), ReadOptions, "the record of reading options")
-    return FirstReleaseOptions(**vars(reading)) if certificate._is_of_first_release else reading
+    return FirstReleaseOptions(**vars(reading)) if is_of_first_release(certificate) else reading
 
 
 def reading_for_model(certificate: Certificate, reading: ReadOptions | None) -> ReadOptions | None:
     """The options under which a model's features have the values that it was trained on."""
-    if not certificate._is_of_first_release or isinstance(reading, FirstReleaseValues):
+    if not is_of_first_release(certificate) or isinstance(reading, FirstReleaseValues):
         return reading
     return FirstReleaseValues(**vars(reading or DEFAULT_OPTIONS))

@@ -10,7 +10,7 @@ from atmost._options import as_flag, option, spell
 from atmost._support.documents import Document, Saveable, format_name, to_document
 from atmost._support.files import PathLike
 from atmost._support.text import format_count
-from atmost.certificate import Certificate, Claim, Outcome
+from atmost.certificate import Certificate, Claim, Outcome, is_of_first_release
 from atmost.certificate.certificate import refuse_mismatches
 from atmost.errors import InputError, SearchCutShortError, VerificationError
 from atmost.tables import ReadOptions
@@ -82,7 +82,7 @@ def verify(path: PathLike, recheck: Recheck) -> Verification:
         result.trusted.append("The counts are those of the data. --data FILE counts them again.")
     if floor is not None and (result.unfinished or not recheck.search):
         result.trusted.append("No member of the class makes fewer errors than recorded. --search proves that again.")
-    if certificate._is_of_first_release:
+    if is_of_first_release(certificate):
         result.trusted.append(_FIRST_RELEASE)
     result.trusted += [
         "The rows were really fresh, and this is not the best of several tries, seeds or sets of requirements.",

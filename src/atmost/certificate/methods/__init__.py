@@ -6,8 +6,8 @@ from typing import Any
 
 from atmost._support.documents import Document, convert
 from atmost.certificate.methods import anytime, balanced, capacity, counts, cuts, paired, population, values
-from atmost.certificate.methods.base import Method
-from atmost.certificate.quantities import Side
+from atmost.certificate.methods.base import Evidence, Method
+from atmost.certificate.quantities import QUANTITIES, Quantity, Side
 from atmost.errors import InputError
 
 METHODS: dict[str, Method[Any]] = {
@@ -25,26 +25,32 @@ METHODS: dict[str, Method[Any]] = {
 class Derivation:
     """A method with its evidence checked, ready to give bounds at any δ."""
 
-    def __init__(self, quantity: str, method: str, evidence: Document) -> None:
+    def __init__(self, quantity: Quantity | str, method: str, evidence: Document) -> None:
         if method not in METHODS:
             raise InputError(f"the method {method!r} is unknown to this release of atmost")
-        self._quantity, self._method = quantity, METHODS[method]
-        if quantity not in self._method.quantities:
-            raise InputError(f"the method {method} cannot bound {quantity!r}")
-        self._evidence = convert(evidence, self._method.evidence, "the evidence")
+        self._method = METHODS[method]
+        if str(quantity) not in QUANTITIES or not self._method.covers(QUANTITIES[str(quantity)]):
+            raise InputError(f"the method {method} cannot bound {str(quantity)!r}")
+        self.quantity = QUANTITIES[str(quantity)]
+        self.evidence: Evidence = convert(evidence, self._method.evidence, "the evidence")
 
     def bound(self, side: Side, delta: Fraction) -> float:
         if not 0 < delta < 1:
             raise InputError(f"a share of delta must lie between 0 and 1, not {delta}")
-        value = float(self._method.bound(self._quantity, self._evidence, side, delta))
+        value = float(self._method.bound(self.quantity, self.evidence, side, delta))
         if not math.isfinite(value):
-            raise AssertionError(f"a bound on {self._quantity} came out as {value}")
+            raise AssertionError(f"a bound on {self.quantity} came out as {value}")
         return value
 
     @property
     def span(self) -> tuple[float, float]:
-        return self._method.span(self._quantity, self._evidence)
+        return self.evidence.span
 
     @property
     def basis(self) -> str:
-        return self._method.basis(self._evidence)
+        return self._method.basis(self.evidence)
+
+    @property
+    def estimate(self) -> Fraction | None:
+        """The quantity's value in the sample itself. None if it is undefined there, or the sample is no plain one."""
+        return self.evidence.estimate(self.quantity)

@@ -6,16 +6,15 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from atmost._support.numbers import log_down
+from atmost._support.numbers import exact, log_down
 from atmost._support.text import format_count
 from atmost.bounds import sequential_lower, sequential_upper
 from atmost.bounds.anytime import anytime_mean_limit
 from atmost.certificate.methods.base import Count, Evidence, Method, Share
-from atmost.certificate.methods.counts import SUCCESS_RATES, Mistakes, describe_mistakes
+from atmost.certificate.methods.counts import Mistakes, describe_mistakes
 from atmost.certificate.methods.values import LARGEST_VALUE
-from atmost.certificate.quantities import Side
+from atmost.certificate.quantities import MEAN, Quantity, Rate, Side, is_rate_of_rows
 
-RATES = SUCCESS_RATES | {"error", "fpr", "fnr"}
 STEPS = 100
 UNIT = 2**20
 
@@ -51,19 +50,26 @@ class RunningValues(Evidence, frozen=True):
         share = sum(int(mark) * weight for mark, weight in self.weights.items()) / (self.rows * UNIT * STEPS)
         return self.low + share * (self.high - self.low)
 
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.low, self.high
 
-def events(quantity: str, evidence: Mistakes) -> int:
-    """The count whose rate is the quantity."""
-    return evidence.rows - evidence.errors if quantity in SUCCESS_RATES else evidence.errors
+    def estimate(self, quantity: Quantity) -> Fraction | None:
+        return exact(self.mean) if self.rows else None
 
 
-def _rate(quantity: str, evidence: RunningMistakes, side: Side, delta: Fraction) -> float:
+def is_running_rate(quantity: Quantity) -> bool:
+    """The bets are aimed at values of the quantity, so it must be the share itself."""
+    return is_rate_of_rows(quantity) and isinstance(quantity, Rate) and quantity.curve is None
+
+
+def _rate(rate: Rate, evidence: RunningMistakes, side: Side, delta: Fraction) -> float:
     """The rows that fall in a fixed set, such as the flagged ones, are a stream of independent draws too."""
     bound, aim = (sequential_upper, evidence.aim_below) if side == "upper" else (sequential_lower, evidence.aim_above)
-    return bound(events(quantity, evidence), evidence.rows, aim=aim, log_delta=log_down(delta))
+    return bound(rate.events(evidence.rows, evidence.errors), evidence.rows, aim=aim, log_delta=log_down(delta))
 
 
-def _mean(quantity: str, evidence: RunningValues, side: Side, delta: Fraction) -> float:
+def _mean(quantity: Quantity, evidence: RunningValues, side: Side, delta: Fraction) -> float:
     """A value shared between two marks keeps its mean, and as ln is concave that can only lower the wealth."""
     low, high = evidence.low, evidence.high
     points = np.array([int(mark) / STEPS for mark in evidence.weights])
@@ -79,8 +85,6 @@ def _describe_values(evidence: RunningValues) -> str:
 
 
 METHODS: dict[str, Method[Any]] = {
-    "anytime-binomial": Method(RunningMistakes, RATES, _rate, describe_mistakes),
-    "anytime-betting": Method(
-        RunningValues, frozenset({"mean"}), _mean, _describe_values, lambda _, facts: (facts.low, facts.high)
-    ),
+    "anytime-binomial": Method(RunningMistakes, is_running_rate, _rate, describe_mistakes),
+    "anytime-betting": Method(RunningValues, lambda quantity: quantity is MEAN, _mean, _describe_values),
 }

@@ -1,5 +1,6 @@
 """The method for balanced accuracy: the mean of the classes' recalls."""
 
+import math
 from fractions import Fraction
 
 import numpy as np
@@ -8,7 +9,7 @@ from atmost import bounds
 from atmost._support.numbers import exact, float_outwards, log_down
 from atmost._support.text import format_count, format_list
 from atmost.certificate.methods.base import Count, Evidence, Method
-from atmost.certificate.quantities import Side
+from atmost.certificate.quantities import ClassAverage, Side
 
 
 class Recalls(Evidence, frozen=True):
@@ -18,6 +19,7 @@ class Recalls(Evidence, frozen=True):
     classes: list[str]
     class_rows: list[Count]
     class_errors: list[Count]
+    growing = ("rows", "class_rows", "class_errors")
 
     def __post_init__(self) -> None:
         if not self.classes or sum(self.class_rows) != self.rows:
@@ -25,8 +27,12 @@ class Recalls(Evidence, frozen=True):
         if any(wrong > rows for _, rows, wrong in zip(self.classes, self.class_rows, self.class_errors, strict=True)):
             raise ValueError("a class has more errors than rows")
 
+    def estimate(self, quantity: ClassAverage) -> Fraction | None:
+        misses = (wrong / rows for wrong, rows in zip(self.class_errors, self.class_rows, strict=True))
+        return exact(1 - math.fsum(misses) / len(self.classes)) if all(self.class_rows) else None
 
-def _mean_of_recalls(quantity: str, evidence: Recalls, side: Side, delta: Fraction) -> float:
+
+def _mean_of_recalls(quantity: ClassAverage, evidence: Recalls, side: Side, delta: Fraction) -> float:
     """Given the labels, each of the K recalls is a binomial rate, and gets δ/K. An empty class leaves it unbounded."""
     if not all(evidence.class_rows):
         return float(side == "upper")
@@ -43,4 +49,6 @@ def _describe(evidence: Recalls) -> str:
     return f"{format_count(sum(evidence.class_errors), 'error')} in {format_count(evidence.rows, 'row')} of {classes}"
 
 
-METHODS = {"mean-of-recalls": Method(Recalls, frozenset({"balanced_accuracy"}), _mean_of_recalls, _describe)}
+METHODS = {
+    "mean-of-recalls": Method(Recalls, lambda quantity: isinstance(quantity, ClassAverage), _mean_of_recalls, _describe)
+}

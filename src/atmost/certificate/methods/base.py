@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
 
 import msgspec
 
-from atmost.certificate.quantities import Side
+from atmost.certificate.quantities import Quantity, Side
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -16,12 +16,31 @@ Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Recorded facts. Field types and `__post_init__` (raising ValueError) refuse what cannot have been counted."""
 
+    # The facts that grow in step with the sample, where its size has no exact plan.
+    growing: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The values that the quantity can take at all."""
+        return 0.0, 1.0
+
+    def estimate(self, quantity: Any) -> Fraction | None:
+        """The quantity's value in these rows. None if it is undefined, or if they were used to choose the model."""
+        return None
+
+    def variance(self, mean: float) -> float:
+        """Roughly that of one row, if the quantity has this value. It serves estimates only."""
+        low, high = self.span
+        return abs((mean - low) * (high - mean))
+
+    def grown(self, copies: int) -> Self:
+        """The facts of so many copies of the sample."""
+        facts = {name: getattr(self, name) for name in self.growing}
+        times = {name: n * copies if isinstance(n, int) else [each * copies for each in n] for name, n in facts.items()}
+        return msgspec.structs.replace(self, **times)
+
 
 E = TypeVar("E", bound=Evidence)
-
-
-def _unit_interval(quantity: str, evidence: Any) -> tuple[float, float]:
-    return 0.0, 1.0
 
 
 @dataclass(frozen=True)
@@ -30,16 +49,14 @@ class Method(Generic[E]):
 
     Attributes:
         evidence: The type of its facts.
-        quantities: What it can bound.
+        covers: Whether it can bound a quantity.
         bound: (quantity, evidence, side, δ) gives a one-sided bound that is false with probability at most δ.
-            For a side that the method cannot bound, it gives that end of `span`. It raises InputError where the
-            evidence contradicts itself.
+            For a side that the method cannot bound, it gives that end of the evidence's `span`. It raises InputError
+            where the evidence contradicts itself.
         basis: The evidence in a few words, such as "706 errors in 10,000 rows".
-        span: The values that the quantity can take at all.
     """
 
     evidence: type[E]
-    quantities: frozenset[str]
-    bound: Callable[[str, E, Side, Fraction], float]
+    covers: Callable[[Quantity], bool]
+    bound: Callable[[Any, E, Side, Fraction], float]
     basis: Callable[[E], str]
-    span: Callable[[str, E], tuple[float, float]] = _unit_interval

@@ -9,26 +9,31 @@ from atmost import bounds
 from atmost._support.numbers import log_down
 from atmost.certificate.methods.base import Count, Method
 from atmost.certificate.methods.counts import Mistakes, describe_mistakes
-from atmost.certificate.quantities import Side
+from atmost.certificate.quantities import ERROR, Quantity, Side
 
 Logarithm = Annotated[float, msgspec.Meta(ge=0, le=1e300)]
 
 
-class Description(Mistakes, frozen=True):
+class _OnTrainingRows(Mistakes, frozen=True):
+    def estimate(self, quantity: Quantity) -> None:
+        """The training error flatters."""
+
+
+class Description(_OnTrainingRows, frozen=True):
     """The hypothesis follows from a message of prior weight exp(-`log_choices`), and `slots` pointers to rows."""
 
     log_choices: Logarithm
     slots: Count
 
 
-class Growth(Mistakes, frozen=True):
+class PatternCount(_OnTrainingRows, frozen=True):
     """The class makes at most exp(`log_growth`) patterns of mistakes on any `rows` + `ghost` rows."""
 
     ghost: Count
     log_growth: Logarithm
 
 
-def _by_description(quantity: str, evidence: Description, side: Side, delta: Fraction) -> float:
+def _by_description(quantity: Quantity, evidence: Description, side: Side, delta: Fraction) -> float:
     """All mistakes are charged to the rows that no slot points at, and each slot removes a row. Both are safe."""
     if side == "lower":
         return 0.0
@@ -43,7 +48,7 @@ def _by_description(quantity: str, evidence: Description, side: Side, delta: Fra
     )
 
 
-def _by_growth(quantity: str, evidence: Growth, side: Side, delta: Fraction) -> float:
+def _by_growth(quantity: Quantity, evidence: PatternCount, side: Side, delta: Fraction) -> float:
     if side == "lower":
         return 0.0
     return bounds.hypergeometric_upper(
@@ -55,9 +60,14 @@ def _by_growth(quantity: str, evidence: Growth, side: Side, delta: Fraction) -> 
     )
 
 
-_ERROR = frozenset({"error"})
+def _is_error(quantity: Quantity) -> bool:
+    return quantity is ERROR
+
+
 METHODS: dict[str, Method[Any]] = {
-    "occam": Method(Description, _ERROR, _by_description, describe_mistakes),
-    "compression": Method(Description, _ERROR, _by_description, describe_mistakes),
-    "hypergeometric": Method(Growth, _ERROR, _by_growth, describe_mistakes),
+    "occam": Method(Description, _is_error, _by_description, describe_mistakes),
+    "compression": Method(Description, _is_error, _by_description, describe_mistakes),
+    "hypergeometric": Method(PatternCount, _is_error, _by_growth, describe_mistakes),
 }
+
+Growth = PatternCount

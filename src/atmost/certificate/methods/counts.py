@@ -6,11 +6,7 @@ from atmost import bounds
 from atmost._support.numbers import exact, float_outwards, log_down
 from atmost._support.text import format_count
 from atmost.certificate.methods.base import Count, Evidence, Method
-from atmost.certificate.quantities import Side
-
-MISTAKE_RATES = frozenset({"error", "fpr", "fnr", "kept_error", "group_error"})
-SUCCESS_RATES = frozenset({"accuracy", "precision", "recall", "specificity"})
-_LOWEST = frozenset({"best_error", "best_group_error"})
+from atmost.certificate.quantities import Lowest, Quantity, Rate, Side
 
 
 class Mistakes(Evidence, frozen=True):
@@ -23,16 +19,12 @@ class Mistakes(Evidence, frozen=True):
         if self.errors > self.rows:
             raise ValueError("there are more errors than rows")
 
+    def estimate(self, quantity: Quantity) -> Fraction | None:
+        return quantity.value_at(Fraction(self.errors, self.rows)) if self.rows and isinstance(quantity, Rate) else None
+
 
 def describe_mistakes(evidence: Mistakes) -> str:
     return f"{format_count(evidence.errors, 'error')} in {format_count(evidence.rows, 'row')}"
-
-
-def mistake_rate(quantity: str, value: Fraction) -> Fraction:
-    """The share of its rows that are mistakes, when the quantity has this value."""
-    if quantity in MISTAKE_RATES:
-        return value
-    return 1 - (value / (2 - value) if quantity == "f1" else value)
 
 
 def rate_bound(count: int, rows: int, side: Side, delta: Fraction) -> float:
@@ -40,21 +32,13 @@ def rate_bound(count: int, rows: int, side: Side, delta: Fraction) -> float:
     return float(invert(count, rows, log_delta=log_down(delta)))
 
 
-def _binomial(quantity: str, evidence: Mistakes, side: Side, delta: Fraction) -> float:
-    """Given how many rows fall in a fixed set, the mistakes among them are binomial.
-
-    For F1 the set is the rows that are positive or flagged. The share J of them that are right gives
-    F1 = 2J / (1 + J), which increases with J.
-    """
-    if quantity in MISTAKE_RATES:
-        return rate_bound(evidence.errors, evidence.rows, side, delta)
-    right = rate_bound(evidence.rows - evidence.errors, evidence.rows, side, delta)
-    if quantity != "f1":
-        return right
-    return float_outwards(2 * exact(right) / (1 + exact(right)), side)
+def _binomial(rate: Rate, evidence: Mistakes, side: Side, delta: Fraction) -> float:
+    """Given how many rows fall in a fixed set, the mistakes among them are binomial. A rising curve keeps a bound."""
+    share = rate_bound(rate.events(evidence.rows, evidence.errors), evidence.rows, side, delta)
+    return share if rate.curve is None else float_outwards(rate.curve.value(exact(share)), side)
 
 
-def _class_floor(quantity: str, evidence: Mistakes, side: Side, delta: Fraction) -> float:
+def _class_floor(quantity: Lowest, evidence: Mistakes, side: Side, delta: Fraction) -> float:
     """`errors` is proved to be at most the mistakes of every member on these rows.
 
     The truly best member is fixed beforehand and makes at least that many, so the class's size costs nothing.
@@ -63,6 +47,11 @@ def _class_floor(quantity: str, evidence: Mistakes, side: Side, delta: Fraction)
 
 
 METHODS = {
-    "binomial": Method(Mistakes, MISTAKE_RATES | SUCCESS_RATES | {"f1"}, _binomial, describe_mistakes),
-    "class-floor": Method(Mistakes, _LOWEST, _class_floor, lambda evidence: f"at least {describe_mistakes(evidence)}"),
+    "binomial": Method(Mistakes, lambda quantity: isinstance(quantity, Rate), _binomial, describe_mistakes),
+    "class-floor": Method(
+        Mistakes,
+        lambda quantity: isinstance(quantity, Lowest),
+        _class_floor,
+        lambda evidence: f"at least {describe_mistakes(evidence)}",
+    ),
 }

@@ -15,8 +15,7 @@ from atmost.bounds import binomial_log_tail
 from atmost.bounds.anytime import log_aimed_wealth
 from atmost.bounds.arguments import log_share
 from atmost.certificate.methods.base import Count, Evidence, Method, Share
-from atmost.certificate.methods.counts import mistake_rate
-from atmost.certificate.quantities import QUANTITIES, Side
+from atmost.certificate.quantities import LABELLED, OTHERS, PREDICTED, WRONG, Quantity, Rate, Side
 
 Comparison = Literal[">", ">="]
 Score = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
@@ -73,16 +72,16 @@ class Ladder(AtCut, frozen=True):
             raise ValueError("the rule is not one of those tested")
 
 
-def allowed_rate(quantity: str, target: float) -> Fraction:
+def allowed_rate(quantity: Rate, target: float) -> Fraction:
     """The target as a rate of mistakes."""
-    return mistake_rate(quantity, exact(target))
+    return quantity.mistake_rate(exact(target))
 
 
 def few_enough(errors: int, rows: int, rate: Fraction, delta: Fraction) -> bool:
     return binomial_log_tail(errors, rows, rate) <= log_share(delta)
 
 
-def certified_cuts(quantity: str, ladder: Ladder, delta: Fraction) -> list[float]:
+def certified_cuts(quantity: Rate, ladder: Ladder, delta: Fraction) -> list[float]:
     """The fallback procedure: each cut is tested at its own share of δ, plus the level of the one before if it passed.
 
     Given the pilot, which cuts miss the target is fixed. At the first of them to pass, every earlier one has failed and
@@ -124,24 +123,24 @@ def _target_if(proved: bool, evidence: AtCut, side: Side) -> float:
     return evidence.target if proved else float(side == "upper")
 
 
-def _order_statistic(quantity: str, evidence: Counted, side: Side, delta: Fraction) -> float:
+def _order_statistic(quantity: Rate, evidence: Counted, side: Side, delta: Fraction) -> float:
     """Let j be the most errors that pass the binomial test. Every cut with at most j errors meets the target at once.
 
     The cuts' sets of errors are nested. So if one of them is too heavy, the lightest tail of the scores that is too
     heavy, which is fixed, holds at most j rows; and that has probability at most δ. Ties do not matter.
     """
-    tested = evidence.cut is not None and side == QUANTITIES[quantity].side
+    tested = evidence.cut is not None and side == quantity.side
     rate = allowed_rate(quantity, evidence.target)
     return _target_if(tested and few_enough(evidence.errors, evidence.rows, rate, delta), evidence, side)
 
 
-def _fallback(quantity: str, evidence: Ladder, side: Side, delta: Fraction) -> float:
-    tested = evidence.cut is not None and side == QUANTITIES[quantity].side
+def _fallback(quantity: Rate, evidence: Ladder, side: Side, delta: Fraction) -> float:
+    tested = evidence.cut is not None and side == quantity.side
     return _target_if(tested and evidence.cut in certified_cuts(quantity, evidence, delta), evidence, side)
 
 
-def _bet(quantity: str, evidence: Bet, side: Side, delta: Fraction) -> float:
-    tested = evidence.cut is not None and side == QUANTITIES[quantity].side
+def _bet(quantity: Rate, evidence: Bet, side: Side, delta: Fraction) -> float:
+    tested = evidence.cut is not None and side == quantity.side
     rate = allowed_rate(quantity, evidence.target)
     return _target_if(tested and bet_wins(evidence.errors, evidence.rows, rate, evidence.aim, delta), evidence, side)
 
@@ -161,10 +160,23 @@ def _describe(evidence: Counted | Ladder) -> str:
     return f"{format_count(errors, 'error')} in {format_count(rows, 'row')} at the cut"
 
 
-_OF_ONE_CLASS = frozenset({"fpr", "specificity", "recall", "fnr"})
-_OF_TOP_ROWS = frozenset({"precision", "kept_error"})
+def rows_at_stake(quantity: Quantity) -> str | None:
+    """Which rows a cut is tested on for this quantity, or None if no cut is."""
+    if not isinstance(quantity, Rate) or quantity.needs == "mistakes" or quantity.curve or quantity.mistakes != WRONG:
+        return None
+    return {OTHERS: "negatives", LABELLED: "positives", PREDICTED: "top"}.get(quantity.among)
+
+
+def _of_one_class(quantity: Quantity) -> bool:
+    return rows_at_stake(quantity) in ("negatives", "positives")
+
+
+def _of_top_rows(quantity: Quantity) -> bool:
+    return rows_at_stake(quantity) == "top"
+
+
 METHODS: dict[str, Method[Any]] = {
-    "order-statistic": Method(Counted, _OF_ONE_CLASS, _order_statistic, _describe),
-    "pilot-fallback": Method(Ladder, _OF_TOP_ROWS, _fallback, _describe),
-    "cut-betting": Method(Bet, _OF_TOP_ROWS, _bet, _describe),
+    "order-statistic": Method(Counted, _of_one_class, _order_statistic, _describe),
+    "pilot-fallback": Method(Ladder, _of_top_rows, _fallback, _describe),
+    "cut-betting": Method(Bet, _of_top_rows, _bet, _describe),
 }

@@ -6,7 +6,7 @@ from atmost import bounds
 from atmost._support.numbers import float_outwards, log_down
 from atmost.certificate.methods.base import Count, Method
 from atmost.certificate.methods.counts import Mistakes, describe_mistakes
-from atmost.certificate.quantities import Side
+from atmost.certificate.quantities import Rate, Side, is_overall_rate
 
 
 class Audit(Mistakes, frozen=True):
@@ -20,8 +20,8 @@ class Audit(Mistakes, frozen=True):
             raise ValueError("the population is empty, or smaller than the sample")
 
 
-def _hypergeometric(quantity: str, evidence: Audit, side: Side, delta: Fraction) -> float:
-    seen = evidence.errors if quantity == "error" else evidence.rows - evidence.errors
+def _hypergeometric(rate: Rate, evidence: Audit, side: Side, delta: Fraction) -> float:
+    seen = rate.events(evidence.rows, evidence.errors)
     invert = bounds.finite_population_upper if side == "upper" else bounds.finite_population_lower
     in_all = invert(seen, evidence.rows, evidence.population, log_delta=log_down(delta))
     return float_outwards(Fraction(in_all, evidence.population), side)
@@ -30,7 +30,7 @@ def _hypergeometric(quantity: str, evidence: Audit, side: Side, delta: Fraction)
 METHODS = {
     "finite-population": Method(
         Audit,
-        frozenset({"error", "accuracy"}),
+        is_overall_rate,
         _hypergeometric,
         lambda evidence: f"{describe_mistakes(evidence)} drawn from {evidence.population:,}",
     )

@@ -1,6 +1,8 @@
 """Methods for means of bounded values, and for rows that come in groups. All bet on the values, in no order."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable
 from fractions import Fraction
 from itertools import pairwise
 from typing import Annotated, Any
@@ -9,12 +11,21 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.numbers import log_down
+from atmost._support.numbers import exact, log_down
 from atmost._support.text import format_count
 from atmost.bounds.arguments import Floats
 from atmost.bounds.losses import betting_limit, row_error_lower, row_error_upper
 from atmost.certificate.methods.base import Count, Evidence, Method
-from atmost.certificate.quantities import Side
+from atmost.certificate.quantities import (
+    DIFFERENCES,
+    GROUP_ERROR,
+    GROUP_MEAN,
+    MEAN,
+    Quantity,
+    Rate,
+    Side,
+    is_overall_rate,
+)
 
 Positive = Annotated[int, msgspec.Meta(ge=1, le=2**53)]
 MOST_BINS = 64
@@ -36,6 +47,7 @@ class Values(Evidence, frozen=True):
     mean_from: list[float]
     mean_to: list[float]
     greatest: list[float]
+    growing = ("rows", "counts")
 
     def __post_init__(self) -> None:
         if not -LARGEST_VALUE <= self.low < self.high <= LARGEST_VALUE:
@@ -51,6 +63,13 @@ class Values(Evidence, frozen=True):
         """The sample mean, to the precision that was recorded. There must be a row."""
         bins = zip(self.counts, self.mean_from, self.mean_to, strict=True)
         return math.fsum(count * (start + end) for count, start, end in bins) / (2 * self.rows)
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.low, self.high
+
+    def estimate(self, quantity: Quantity) -> Fraction | None:
+        return exact(self.mean) if self.rows else None
 
 
 def binned(counts: NDArray[np.int64], least: Floats, greatest: Floats, low: float, high: float) -> Values:
@@ -82,7 +101,7 @@ def values_of(values: Floats, low: float, high: float) -> Values:
     return binned(counts, points, points, low, high)
 
 
-def _betting(quantity: str, evidence: Values, side: Side, delta: Fraction) -> float:
+def _betting(quantity: Quantity, evidence: Values, side: Side, delta: Fraction) -> float:
     """The log of the wealth is concave in each value, so it can only fall when the values of a bin are moved to the
     bin's two ends with their mean kept. It falls again when that mean is moved towards the bound.
     """
@@ -110,6 +129,7 @@ class Groups(Evidence, frozen=True):
     counts: list[Positive]
     sizes: list[Positive]
     errors: list[Count]
+    growing = ("rows", "groups", "counts")
 
     def __post_init__(self) -> None:
         kinds = list(zip(self.counts, self.sizes, self.errors, strict=True))
@@ -122,6 +142,22 @@ class Groups(Evidence, frozen=True):
     def all_errors(self) -> int:
         return sum(count * errors for count, errors in zip(self.counts, self.errors, strict=True))
 
+    def estimate(self, quantity: Rate) -> Fraction | None:
+        if not self.rows:
+            return None
+        if not quantity.per_group:
+            return quantity.value_at(Fraction(self.all_errors, self.rows))
+        kinds = zip(self.counts, self.errors, self.sizes, strict=True)
+        return exact(math.fsum(count * wrong / size for count, wrong, size in kinds) / self.groups)
+
+
+def groups_of(sizes: Iterable[int], errors: Iterable[int]) -> Groups:
+    """The evidence for groups that have these numbers of rows and of mistakes."""
+    tally = Counter(zip(sizes, errors, strict=True))
+    kinds = sorted(tally)
+    rows = sum(size * count for (size, _), count in tally.items())
+    return Groups(rows, tally.total(), [tally[kind] for kind in kinds], [n for n, _ in kinds], [k for _, k in kinds])
+
 
 class CappedGroups(Groups, frozen=True):
     """Groups of which none, seen or not, has more than `max_size` rows."""
@@ -129,14 +165,14 @@ class CappedGroups(Groups, frozen=True):
     max_size: Positive
 
 
-def _group_error(quantity: str, evidence: Groups, side: Side, delta: Fraction) -> float:
+def _group_error(quantity: Quantity, evidence: Groups, side: Side, delta: Fraction) -> float:
     """Each group's share of mistakes is one independent value."""
     shares, counts = np.divide(evidence.errors, evidence.sizes), np.array(evidence.counts, float)
     return betting_limit(shares, counts, evidence.groups, log_down(delta), upper=side == "upper")
 
 
-def _row_error(quantity: str, evidence: CappedGroups, side: Side, delta: Fraction) -> float:
-    events = evidence.errors if quantity == "error" else np.subtract(evidence.sizes, evidence.errors)
+def _row_error(rate: Rate, evidence: CappedGroups, side: Side, delta: Fraction) -> float:
+    events = list(map(rate.events, evidence.sizes, evidence.errors))
     bound = row_error_upper if side == "upper" else row_error_lower
     return bound(events, evidence.sizes, evidence.max_size, counts=evidence.counts, log_delta=log_down(delta))
 
@@ -146,17 +182,16 @@ def _describe_groups(evidence: Groups) -> str:
     return f"{errors} in {format_count(evidence.rows, 'row')} of {format_count(evidence.groups, 'group')}"
 
 
-def _range(quantity: str, evidence: Values) -> tuple[float, float]:
-    return evidence.low, evidence.high
-
-
 METHODS: dict[str, Method[Any]] = {
     "betting": Method(
-        Values, frozenset({"mean", "mean_difference"}), _betting, lambda facts: _describe_values(facts, "row"), _range
+        Values,
+        lambda quantity: quantity in (MEAN, DIFFERENCES[MEAN]),
+        _betting,
+        lambda facts: _describe_values(facts, "row"),
     ),
     "betting-on-group-means": Method(
-        Values, frozenset({"group_mean"}), _betting, lambda facts: _describe_values(facts, "group"), _range
+        Values, lambda quantity: quantity is GROUP_MEAN, _betting, lambda facts: _describe_values(facts, "group")
     ),
-    "betting-on-groups": Method(Groups, frozenset({"group_error"}), _group_error, _describe_groups),
-    "betting-on-capped-groups": Method(CappedGroups, frozenset({"error", "accuracy"}), _row_error, _describe_groups),
+    "betting-on-groups": Method(Groups, lambda quantity: quantity is GROUP_ERROR, _group_error, _describe_groups),
+    "betting-on-capped-groups": Method(CappedGroups, is_overall_rate, _row_error, _describe_groups),
 }

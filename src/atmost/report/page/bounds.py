@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from atmost.certificate import Claim, Outcome, parse_requirement
+from atmost.certificate.claim import claim_bounds
 from atmost.certificate.methods import Derivation
 from atmost.certificate.outlook import observed
 from atmost.certificate.quantities import quantity_named
@@ -62,7 +63,7 @@ def _bound(case: _Case, scale: Scale, standings: Mapping[str, str]) -> Bound:
     return Bound(
         name=capitalised(", ".join(f"{key} {name}" for key, name in about.scope.items()) or "overall"),
         note=standings.get(about.scope["model"], "") if about.scope.keys() == {"model"} else "",
-        bound=about._bounds if isinstance(about, Claim) else "",
+        bound=claim_bounds(about) if isinstance(about, Claim) else "",
         span=(scale.place(about.lower), scale.place(about.upper)) if isinstance(about, Claim) else None,
         observed=None if seen is None else scale.mark(seen, observed_text(about)),
         evidence=Derivation(about.quantity, about.method, about.evidence).basis,

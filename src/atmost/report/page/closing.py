@@ -6,22 +6,11 @@ from pathlib import Path
 
 from atmost._support.numbers import exact_percent
 from atmost.certificate import Certificate
+from atmost.certificate.quantities import quantity_named
 from atmost.report.page.blocks import Bullets, Code, Section, Terms, sentences
+from atmost.report.text import capitalised
 from atmost.workflows.learn import Model
 
-_QUANTITIES = {
-    "error": (
-        "True error",
-        "The share of wrong answers over all the data that the model will meet, not only these rows.",
-    ),
-    "precision": ("Precision", "Of the rows given a class, the share that truly have it."),
-    "recall": ("Recall", "Of the rows that truly have a class, the share that are given it."),
-    "fpr": ("False positive rate", "Of the rows that are truly negative, the share that are flagged."),
-    "fnr": ("False negative rate", "Of the rows that are truly positive, the share that are missed."),
-    "specificity": ("Specificity", "Of the rows that are truly negative, the share that are not flagged."),
-    "f1": ("F1", "One score for precision and recall together. It is high only if both are."),
-    "balanced_accuracy": ("Balanced accuracy", "The share of right answers, with every class given equal weight."),
-}
 _VERDICTS = {
     "pass": "Every requirement is proved, at this confidence.",
     "fail": "At least one requirement is proved not to be met, at this confidence.",
@@ -37,7 +26,7 @@ def assumptions_section(assumptions: Iterable[str]) -> Section:
 def terms_section(result: object, certificate: Certificate) -> Section:
     is_batch = any(claim.method == "finite-population" for claim in certificate.claims)
     quantities = dict.fromkeys(claim.quantity for claim in certificate.claims)
-    terms = dict(_QUANTITIES[name] for name in quantities if name in _QUANTITIES)
+    terms = {capitalised(each.words): each.meaning for each in map(quantity_named, quantities) if each.meaning}
     if is_batch and "True error" in terms:
         terms["True error"] = "The share of wrong answers in the whole batch that these rows were drawn from."
     terms[f"{exact_percent(certificate.confidence)} confidence"] = (

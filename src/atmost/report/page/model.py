@@ -4,6 +4,7 @@ from fractions import Fraction
 
 from atmost._support.numbers import exact_percent, percent
 from atmost.certificate import parse_requirement
+from atmost.certificate.claim import claim_subject
 from atmost.classes.trees import Tree
 from atmost.report.certificate import by_requirement, tally
 from atmost.report.learn import candidate_table, data_lines, findings
@@ -45,7 +46,7 @@ def _axis(model: Model) -> Axis:
     confidence = 1 - model.certificate.delta - (model.floor.delta if model.floor else 0)
     scale = Scale(ceiling.quantity, [0, ceiling.upper, guessing, *floors, *limits], steps=6)
     return Axis(
-        between=f"{ceiling._subject} lies here ({exact_percent(confidence)} confidence)",
+        between=f"{claim_subject(ceiling)} lies here ({exact_percent(confidence)} confidence)",
         ticks=scale.ticks,
         ceiling=scale.mark(ceiling.upper, percent(ceiling.upper, "up")),
         floor=next((scale.mark(floor, percent(floor, "down")) for floor in floors), None),

@@ -8,7 +8,7 @@ from typing import Any
 from atmost._support.numbers import exact_percent
 from atmost.capacity import Growth, Rademacher, VCDimension
 from atmost.certificate import Certificate
-from atmost.certificate.claim import subject_words
+from atmost.certificate.claim import claim_basis, claim_bounds, claim_subject, subject_words
 from atmost.errors import VerificationError
 from atmost.report import plan, select
 from atmost.report.certificate import by_requirement, remarks, tally, verdict_notes
@@ -71,7 +71,9 @@ def _certificate_page(certificate: Certificate) -> Page:
     section = Section("The evidence", [sentences(together, *remarks(certificate)), *charts])
     if certificate.verdict is not None:
         return _verdict_page("Certificate", certificate, [section])
-    headline = Finding(f"{capitalised(first._subject)} is {first._bounds}", f"{confidence}; {first._basis}")
+    headline = Finding(
+        f"{capitalised(claim_subject(first))} is {claim_bounds(first)}", f"{confidence}; {claim_basis(first)}"
+    )
     return Page("Certificate", headline, [], [section])
 
 

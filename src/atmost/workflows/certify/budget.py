@@ -25,12 +25,14 @@ from fractions import Fraction
 from atmost._options import option
 from atmost._support.notices import note
 from atmost._support.text import format_list, quote
-from atmost.certificate import QUANTITIES, Claim, Requirement, Sides, Test
+from atmost.certificate import Claim, Requirement, Sides, Test
+from atmost.certificate.claim import derive_claim
 from atmost.certificate.methods.base import Evidence
+from atmost.certificate.quantities import EITHER, OTHERS, RowSet
 from atmost.errors import InputError
 from atmost.tables import class_key, positive_class
 from atmost.workflows.certify.request import EVERY_CLASS, Subject
-from atmost.workflows.certify.samples import AMONG, OF_ALL_ROWS, Predictions, Sample, Segment
+from atmost.workflows.certify.samples import Predictions, Sample, Segment
 
 MOST_CLAIMS = 20_000
 _NO_OTHER_CLASSES = (
@@ -54,7 +56,7 @@ class _Cell:
 class _Family:
     """`condition` names what must be given for the cells to be fixed, if anything."""
 
-    condition: str | None
+    condition: RowSet | str | None
     cells: list[_Cell]
 
 
@@ -88,7 +90,7 @@ class DeltaBudget:
     def claims(self, delta: Fraction) -> list[Claim]:
         each = delta / sum(map(len, self._families.values()))
         claims = [
-            Claim._derive(subject.quantity, cell.method, cell.evidence, each * cell.share, side=side, scope=cell.scope)
+            derive_claim(subject.quantity, cell.method, cell.evidence, each * cell.share, side=side, scope=cell.scope)
             for subject, families in self._families.items()
             for side in [self._side(subject)]
             for family in families
@@ -114,21 +116,27 @@ class DeltaBudget:
         sides = {each.side for about, each in self._request.requirements if about == subject}
         if self._request.two_sided or len(sides) > 1:
             return "both"
-        return sides.pop() if sides else QUANTITIES[subject.quantity].side or "both"
+        return sides.pop() if sides else subject.quantity.side or "both"
 
     def _family(self, subject: Subject, classes: Sequence[str | None], segments: Sequence[Segment]) -> _Family:
         sample, cells = self._sample, []
-        condition = "segment" if segments != [None] and self._request.segments is None else None
-        if self._request.classes is None and (subject.target == EVERY_CLASS or subject.quantity == "balanced_accuracy"):
-            condition = AMONG.get(subject.quantity, "labelled")
-            if condition in ("predicted", "either") and isinstance(sample, Predictions) and sample.missing_is_wrong:
-                condition = "segment" if segments != [None] and self._request.segments is None else None
+        condition: RowSet | str | None = "segment" if segments != [None] and self._request.segments is None else None
+        if self._request.classes is None and subject.is_of_every_class and isinstance(sample, Predictions):
+            if subject.among.goes_by_labels or not sample.missing_is_wrong:
+                condition = subject.among
+            else:
                 self.coverage[_NO_OTHER_CLASSES] = None
         for name in classes:
             share, pass_share = Fraction(1, len(classes)), Fraction(1)
-            if isinstance(sample, Predictions) and name is not None and condition in ("others", "either"):
-                rows = sample.overall.mistakes("labelled" if condition == "others" else "either", name).rows
-                share = pass_share = Fraction(rows, sample.rows * (1 if condition == "others" else 2))
+            if (
+                isinstance(sample, Predictions)
+                and name is not None
+                and isinstance(condition, RowSet)
+                and condition.share_by
+            ):
+                rows = sum(sample.overall.cells(name)[cell] for cell in condition.share_by)
+                # A row has one class as its label, and may have another as its prediction.
+                share = pass_share = Fraction(rows, sample.rows * (1 if condition.goes_by_labels else 2))
             for segment in segments:
                 where = {"class": None if subject.target is None else name, "segment": segment}
                 scope = {key: value for key, value in where.items() if value is not None}
@@ -139,24 +147,24 @@ class DeltaBudget:
     def _classes(self, subject: Subject) -> Sequence[str | None]:
         """The classes that a subject is about, or None alone if it is about no one class."""
         sample, declared = self._sample, self._request.classes
-        if not isinstance(sample, Predictions) or (subject.quantity in OF_ALL_ROWS and subject.target is None):
+        if not isinstance(sample, Predictions) or (subject.quantity.of_all_rows and subject.target is None):
             return [None]
-        if subject.target == EVERY_CLASS or subject.quantity == "balanced_accuracy":
-            names = sample.classes(AMONG.get(subject.quantity, "labelled"))
+        if subject.is_of_every_class:
+            names = sample.classes(subject.among)
             self._tell_covered("classes", names, declared)
             return names if subject.target == EVERY_CLASS else [None]
         if subject.target is None:
-            known = declared or (sample.labels if self._request.positive is None else sample.classes("either"))
+            known = declared or (sample.labels if self._request.positive is None else sample.classes(EITHER))
             positive = class_key(positive_class(known, self._request.positive))
             self.coverage[f"The positive class is {quote(positive)}."] = None
             return [positive]
         is_binary = declared is None and {subject.target, *sample.labels} <= {"0", "1"}
-        if subject.target not in sample.classes("either") and not is_binary:
-            if declared is not None or subject.quantity in ("fpr", "specificity"):
+        if subject.target not in sample.classes(EITHER) and not is_binary:
+            if declared is not None or subject.among is OTHERS:
                 # No row is flagged as a misspelled class, so its false positive rate would pass any limit.
                 raise InputError(
                     f"{subject} names none of the classes, which are"
-                    f" {format_list(map(quote, sample.classes('either')))}. If it is a class that these rows lack,"
+                    f" {format_list(map(quote, sample.classes(EITHER)))}. If it is a class that these rows lack,"
                     f" declare it among the others with {option('classes')}"
                 )
             note(

@@ -123,7 +123,7 @@ def _count(source: Source, names: ColumnNames, request: Request) -> Sample:
         )
     if names.value is not None and request.value_range is not None:
         for _, requirement in request.requirements:
-            if requirement.quantity in ("mean", "group_mean"):
+            if requirement.quantity.needs == "values":
                 check_limit(requirement, *request.value_range)
         steps = _STEPS if names.by is None else _STEPS_BY_SEGMENT
         values = source.value_counts(

@@ -14,8 +14,6 @@ from atmost.workflows.certify.inputs import ColumnNames, Reading, check_combinat
 from atmost.workflows.certify.request import Request
 from atmost.workflows.refusals import refuse_labels_in_log
 
-_MEANS = ("mean", "group_mean")
-
 
 def log_path(data: Any) -> Any:
     """The path, if `data` names an evaluation log."""
@@ -41,7 +39,7 @@ def read_questions(
             f"{option('metric')} and {option('correct')} or {option('value')} name different scores; name one"
         )
     log = replace(log, metric=given.correct or given.value or log.metric)
-    of_mean = given.value is not None or any(each.quantity in _MEANS for each in request.subjects)
+    of_mean = given.value is not None or any(each.quantity.needs == "values" for each in request.subjects)
     # A sample with no score gets the worst one. The requirement says which end that is, or else the log does.
     sides = {each.side for _, each in request.requirements if of_mean}
     questions = read_log(
@@ -57,7 +55,7 @@ def read_questions(
     )
     if len(sides) > 1 and questions.unscored:
         raise InputError("some samples have no score, and none is the worst for both <= and >=; certify each by itself")
-    if questions.higher_is_better is False and any(each.quantity not in _MEANS for each in request.subjects):
+    if questions.higher_is_better is False and any(each.quantity.needs != "values" for each in request.subjects):
         raise InputError(
             f"the log says that a lower {questions.metric!r} is better, so 1 does not mean right. Require its mean, as"
             " in 'mean<=0.05'"

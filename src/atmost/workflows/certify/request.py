@@ -11,6 +11,7 @@ from atmost._support.numbers import whole
 from atmost._support.text import printable
 from atmost.bounds.arguments import MOST_ROWS
 from atmost.certificate import Requirement, parse_requirements
+from atmost.certificate.quantities import LABELLED, ClassAverage, Difference, Quantity, Rate, RowSet
 from atmost.certificate.requirements import MAX_LENGTH, parse_subject
 from atmost.errors import InputError
 from atmost.tables import class_key
@@ -23,21 +24,29 @@ EVERY_CLASS = "*"
 class Subject:
     """A quantity, and what stands in its brackets: a class, `EVERY_CLASS` or nothing."""
 
-    quantity: str
+    quantity: Quantity
     target: str | None = None
 
     @classmethod
-    def of(cls, quantity: str, target: str | None) -> "Subject":
-        if quantity.endswith("_difference"):
+    def of(cls, quantity: Quantity, target: str | None) -> "Subject":
+        if isinstance(quantity, Difference):
             raise InputError("certify is about one model; for the difference between two, use `atmost select`")
-        if quantity == "kept_error":
-            raise InputError("kept_error is about a cut on a score; use `atmost threshold`")
+        if quantity.needs == "cut":
+            raise InputError(f"{quantity} is about a cut on a score; use `atmost threshold`")
         if (name := None if target is None else class_key(target)) == "":
             raise InputError(f"{quantity} has empty brackets; name a class, or write {quantity}[*] for each")
         return cls(quantity, name)
 
+    @property
+    def among(self) -> RowSet:
+        return self.quantity.among if isinstance(self.quantity, Rate) else LABELLED
+
+    @property
+    def is_of_every_class(self) -> bool:
+        return self.target == EVERY_CLASS or isinstance(self.quantity, ClassAverage)
+
     def __str__(self) -> str:
-        return self.quantity + ("" if self.target is None else f"[{printable(self.target)}]")
+        return self.quantity.name + ("" if self.target is None else f"[{printable(self.target)}]")
 
 
 class Request(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -20,23 +20,11 @@ from atmost.bounds.arguments import share
 from atmost.bounds.search import least, least_above
 from atmost.certificate import Requirement, Test, parse_requirements
 from atmost.certificate.methods import Derivation
-from atmost.certificate.methods.counts import mistake_rate
-from atmost.certificate.quantities import QUANTITIES
+from atmost.certificate.quantities import ERROR, QUANTITIES, Rate, is_rate_of_rows
 from atmost.certificate.verdict import judge
 from atmost.errors import InputError
 from atmost.workflows.plan.results import Plan
 
-# What each quantity is a share of: for the positive class, and for a class that is named.
-_COUNTED = {
-    "error": ("rows", "rows"),
-    "accuracy": ("rows", "rows"),
-    "precision": ("flagged rows", "rows predicted as {}"),
-    "recall": ("positive rows", "rows of {}"),
-    "fnr": ("positive rows", "rows of {}"),
-    "fpr": ("negative rows", "rows outside {}"),
-    "specificity": ("negative rows", "rows outside {}"),
-    "f1": ("positive or flagged rows", "rows of or predicted as {}"),
-}
 # Each theorem's size for a margin, and its margin for a size.
 _MARGINS: dict[str, tuple[Callable[[Fraction, Fraction], int], Callable[[int, Fraction], float]]] = {
     "binomial": (planning.rows_for_margin, planning.binomial_margin),
@@ -123,20 +111,23 @@ class _Gate:
     delta: Fraction
 
     def __post_init__(self) -> None:
-        if self.quantity not in _COUNTED:
+        if self.requirement is not None and not is_rate_of_rows(self.requirement.quantity):
+            rates = filter(is_rate_of_rows, QUANTITIES.values())
             raise InputError(
-                f"{self.quantity} is not one count of mistakes, so its test has no exact plan; those are"
-                f" {format_list(_COUNTED)}. A margin with the bound hoeffding serves any mean of scores from 0 to 1"
+                f"{self.requirement.quantity} is not one count of mistakes, so its test has no exact plan; those are"
+                f" {format_list(rates)}. A margin with the bound hoeffding serves any mean of scores from 0 to 1"
             )
-        if self.requirement is not None and mistake_rate(self.quantity, self.requirement.limit) == 0:
+        if self.requirement is not None and self.requirement.mistake_rate == 0:
             raise InputError(
                 f"no number of rows can prove {self.requirement.text}: a rare mistake can always go unseen."
                 " Allow a little"
             )
 
     @property
-    def quantity(self) -> str:
-        return "error" if self.requirement is None else self.requirement.quantity
+    def quantity(self) -> Rate:
+        rate = ERROR if self.requirement is None else self.requirement.quantity
+        assert isinstance(rate, Rate)
+        return rate
 
     def passes(self, errors: int, rows: int) -> bool:
         assert self.requirement is not None
@@ -169,13 +160,14 @@ class _Gate:
 
     def _at(self, rows: int, expect: Fraction | None, power: Fraction) -> Plan:
         target = None if self.requirement is None else self.requirement.target
-        plain, named = _COUNTED[self.quantity]
+        among = self.quantity.among
+        plain, named = ("rows", "rows") if self.quantity.of_all_rows else (among.words, among.words_of_class)
         found = Plan(
             rows=rows,
             counted=plain if target is None else named.format("each class" if target == "*" else f"class {target}"),
             confidence=float_down(1 - self.delta),
             delta=self.delta,
-            quantity=self.quantity,
+            quantity=self.quantity.name,
             expect=None if expect is None else float(expect),
             power=None if expect is None else float_down(power),
         )
@@ -185,19 +177,19 @@ class _Gate:
         found = replace(found, require=self.requirement.text, errors_allowed=allowed)
         if expect is None:
             return found
-        return replace(found, chance=planning.passing_chance(allowed, rows, mistake_rate(self.quantity, expect)))
+        return replace(found, chance=planning.passing_chance(allowed, rows, self.quantity.mistake_rate(expect)))
 
     def plan_size(self, expect: Fraction | None, power: Fraction) -> Plan:
         if self.requirement is None:
             raise InputError("expect goes with require, to get the rows, or with rows, to get what they can prove")
-        text, limit = self.requirement.text, mistake_rate(self.quantity, self.requirement.limit)
+        text, limit = self.requirement.text, self.requirement.mistake_rate
         if expect is None:
             raise InputError(
                 "give expect, the value that you believe is true: the nearer it is to the limit, the more rows it"
                 f" takes to prove {text}. Even a model that is never wrong needs {self.fewest_rows():,}"
             )
         share(limit, "the limit")
-        if (rate := mistake_rate(self.quantity, expect)) >= limit:
+        if (rate := self.quantity.mistake_rate(expect)) >= limit:
             raise InputError(
                 f"no number of rows is enough to prove {text} if the true value is {exact_percent(expect)}: the"
                 f" expected value must be {'below' if self.requirement.side == 'upper' else 'above'} the limit."
@@ -211,6 +203,6 @@ class _Gate:
         found = self._at(rows, expect, power)
         if expect is None:
             return found
-        evidence = {"rows": rows, "errors": planning.likely_errors(rows, mistake_rate(self.quantity, expect), power)}
-        side = QUANTITIES[self.quantity].side or "upper"
+        evidence = {"rows": rows, "errors": planning.likely_errors(rows, self.quantity.mistake_rate(expect), power)}
+        side = self.quantity.side or "upper"
         return replace(found, provable=Derivation(self.quantity, "binomial", evidence).bound(side, self.delta))

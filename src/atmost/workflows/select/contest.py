@@ -20,11 +20,12 @@ from atmost._support.documents import Document, to_document
 from atmost._support.text import format_list, quote
 from atmost.bounds import paired_tail
 from atmost.certificate import Claim, Requirement, Test
+from atmost.certificate.claim import derive_claim
 from atmost.certificate.methods import Derivation
 from atmost.certificate.methods.counts import Mistakes
 from atmost.certificate.methods.paired import Disagreements
 from atmost.certificate.methods.values import Values
-from atmost.certificate.quantities import Side
+from atmost.certificate.quantities import DIFFERENCES, ERROR, MEAN, Quantity, Side
 from atmost.errors import InputError
 from atmost.tables.columns import match_name
 from atmost.workflows.ranges import check_limit
@@ -89,8 +90,8 @@ class Contest:
         return "upper" if self.lower_is_better else "lower"
 
     @property
-    def _quantity(self) -> str:
-        return "mean" if self.of_values else "error"
+    def _quantity(self) -> Quantity:
+        return MEAN if self.of_values else ERROR
 
     @property
     def _own_method(self) -> str:
@@ -107,7 +108,7 @@ class Contest:
     def claims(self) -> list[Claim]:
         share, side = self.delta / (2 * self.tried), self._good_side
         return [
-            Claim._derive(self._quantity, self._own_method, self.scores[name], share, side=side, scope={"model": name})
+            derive_claim(self._quantity, self._own_method, self.scores[name], share, side=side, scope={"model": name})
             for name in self.ranking
         ]
 
@@ -119,7 +120,7 @@ class Contest:
         share = self.delta / (2 * (self.tried - 1))
 
         def is_beaten(comparison: Comparison) -> bool:
-            derivation = Derivation(f"{self._quantity}_difference", self._sign_method, comparison.evidence)
+            derivation = Derivation(DIFFERENCES[self._quantity], self._sign_method, comparison.evidence)
             bound = derivation.bound(self._good_side, share)
             return bound < 0 if self.lower_is_better else bound > 0
 
@@ -140,10 +141,10 @@ class Contest:
             return []
         # An interval serves both orders of its pair, so only the choice of the pair is paid for.
         share = self.delta / (self.tried * (self.tried - 1) // 2)
-        return [self._difference(f"{self._quantity}_difference", (self.ranking[0], self.ranking[1]), share, None)]
+        return [self._difference(DIFFERENCES[self._quantity], (self.ranking[0], self.ranking[1]), share, None)]
 
-    def _difference(self, quantity: str, pair: Pair, share: Fraction, side: Side | None) -> Claim:
-        return Claim._derive(quantity, self._gap_method, self.gaps[pair], share, side=side, scope=_scope(pair))
+    def _difference(self, quantity: Quantity, pair: Pair, share: Fraction, side: Side | None) -> Claim:
+        return derive_claim(quantity, self._gap_method, self.gaps[pair], share, side=side, scope=_scope(pair))
 
     def tests(self) -> list[Test]:
         """Each requirement pays for every model that it could have been about.
@@ -169,14 +170,14 @@ class Contest:
         return tests
 
     def _check_fits(self, requirement: Requirement) -> None:
-        fitting = ("mean",) if self.of_values else ("error", "accuracy")
-        if requirement.quantity.removesuffix("_difference") not in fitting:
+        fitting = [each for each in DIFFERENCES if each.needs == self._quantity.needs]
+        if requirement.quantity not in (*fitting, *map(DIFFERENCES.get, fitting)):
             scored = "by values" if self.of_values else "right or wrong"
             raise InputError(
                 f"cannot use the requirement {requirement.text!r}: these models are scored {scored}, so select takes"
                 f" only {format_list(fitting)}. For other quantities, use certify on fresh rows"
             )
-        if requirement.quantity == "mean" and requirement.side != self._good_side:
+        if requirement.quantity is MEAN and requirement.side != self._good_side:
             change = "leave out" if self.lower_is_better else "pass"
             raise InputError(
                 f"{requirement.text!r} rewards the worse model. Turn its sign round, or {change}"

@@ -11,6 +11,7 @@ from atmost.certificate.certificate import refuse_edited, refuse_mismatches
 from atmost.certificate.methods.counts import Mistakes
 from atmost.certificate.methods.paired import Disagreements
 from atmost.certificate.methods.values import Values
+from atmost.certificate.quantities import MEAN
 from atmost.certificate.verdict import judge
 from atmost.errors import InputError
 from atmost.workflows.select.contest import Comparison, Contest, Gap, Pair, Score
@@ -81,7 +82,7 @@ class Selection(Certified):
     def _contest(self) -> Contest:
         """The settings and the counts, as recorded."""
         certificate = self.certificate
-        of_values = certificate.claims[0].quantity == "mean"
+        of_values = certificate.claims[0].quantity == MEAN.name
         score_type: type[Score] = Values if of_values else Mistakes
         gap_type: type[Gap] = Values if of_values else Disagreements
         own = {claim.scope.get("model"): claim.evidence for claim in certificate.claims}

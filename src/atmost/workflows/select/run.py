@@ -16,6 +16,7 @@ from atmost._support.notices import note, notes_taken, taking_notes
 from atmost._support.numbers import Number, resolve_delta, whole
 from atmost._support.text import printable, quote
 from atmost.certificate import INDEPENDENT_ROWS, Certificate, Requirement, issue, parse_requirements
+from atmost.certificate.quantities import MEAN
 from atmost.errors import InputError, VerificationError
 from atmost.observations.logs import is_log
 from atmost.observations.source import open_source
@@ -131,7 +132,7 @@ def select(
 
 
 def _is_of_means(requirements: Iterable[Requirement]) -> bool:
-    return any(each.quantity in ("mean", "mean_difference") for each in requirements)
+    return any(each.quantity.needs == "values" for each in requirements)
 
 
 def _is_names(given: object) -> bool:
@@ -194,7 +195,7 @@ def _conclude(
             " best"
         )
     if board.known_losses:
-        if contrary := [each.text for each in requirements if (each.quantity, each.side) == ("mean", "lower")]:
+        if contrary := [each.text for each in requirements if (each.quantity, each.side) == (MEAN, "lower")]:
             raise InputError(f"{contrary[0]!r} rewards the worse model, since the logs say that lower is better")
         request = msgspec.structs.replace(request, lower_is_better=True)
     lower_is_better = request.lower_is_better or board.value_range is None

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,9 +16,11 @@ from atmost._support.numbers import float_down, float_up, whole
 from atmost._support.shuffle import Seed
 from atmost.bounds.arguments import Floats
 from atmost.bounds.search import least
-from atmost.certificate import FIXED_MODEL, INDEPENDENT_ROWS, Claim, Requirement, Test, issue, parse_requirements
+from atmost.certificate import FIXED_MODEL, INDEPENDENT_ROWS, Requirement, Test, issue, parse_requirements
+from atmost.certificate.claim import derive_claim
 from atmost.certificate.methods import cuts
 from atmost.certificate.methods.cuts import Comparison, Counted
+from atmost.certificate.quantities import Rate
 from atmost.errors import InputError
 from atmost.observations.hashing import words_sha256
 from atmost.observations.strays import note_unlabelled, rows_by_class
@@ -28,20 +30,12 @@ from atmost.workflows.threshold.pilot import Flags, run_top_test
 from atmost.workflows.threshold.result import (
     FINDINGS_SEAL,
     Cut,
+    count_names,
     estimates_from,
     findings_digest,
     rows_and_errors,
     selected,
 )
-
-_ROLES = {
-    "fpr": "negatives",
-    "specificity": "negatives",
-    "recall": "positives",
-    "fnr": "positives",
-    "precision": "top",
-    "kept_error": "top",
-}
 
 
 @dataclass(frozen=True)
@@ -57,14 +51,14 @@ class Task:
     @classmethod
     def of(cls, require: str | Iterable[str] | None, positive: Any, delta: Fraction, seed: int) -> "Task":
         requirements = parse_requirements(require)
-        if not requirements or any(each.quantity not in _ROLES for each in requirements):
+        if not requirements or any(cuts.rows_at_stake(each.quantity) is None for each in requirements):
             raise InputError(
                 f"a threshold needs {option('require')} with precision>=, fpr<=, recall>= or kept_error<=, such as"
                 " 'precision>=90%'. For other quantities, fix a cut and use certify"
             )
-        by_role = {_ROLES[each.quantity]: each for each in requirements}
+        by_role = {str(cuts.rows_at_stake(each.quantity)): each for each in requirements}
         task = cls(by_role, _named_class(requirements, positive), delta, whole(seed, "seed"))
-        abstains = any(each.quantity == "kept_error" for each in requirements)
+        abstains = any(each.quantity.needs == "cut" for each in requirements)
         if abstains and (len(requirements) > 1 or task.positive is not None):
             raise InputError("kept_error stands alone: it takes no other requirement and no positive class")
         if len(by_role) < len(requirements):
@@ -73,7 +67,7 @@ class Task:
 
     @property
     def abstains(self) -> bool:
-        return any(each.quantity == "kept_error" for each in self.requirements.values())
+        return any(each.quantity.needs == "cut" for each in self.requirements.values())
 
     def negatives(self, labels: Labels) -> tuple[Flags, str]:
         """Which rows are not of the positive class, and the name of that class."""
@@ -93,7 +87,7 @@ class Task:
         for role, requirement in self.requirements.items():
             method, evidence = search.proof(role, comparison, cut, counts)
             scope = {} if requirement.target is None else {"class": requirement.target}
-            claims.append(Claim._derive(requirement.quantity, method, evidence, search.delta, scope=scope))
+            claims.append(derive_claim(requirement.quantity, method, evidence, search.delta, scope=scope))
             tests.append(Test(requirement, method, evidence, scope, pass_delta=search.delta))
         digest = hashlib.sha256(np.ascontiguousarray(scores + 0.0, "<f8").data)
         digest.update(np.packbits(bad).data)
@@ -118,7 +112,7 @@ def _named_class(requirements: Sequence[Requirement], positive: Any) -> Any:
 
 
 def _counts(above: Flags, bad: Flags, abstains: bool) -> dict[str, int]:
-    names = ("errors", "kept", "kept_errors") if abstains else ("negatives", "flagged", "false_positives")
+    names = count_names(abstains=abstains)
     totals = (int(np.count_nonzero(flags)) for flags in (bad, above, above & bad))
     return {"rows": len(bad), **dict(zip(names, totals, strict=True))}
 
@@ -144,6 +138,7 @@ class _Search:
 
     def __init__(self, task: Task, scores: Floats, bad: Flags) -> None:
         self.requirements, self.scores, self.bad = task.requirements, scores, bad
+        self.rates = {role: cast(Rate, each.quantity) for role, each in task.requirements.items()}
         self.delta = task.delta / len(task.requirements)
         # A limit that no float holds, such as 1/3, moves to its strict side.
         self.targets = {
@@ -152,15 +147,13 @@ class _Search:
         }
         self.members = {"negatives": int(np.count_nonzero(bad)), "positives": int(np.count_nonzero(~bad))}
         self.extremes = {role: self._order_statistic(role) for role in self.members if role in self.requirements}
-        if top := self.requirements.get("top"):
+        if top := self.rates.get("top"):
             has_floor = "negatives" in self.requirements
             seed = Seed(task.seed, None if task.by_first_release else _draw_sha256(scores, bad))
-            self.top = run_top_test(
-                scores, bad, top.quantity, self.targets["top"], self.delta, seed, every_cut=has_floor
-            )
+            self.top = run_top_test(scores, bad, top, self.targets["top"], self.delta, seed, every_cut=has_floor)
 
     def _rate(self, role: str) -> Fraction:
-        return cuts.allowed_rate(self.requirements[role].quantity, self.targets[role])
+        return cuts.allowed_rate(self.rates[role], self.targets[role])
 
     def _order_statistic(self, role: str) -> float | None:
         """The highest negative that must stay unflagged, or the lowest positive that must be flagged."""
@@ -188,7 +181,7 @@ class _Search:
     ) -> tuple[str, cuts.AtCut]:
         if role == "top":
             return self.top.method, self.top.evidence(cut)
-        errors = rows_and_errors(self.requirements[role].quantity, counts)[1] if counts else 0
+        errors = rows_and_errors(self.rates[role], counts)[1] if counts else 0
         return "order-statistic", Counted(self.targets[role], cut, comparison, self.members[role], errors)
 
     def shortfall(self) -> tuple[dict[str, float], int | None]:
@@ -202,5 +195,5 @@ class _Search:
                 continue
             sizes.append(rows)
             if rate is not None:
-                reachable[requirement.quantity] = rate if requirement.side == "upper" else 1 - rate
+                reachable[requirement.quantity.name] = rate if requirement.side == "upper" else 1 - rate
         return reachable, None if None in sizes else max(filter(None, sizes), default=None)

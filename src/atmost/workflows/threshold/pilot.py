@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from atmost._support.shuffle import Seed, random_keys
 from atmost.bounds.arguments import Floats, log_share
 from atmost.certificate.methods.cuts import AtCut, Bet, Ladder, allowed_rate, bet_wins, certified_cuts
+from atmost.certificate.quantities import Rate
 
 Flags = NDArray[np.bool_]
 Integers = NDArray[np.int64]
@@ -47,7 +48,7 @@ def counts_from_top(scores: Floats, bad: Flags, cuts: Floats) -> tuple[Integers,
 
 
 def run_top_test(
-    scores: Floats, bad: Flags, quantity: str, target: float, delta: Fraction, seed: Seed, *, every_cut: bool
+    scores: Floats, bad: Flags, quantity: Rate, target: float, delta: Fraction, seed: Seed, *, every_cut: bool
 ) -> TopTest:
     """Set a random tenth of the rows aside as the pilot, unless there are so few that a bet is best in any case.
 
@@ -81,7 +82,7 @@ def _aim(rows: float, rate: float, delta: Fraction) -> float:
     return next((aim for aim in aims if bet_wins(rows * aim, rows, Fraction(rate), aim, delta)), rate / 10)
 
 
-def _bet(scores: Floats, bad: Flags, quantity: str, bet: Bet, delta: Fraction) -> TopTest:
+def _bet(scores: Floats, bad: Flags, quantity: Rate, bet: Bet, delta: Fraction) -> TopTest:
     cuts = np.unique(np.append(scores, EVERY_SCORE))
     rows, errors = counts_from_top(scores, bad, cuts)
 

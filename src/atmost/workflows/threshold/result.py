@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from atmost.bounds.arguments import Floats
 from atmost.certificate import Certificate, Certified, Claim, Outcome, Verdict
 from atmost.certificate.certificate import refuse_mismatches
 from atmost.certificate.methods.cuts import METHODS, Comparison, counts_at_cut
+from atmost.certificate.quantities import FPR, KEPT_ERROR, PRECISION, QUANTITIES, RECALL, Rate
 from atmost.certificate.seal import digest
 from atmost.errors import InputError
 from atmost.tables import class_key
@@ -47,31 +48,29 @@ def selected(scores: Floats, comparison: Comparison, cut: float) -> NDArray[np.b
     return scores > cut if comparison == ">" else scores >= cut
 
 
-def rows_and_errors(quantity: str, counts: dict[str, int]) -> tuple[int, int]:
-    """The rows that a quantity is about, and the mistakes among them."""
-    if quantity == "kept_error":
-        return counts["kept"], counts["kept_errors"]
-    if quantity in ("recall", "fnr"):
-        positives = counts["rows"] - counts["negatives"]
-        return positives, positives - (counts["flagged"] - counts["false_positives"])
-    return counts["flagged" if quantity == "precision" else "negatives"], counts["false_positives"]
+def count_names(*, abstains: bool) -> tuple[str, str, str]:
+    """For the rows that would be mistakes above the cut, those that are above it, and those that are both."""
+    return ("errors", "kept", "kept_errors") if abstains else ("negatives", "flagged", "false_positives")
+
+
+def rows_and_errors(rate: Rate, counts: dict[str, int]) -> tuple[int, int]:
+    """The rows that a rate is about, and the mistakes among them."""
+    bad, above, both = (counts[name] for name in count_names(abstains=rate.needs == "cut"))
+    return rate.count((above - both, counts["rows"] - bad - above + both, both, bad - both))
 
 
 def estimates_from(counts: dict[str, int]) -> dict[str, float]:
     """The rates in the sample, leaving out any with no rows under it."""
-    if "kept" in counts:
-        rates = {"coverage": (counts["kept"], counts["rows"]), "kept_error": (counts["kept_errors"], counts["kept"])}
-    elif counts:
-        hits = counts["flagged"] - counts["false_positives"]
-        rates = {
-            "recall": (hits, counts["rows"] - counts["negatives"]),
-            "precision": (hits, counts["flagged"]),
-            "fpr": (counts["false_positives"], counts["negatives"]),
-            "flagged": (counts["flagged"], counts["rows"]),
-        }
-    else:
-        rates = {}
-    return {name: count / rows for name, (count, rows) in rates.items() if rows}
+    if not counts:
+        return {}
+    abstains = "kept" in counts
+    shares = {"coverage": (counts["kept"], counts["rows"])} if abstains else {}
+    for rate in [KEPT_ERROR] if abstains else [RECALL, PRECISION, FPR]:
+        rows, errors = rows_and_errors(rate, counts)
+        shares[rate.name] = rate.events(rows, errors), rows
+    if not abstains:
+        shares["flagged"] = counts["flagged"], counts["rows"]
+    return {name: count / rows for name, (count, rows) in shares.items() if rows}
 
 
 def findings_digest(counts: dict[str, int], reachable: dict[str, float], rows_needed: int | None) -> str:
@@ -169,7 +168,7 @@ class Cut(Certified):
                 yield f"the claim on {claim.quantity} was not made at a chosen cut"
                 continue
             rows, errors = counts_at_cut(convert(claim.evidence, METHODS[claim.method].evidence, "the evidence"))
-            all_rows, all_errors = rows_and_errors(claim.quantity, self.counts)
+            all_rows, all_errors = rows_and_errors(cast(Rate, QUANTITIES[claim.quantity]), self.counts)
             if not 0 <= all_errors - errors <= all_rows - rows <= claim.evidence.get("pilot_rows", 0):
                 yield f"the claim on {claim.quantity} records other counts than {self.counts}"
 

@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmost.bounds.arguments import Floats
+from atmost.certificate.quantities import OTHERS, Rate
 from atmost.errors import InputError
+from atmost.observations.confusion import cells_of_rows
 from atmost.observations.hashing import draw_sha256
 from atmost.observations.labels import as_labels, mistakes
 from atmost.observations.naming import MISSING, NO_PREDICTION, ROWS_TO_SHARE_A_CLASS, Field, Naming
@@ -23,8 +25,6 @@ from atmost.workflows.watch.trackers import MeanTracker, Tracker
 
 Flags = NDArray[np.bool_]
 Stream = tuple[NDArray[np.intp], NDArray[Any]]
-_OVERALL = ("error", "accuracy")
-OF_NEGATIVES = ("fpr", "specificity")
 _NAMING = Naming(ReadOptions(), lambda *_: "in the new rows", lambda: None)
 
 
@@ -106,7 +106,7 @@ class Marks(Batch):
         return self.wrong.tobytes()
 
     def stream(self, tracker: Tracker, positive: str | None, seen: set[str]) -> Stream:
-        if tracker.requirement.quantity not in _OVERALL:
+        if tracker.requirement.quantity.needs != "mistakes":
             needs = "values" if isinstance(tracker, MeanTracker) else "labels and predictions"
             raise InputError(f"{tracker.requirement.text} needs {needs}")
         return np.arange(len(self)), self.wrong
@@ -146,23 +146,19 @@ class Predictions(Batch):
 
     def stream(self, tracker: Tracker, positive: str | None, seen: set[str]) -> Stream:
         quantity, wrong = tracker.requirement.quantity, mistakes(self.truth, self.predicted)
-        if quantity in _OVERALL or isinstance(tracker, MeanTracker):
+        if quantity.of_all_rows or not isinstance(quantity, Rate):
             return Marks(wrong).stream(tracker, positive, seen)
         named = tracker.named_class(positive)
         classes = dict.fromkeys(map(class_key, [*self.truth.classes, *self.predicted.classes]))
         key = named or class_key(positive_class([name for name in classes if name not in (MISSING, NO_PREDICTION)]))
-        actual, flagged = _is(self.truth, key), _is(self.predicted, key)
-        # A row with no prediction or no label must never count as right.
-        flagged = np.where(_is(self.predicted, NO_PREDICTION), ~actual, flagged)
-        if self.missing_is_wrong:
-            actual = np.where(_is(self.truth, MISSING), ~flagged, actual)
-        counted = flagged if quantity == "precision" else ~actual if quantity in OF_NEGATIVES else actual
-        if quantity in OF_NEGATIVES and named and named not in seen:
+        cells = cells_of_rows(self.truth, self.predicted, key, missing_is_wrong=self.missing_is_wrong)
+        counted, wrong = quantity.mark(cells)
+        if quantity.among is OTHERS and named and named not in seen:
             # A misspelt class is never predicted, and would pass. So counting starts after the class first occurs.
             occurs = _is(self.truth, key) | _is(self.predicted, key)
             counted &= np.cumsum(occurs) > occurs
         places = np.flatnonzero(counted)
-        return places, (actual != flagged)[places]
+        return places, wrong[places]
 
     def named_classes(self, trackers: Sequence[Tracker], positive: str | None, rows: int) -> set[str]:
         names = filter(None, (tracker.named_class(positive) for tracker in trackers))

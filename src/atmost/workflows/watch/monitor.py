@@ -4,7 +4,7 @@ import copy
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
@@ -19,18 +19,20 @@ from atmost.certificate import (
     Certificate,
     Certified,
     Verdict,
+    is_of_first_release,
     issue,
     parse_requirements,
 )
 from atmost.certificate.certificate import WITHDRAWN, refuse_mismatches
 from atmost.certificate.methods.base import Count
+from atmost.certificate.quantities import OTHERS, Rate
 from atmost.certificate.seal import digest
 from atmost.errors import InputError
 from atmost.tables import class_key
 from atmost.tables.names import loose_name
 from atmost.workflows.refusals import refuse_groups
 from atmost.workflows.watch import notes
-from atmost.workflows.watch.batches import OF_NEGATIVES, Batch, batch_of
+from atmost.workflows.watch.batches import Batch, batch_of
 from atmost.workflows.watch.trackers import MeanTracker, trackers_for
 from atmost.workflows.watch.trial import Trial
 
@@ -291,7 +293,7 @@ class Monitor(Certified):
             yield f"the verdict is {verdict}, but the certificate's is {certificate.verdict}"
         if self._saved is not None and self._saved.notes != certificate.notes:
             yield "the notes are not those of the certificate"
-        for name, value in (self._facts() | ({} if certificate._is_of_first_release else self._newer_facts())).items():
+        for name, value in (self._facts() | ({} if is_of_first_release(certificate) else self._newer_facts())).items():
             if certificate.provenance.get(name) != value:
                 yield f"{name} is {value}, but the certificate has {certificate.provenance.get(name)}"
         yield from self._class_mismatches()
@@ -316,7 +318,7 @@ class Monitor(Certified):
         for each, tracker in zip(named, self._trackers, strict=True):
             if each is not None and each not in self._classes_seen:
                 # A row with a missing value counts against a class that it does not name.
-                doubtful = 0 if tracker.requirement.quantity in OF_NEGATIVES else tracker.evidence.errors
+                doubtful = 0 if cast(Rate, tracker.requirement.quantity).among is OTHERS else tracker.evidence.errors
                 if tracker.evidence.rows > doubtful:
                     yield f"classes_seen lacks {each!r}, but {tracker.requirement.text} has counted rows that need it"
 

@@ -69,7 +69,7 @@ def is_pipe(files: Sequence[PathLike]) -> bool:
 
 def usual_range(files: Sequence[PathLike], require: Sequence[str] | None) -> Range | None:
     """A log's scores lie from 0 to 1 unless the user says otherwise. A table's range has to be given."""
-    of_mean = any(each.quantity == "mean" for each in parse_requirements(require))
+    of_mean = any(each.quantity.needs == "values" for each in parse_requirements(require))
     return (0.0, 1.0) if of_mean and any(map(is_log, files)) else None
 
 

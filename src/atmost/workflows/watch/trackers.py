@@ -9,7 +9,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from msgspec.structs import replace
@@ -23,8 +23,8 @@ from atmost.bounds.anytime import log_gains, log_mean_wealth, log_rate_wealth
 from atmost.bounds.arguments import Floats, log_share
 from atmost.bounds.search import least_above
 from atmost.certificate import Requirement, Test, Verdict
-from atmost.certificate.methods.anytime import RATES, STEPS, UNIT, RunningMistakes, RunningValues, events
-from atmost.certificate.methods.counts import SUCCESS_RATES
+from atmost.certificate.methods.anytime import STEPS, UNIT, RunningMistakes, RunningValues, is_running_rate
+from atmost.certificate.quantities import MEAN, QUANTITIES, Rate
 from atmost.certificate.verdict import judge
 from atmost.errors import InputError
 from atmost.tables import class_key
@@ -55,7 +55,7 @@ class Tracker(ABC):
 
     def named_class(self, positive: str | None) -> str | None:
         """The class that the user named for this requirement, if it is about one."""
-        if self.requirement.quantity in ("error", "accuracy", "mean"):
+        if self.requirement.quantity.of_all_rows:
             return None
         return positive if self.requirement.target is None else class_key(self.requirement.target)
 
@@ -138,8 +138,12 @@ class RateTracker(Tracker):
         return RunningMistakes(0, 0, aim_below=float(limit / (2 - limit)), aim_above=hope)
 
     @property
+    def rate(self) -> Rate:
+        return cast(Rate, self.requirement.quantity)
+
+    @property
     def loss_limit(self) -> float:
-        return float(self.requirement.limit if self.requirement.side == "upper" else 1 - self.requirement.limit)
+        return float(self.requirement.mistake_rate)
 
     def losses(self, stream: NDArray[np.bool_]) -> NDArray[np.int64]:
         return stream.astype(np.int64) * WORST
@@ -155,7 +159,9 @@ class RateTracker(Tracker):
 
     def _log_wealth(self, times: float, upper: bool) -> float:
         evidence = self.evidence
-        k, n = (float(round(times * count)) for count in (events(self.requirement.quantity, evidence), evidence.rows))
+        k, n = (
+            float(round(times * count)) for count in (self.rate.events(evidence.rows, evidence.errors), evidence.rows)
+        )
         aim = evidence.aim_below if upper else evidence.aim_above
         return float(log_rate_wealth(k, n, float(self.requirement.limit), aim, upper=upper))
 
@@ -164,8 +170,8 @@ class RateTracker(Tracker):
         return replace(evidence, rows=evidence.rows + len(stream), errors=evidence.errors + errors)
 
     def _candidates(self, evidence: RunningMistakes, block: NDArray[np.bool_]) -> Iterator[NDArray[np.intp]]:
-        quantity, limit = self.requirement.quantity, float(self.requirement.limit)
-        k = events(quantity, evidence) + np.cumsum(~block if quantity in SUCCESS_RATES else block, dtype=np.float64)
+        limit, counted = float(self.requirement.limit), block if self.rate.side == "upper" else ~block
+        k = self.rate.events(evidence.rows, evidence.errors) + np.cumsum(counted, dtype=np.float64)
         n = evidence.rows + np.arange(1.0, len(block) + 1)
         # No bet wins more than one on the observed rate, and that is much cheaper to work out.
         inside = min(max(limit, 1e-305), math.nextafter(1, 0))
@@ -248,24 +254,25 @@ def trackers_for(
 ) -> list[Tracker]:
     """Each requirement passes at the full δ, since all must pass. Any one may refute, so for that δ is split."""
     quantities = {each.quantity for each in requirements}
-    if not quantities or not (quantities <= RATES or quantities == {"mean"}):
+    if not quantities or not (all(map(is_running_rate, quantities)) or quantities == {MEAN}):
+        rates = sorted(name for name, each in QUANTITIES.items() if is_running_rate(each))
         raise InputError(
-            f"watch needs {option('require')}, such as 'error<=2%', on {format_list(sorted(RATES))}, or else on mean"
+            f"watch needs {option('require')}, such as 'error<=2%', on {format_list(rates)}, or else on mean"
             " alone. For other quantities, use certify"
         )
     for each in requirements:
-        if each.target is not None and (each.target == "*" or each.quantity in ("error", "accuracy", "mean")):
+        if each.target is not None and (each.target == "*" or each.quantity.of_all_rows):
             raise InputError(f"watch cannot test {each.text!r}: name one class, as in recall[fraud]>=90%, or none")
     if len({(each.quantity, each.target) for each in requirements}) < len(requirements):
         raise InputError("two requirements limit the same quantity; keep one")
     first, to_fail = requirements[0], delta / len(requirements)
-    if expect is not None and (len(requirements) > 1 or first.quantity == "mean"):
+    if expect is not None and (len(requirements) > 1 or first.quantity is MEAN):
         raise InputError(f"{option('expect')} goes with a single requirement on a rate; leave it out")
     if expect is not None and (expect >= first.limit if first.side == "upper" else expect <= first.limit):
         raise InputError(
             f"{option('expect', exact_percent(expect))} must be better than the limit of {first.text}, or left out"
         )
-    if first.quantity == "mean":
+    if first.quantity is MEAN:
         return [MeanTracker(first, MeanTracker.empty(first, value_range), delta, to_fail)]
     if value_range is not None:
         raise InputError(f"a range goes with a requirement on the mean, not with {first.text}")

@@ -8,6 +8,7 @@ import msgspec
 
 from atmost._support.documents import Document, convert, to_document
 from atmost.certificate import Certificate, Claim, Test, Verdict
+from atmost.certificate.claim import derive_claim
 from atmost.certificate.methods.base import Count
 from atmost.errors import InputError
 from atmost.workflows.watch.batches import Stream
@@ -94,7 +95,7 @@ class Trial:
         """Once the stream has changed, the earlier rows say nothing of it. What is left is how bad the later are."""
         refuting = [each for each, later in zip(self._deciding(), self.later, strict=True) if later.refuted]
         return [
-            Claim._derive(
+            derive_claim(
                 each.requirement.quantity,
                 each.method,
                 each.evidence,
