@@ -2,7 +2,7 @@
 
     raise InputError(f"{option('segments')} needs {option('by', 'COLUMN')}")
 
-The command shows "--segments needs --by COLUMN", and Python "segments= needs by=COLUMN".
+The command shows "--segments needs --by COLUMN", and Python "`segments=` needs by=COLUMN".
 """
 
 import json
@@ -11,7 +11,7 @@ import shlex
 from collections.abc import Callable
 from typing import Any
 
-Spelling = Callable[[str, Any], str]
+Spelling = Callable[[str, Any, bool], str]
 
 # Unicode keeps these two code points for a program's own use, so no table holds them.
 _MARK = re.compile(r'\ufdd0(\["\w+", [ -~]*\])\ufdd1')
@@ -23,9 +23,12 @@ READING_OPTIONS = (
 )
 
 
-def option(name: str, value: Any = None) -> str:
-    """The mark for an option, by its keyword in Python, and for a value that the user might give it."""
-    return f"\ufdd0{json.dumps([name, value])}\ufdd1"
+def option(name: str, value: Any = None, *, quoted: bool = False) -> str:
+    """The mark for an option, by its keyword in Python, and for a value that the user might give it.
+
+    A shell gets the value in quotes if it needs them, or if it is to be `quoted` as the user's own text.
+    """
+    return f"\ufdd0{json.dumps([name, value, quoted])}\ufdd1"
 
 
 def options_in(message: str) -> tuple[str, ...]:
@@ -36,7 +39,7 @@ def spell(message: str, spelling: Spelling) -> str:
     return _MARK.sub(lambda mark: spelling(*json.loads(mark[1])), message)
 
 
-def as_flag(name: str, value: Any = None) -> str:
+def as_flag(name: str, value: Any = None, quoted: bool = False) -> str:
     """What to type in a shell. A list repeats the flag, except for the two ends of a range."""
     flag = _FLAGS.get(name, name).replace("_", "-")
     if value is None or isinstance(value, bool):
@@ -44,27 +47,25 @@ def as_flag(name: str, value: Any = None) -> str:
     if name == "value_range":
         return "--range {} {}".format(*value)
     if isinstance(value, dict):
-        words = [
-            _shell_word(f"{old}={new}", quoted=isinstance(new, str) and new != "NEW") for old, new in value.items()
-        ]
-    else:
-        words = [_shell_word(str(each)) for each in (value if isinstance(value, list) else [value])]
+        value = [f"{old}={new}" for old, new in value.items()]
+    words = [_shell_word(str(each), quoted) for each in (value if isinstance(value, list) else [value])]
     return " ".join(f"--{flag}{'=' if word.startswith('-') else ' '}{word}" for word in words)
 
 
-def _shell_word(text: str, *, quoted: bool = False) -> str:
+def _shell_word(text: str, quoted: bool) -> str:
     word = shlex.quote("".join(char if char.isprintable() else ascii(char)[1:-1] for char in text))
     return f"'{word}'" if quoted and not word.startswith("'") else word
 
 
-def as_argument(name: str, value: Any = None) -> str:
+def as_argument(name: str, value: Any = None, quoted: bool = False) -> str:
     """What to write in a call."""
     if name == "hypothesis_class" and value is not None:
         return f"{name}=atmost.{value.title()}s()"
-    argument = f"{name}={'' if value is None else _literal(value)}"
-    if name == "value_range":
-        argument = argument.replace("[", "(").replace("]", ")")
-    return f"reading=ReadOptions({argument}{'...' if value is None else ''})" if name in READING_OPTIONS else argument
+    if name in READING_OPTIONS:
+        return f"reading=ReadOptions({name}={'...' if value is None else _literal(value)})"
+    if name == "value_range" and value is not None:
+        return "value_range=({}, {})".format(*value)
+    return f"`{name}=`" if value is None else f"{name}={_literal(value)}"
 
 
 def _literal(value: Any) -> str:

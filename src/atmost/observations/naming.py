@@ -222,8 +222,9 @@ class Naming:
                 raise InputError(
                     f"{self._at(one if name in one.names or truth is None else truth, {name})}: the"
                     f" {'segments' if one.role == 'segment' else 'classes'} {quote(usual)} and {quote(name)} differ"
-                    f" only in case, spacing, width or a final period. Pass {option('map', {name: usual})} if they are"
-                    f" one, or {option('as_is', True)} if they are two"
+                    " only in case, spacing, width or a final period. Pass"
+                    f" {option('map', {name: usual}, quoted=True)} if they are one, or {option('as_is', True)} if they"
+                    " are two"
                 )
 
     def refuse_scores(self, one: Field, truth: Field) -> None:
@@ -277,8 +278,8 @@ class Naming:
         if pair := strays.twins(truth.names, one.names):
             raise InputError(
                 f"{self._at(one, {pair[1]})}: the prediction {quote(pair[1])} is never a label, and the label"
-                f" {quote(pair[0])} is never predicted. Pass {option('map', {pair[1]: pair[0]})} if they are one"
-                f" class, or {option('as_is', True)} if they are two"
+                f" {quote(pair[0])} is never predicted. Pass {option('map', {pair[1]: pair[0]}, quoted=True)} if they"
+                f" are one class, or {option('as_is', True)} if they are two"
             )
 
     def _many(self, one: Field) -> bool:

@@ -54,7 +54,7 @@ class OtherColumns:
                 way = (
                     f"name it, and pass it as {option('group')}"
                     if column == ROW_INDEX
-                    else f"pass {option('group', column)}"
+                    else f"pass {option('group', column, quoted=True)}"
                 )
                 note(
                     f"{name} repeats: {scope} have {distinct:,} distinct values. Rows that share one may not be"

@@ -48,7 +48,7 @@ def note_leading_zeros(column: str, spaced_texts: str) -> None:
     if padded := _LEADING_ZERO.search(f" {spaced_texts}"):
         note(
             f"{quote(column)} has leading zeros, as in {quote(padded[1])}, but was read as numbers, which a rule"
-            f" compares by size. If they are codes, pass {option('type', {column: 'category'})}"
+            f" compares by size. If they are codes, pass {option('type', {column: 'category'}, quoted=True)}"
         )
 
 
@@ -106,8 +106,9 @@ class Spellings:
         ):
             rows = int(np.isin(self.codes, [at for at, text in enumerate(self.texts) if text == "NA"]).sum())
             note(
-                f"{quote(self.name)} is 'NA' in {format_count(rows, 'row')}, which was read as missing. If it is a code"
-                f" like {quote(categories[0])}, keep it by learning with {option('type', {self.name: 'code'})}"
+                f"{quote(self.name)} is 'NA' in {format_count(rows, 'row')}, which was read as missing. If it is a"
+                f" code like {quote(categories[0])}, keep it by learning with"
+                f" {option('type', {self.name: 'code'}, quoted=True)}"
             )
         positions = {name: position for position, name in enumerate(categories)}
         column = self._spread("category", {i: positions[name] for i, name in enumerate(names) if name is not None})
@@ -141,7 +142,7 @@ class Spellings:
         if strays := [index for index in self.present if index not in read]:
             place, text = self._first(strays)
             found = f"the spreadsheet error {text}" if text in SPREADSHEET_ERRORS else quote(text)
-            as_missing = "put None there" if self.context is IN_MEMORY else f"pass {option('na', [text])}"
+            as_missing = "put None there" if self.context is IN_MEMORY else f"pass {option('na', [text], quoted=True)}"
             raise InputError(
                 f"{place}: {quote(self.name)} {'must hold' if kind else 'holds'} {what}, but here it has {found}."
                 f" Correct it, or {as_missing} if it means 'missing'" + ("" if kind else f". {self._as_categories()}")
@@ -150,7 +151,7 @@ class Spellings:
     def _as_categories(self) -> str:
         if self.context is IN_MEMORY:
             return "If the column holds categories, give it a categorical dtype in a frame"
-        return f"If the column holds categories, pass {option('type', {self.name: 'category'})}"
+        return f"If the column holds categories, pass {option('type', {self.name: 'category'}, quoted=True)}"
 
     def _numbers(self, numerals: dict[int, Numeral]) -> Column:
         self._check_units(numerals)
@@ -233,7 +234,7 @@ class Spellings:
             place, text = self._first(outside)
             raise InputError(
                 f"{place}: {quote(self.name)} has {quote(text)}, but dates run from 1678 to 2261."
-                f" Pass {option('na', [text])} if it means 'missing'"
+                f" Pass {option('na', [text], quoted=True)} if it means 'missing'"
             )
         return self._spread("time", values)
 

@@ -73,8 +73,8 @@ class SavedModel:
         note_tested_columns(self._model.hypothesis, table, labels)
         if self._origin.group is not None and "group" not in others:
             note(
-                f"The model was learned with {option('group', self._origin.group)}, but here each row is taken as"
-                f" independent; if these rows come in groups too, pass {option('group')}"
+                f"The model was learned with {option('group', self._origin.group, quoted=True)}, but here each row is"
+                f" taken as independent; if these rows come in groups too, pass {option('group')}"
             )
         if request.positive is None and self._origin.positive is not None:
             request = msgspec.structs.replace(request, positive=class_key(self._origin.positive))

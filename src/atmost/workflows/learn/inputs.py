@@ -171,8 +171,8 @@ def _refuse_other_classes(training: Labels, test: Labels, options: ReadOptions) 
         if name not in known and (alike := usual.get(loose_name(name))):
             raise InputError(
                 f"the test rows have the class {quote(name)} and the training rows {quote(alike)}, which differ only"
-                f" in case, spacing, width or a final period. Pass {option('map', {name: alike})} if they are one, and"
-                f" likewise for other classes, or {option('as_is', True)} if they are two"
+                f" in case, spacing, width or a final period. Pass {option('map', {name: alike}, quoted=True)} if they"
+                f" are one, and likewise for other classes, or {option('as_is', True)} if they are two"
             )
     if len(known) > 1 and set(known).isdisjoint(tested):
         raise InputError(
