@@ -5,7 +5,7 @@ takes features that are in memory already. `ReadOptions` holds the way through e
 """
 
 from atmost.tables.arrays import as_table, table_array
-from atmost.tables.cells import is_frame_like
+from atmost.tables.cells import array_cells, is_frame_like
 from atmost.tables.names import class_key, class_order, positive_class
 from atmost.tables.opening import open_readers, paths_in
 from atmost.tables.options import ReadOptions
@@ -21,6 +21,7 @@ __all__ = [
     "ReadOptions",
     "Rows",
     "Table",
+    "array_cells",
     "as_table",
     "class_key",
     "class_order",
