@@ -1,6 +1,6 @@
 """The scikit-learn adapter."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from atmost._support.fitted import fitted_parts
 from atmost._support.notices import note, taking_notes
 from atmost._support.numbers import Number
 from atmost._support.text import format_list
+from atmost.classes.abilities import ClassAbilities, class_abilities, default_abilities, has_erm
 from atmost.classes.base import Fit
 from atmost.classes.trees import Trees
 from atmost.errors import InputError
@@ -26,15 +27,17 @@ class _Learner:
     """A scikit-learn classifier in the role of a class. It is no exact search, so it proves no floor."""
 
     estimator: Any
-    _assumptions: tuple[str, ...] = ()
-    _has_floor = False
+    assumptions: tuple[str, ...] = ()
 
-    def erm(self, X: Any, y: Any, *, time_limit: float | None = None, threads: int | None = None) -> Fit:
-        # `learn` counts the errors itself.
-        return Fit(clone(self.estimator).fit(X, y), len(y), 0)
+    def erm(self, X: Any, y: Any) -> Fit:
+        fitted = clone(self.estimator).fit(X, y)
+        return Fit(fitted, len(y), 0)  # `learn` counts the errors itself.
 
-    def _noun(self) -> str:
-        return type(self.estimator).__name__
+
+@class_abilities.register
+def _learner_abilities(learner: _Learner) -> ClassAbilities:
+    noun = type(learner.estimator).__name__
+    return replace(default_abilities(learner), noun=noun, has_floor=False, assumptions=learner.assumptions)
 
 
 def _as_learner(estimator: Any) -> _Learner:
@@ -54,8 +57,8 @@ def _as_learner(estimator: Any) -> _Learner:
     )
 
 
-def _is_class(candidate: Any) -> bool:
-    return hasattr(candidate, "erm")
+def _is_classifier(candidate: Any) -> bool:
+    return hasattr(candidate, "fit") and not has_erm(candidate)
 
 
 def _all_give_probabilities(classifier: "CertifiedClassifier") -> bool:
@@ -125,10 +128,9 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         theirs = [get_tags(each) for each in self._candidates if hasattr(each, "__sklearn_tags__")]
-        ours = [getattr(each, "_name", None) for each in self._candidates if _is_class(each)]
-        # A class that a user wrote has no name, and decides for itself what it takes.
-        takes_anything = all(name in ("tree", "constant", None) for name in ours)
-        tags.classifier_tags.poor_score = set(ours) == {"constant"} and not theirs
+        ours = [class_abilities(each) for each in self._candidates if has_erm(each)]
+        takes_anything = all(each.columns == "any" for each in ours)
+        tags.classifier_tags.poor_score = bool(ours) and not theirs and not any(each.tests_columns for each in ours)
         tags.input_tags.allow_nan = takes_anything and all(each.input_tags.allow_nan for each in theirs)
         tags.input_tags.sparse = not ours and all(each.input_tags.sparse for each in theirs)
         tags.classifier_tags.multi_class = takes_anything and all(
@@ -149,10 +151,8 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_ = np.unique(y)
         if len(self.classes_) > 2 and not get_tags(self).classifier_tags.multi_class:
             raise InputError(f"Only binary classification is supported by {self.estimator!r}; use Trees")
-        candidates = [
-            each if _is_class(each) or not hasattr(each, "fit") else _as_learner(each) for each in self._candidates
-        ]
-        if self.method == "all-rows" and any(isinstance(each, _Learner) for each in candidates):
+        candidates = [_as_learner(each) if _is_classifier(each) else each for each in self._candidates]
+        if self.method == "all-rows" and any(map(_is_classifier, self._candidates)):
             raise InputError("a scikit-learn classifier has no known capacity, so it needs a hold-out, not all-rows")
         options = {name: value for name, value in self.get_params(deep=False).items() if name != "estimator"}
         self.model_ = learn(X, y, candidates, group=groups, **options)
@@ -177,11 +177,11 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _checked(self, X: Any, *, reset: bool) -> Any:
         """X as it was given where that matters: frames keep their types, and a pipeline may take raw text."""
         is_frame = hasattr(X, "columns")
-        if is_frame or not any(map(_is_class, self._candidates)):
+        if is_frame or not any(map(has_erm, self._candidates)):
             X = indexable(X)[0] if is_frame or isinstance(X, list | tuple) or hasattr(X, "tocsr") else np.asarray(X)
             if reset or is_frame or getattr(X, "ndim", 2) == 2:
                 validate_data(self, X, reset=reset, skip_check_array=True)
-            return self._by_position(X) if is_frame and any(map(_is_class, self._candidates)) else X
+            return self._by_position(X) if is_frame and any(map(has_erm, self._candidates)) else X
         finite = "allow-nan" if get_tags(self).input_tags.allow_nan else True
         return validate_data(self, X, reset=reset, dtype=None if _has_text(X) else "numeric", ensure_all_finite=finite)
 

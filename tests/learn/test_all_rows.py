@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import atmost as am
 from atmost.certificate.claim import derive_claim
+from atmost.classes.abilities import class_abilities
 from atmost.errors import InputError
 from atmost.tables import as_table
-from atmost.workflows.learn import compression
 
 COMPRESSIBLE = [am.Thresholds(), am.Thresholds(midpoint=True), am.Intervals(2), am.Intervals(None), am.Boxes()]
 
@@ -27,15 +27,16 @@ def test_the_shipped_rule_is_rebuilt_from_the_kept_rows_and_the_message_alone(hy
     first, second, y = zip(*rows, strict=True)
     table = as_table({"first": list(first), "second": list(second)})
     shipped = am.learn(table, list(y), hypothesis_class, method="all-rows").hypothesis
-    kept, message = compression.compress(hypothesis_class, shipped, table)
-    assert compression.rebuild(hypothesis_class, table.take(np.array(kept, int)), message, shipped.labels) == shipped
-    assert len(kept) == compression.slots_used(hypothesis_class, shipped)
+    compression = class_abilities(hypothesis_class).compression
+    kept, message = compression.compress(shipped, table)
+    assert compression.rebuild(table.take(np.array(kept, int)), message, shipped.labels) == shipped
+    assert len(kept) == compression.slots_used(shipped)
 
 
 def test_a_threshold_inside_a_gap_costs_two_slots():
     X, y = sample(50, noise=0)
     fits = [(each, each.erm(X, y).hypothesis) for each in COMPRESSIBLE[:2]]
-    assert [compression.slots_used(*fit) for fit in fits] == [1, 2]
+    assert [class_abilities(each).compression.slots_used(rule) for each, rule in fits] == [1, 2]
 
 
 def test_occam_is_the_binomial_bound_at_delta_over_the_size():

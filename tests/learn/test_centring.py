@@ -3,11 +3,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import atmost as am
-from atmost.classes.base import Budget, as_examples, wrong_rows
+from atmost.classes.abilities import class_abilities
+from atmost.classes.base import Budget, as_examples, rule_abilities, wrong_rows
 
 
 def centred_tree(hypothesis_class, X, y):
-    return hypothesis_class._search_for_new_rows(*as_examples(X, y), Budget())[0]
+    return class_abilities(hypothesis_class).search(*as_examples(X, y), Budget()).hypothesis
 
 
 def test_a_cut_moves_to_the_middle_of_the_equally_good_ones():
@@ -29,6 +30,6 @@ def test_the_tree_stays_as_good_as_small_and_in_its_class(rows, depth, leaves):
     *columns, y = map(list, zip(*rows, strict=True))
     X, trees = dict(zip("abc", columns, strict=True)), am.Trees(depth, leaves)
     fit, tree = trees.erm(X, y), centred_tree(trees, X, y)
-    assert wrong_rows(tree, *as_examples(X, y)).sum() == tree._counted()[1] == fit.errors
-    assert trees._contains(tree)
+    assert wrong_rows(tree, *as_examples(X, y)).sum() == rule_abilities(tree).training_counts[1] == fit.errors
+    assert class_abilities(trees).contains(tree)
     assert tree.leaves <= fit.hypothesis.leaves

@@ -71,14 +71,14 @@ def test_a_search_that_finishes_gets_no_more_delta_than_the_schedule_gave_it(mon
 
 
 def test_a_search_that_is_cut_short_gets_its_floor_from_a_subsample(monkeypatch):
-    search = am.Trees._search
+    search = am.Trees._search_for_new_rows
 
-    def proving_small_samples_only(self, table, labels, budget, centre):
-        tree, least = search(self, table, labels, budget, centre)
+    def proving_small_samples_only(self, table, labels, budget, costs):
+        tree, least = search(self, table, labels, budget, costs)
         return tree, least if len(table) < 600 else 0
 
     monkeypatch.setattr(am.Trees, "_may_be_slow", lambda *_: True)
-    monkeypatch.setattr(am.Trees, "_search", proving_small_samples_only)
+    monkeypatch.setattr(am.Trees, "_search_for_new_rows", proving_small_samples_only)
     model = am.learn(*noisy_grid(4000), am.Trees(depth=2))
     assert not model.fit.optimal
     assert model.floor.claims[0].evidence["rows"] < 600

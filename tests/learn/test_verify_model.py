@@ -5,7 +5,7 @@ import pytest
 
 import atmost as am
 from atmost.certificate.claim import derive_claim
-from atmost.workflows.learn.model import model_digest
+from atmost.workflows.learn.record import model_digest
 from tests.forging import reseal
 from tests.learn.samples import customers
 from tests.writing import write_csv

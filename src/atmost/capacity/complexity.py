@@ -13,7 +13,7 @@ from atmost._support.numbers import decimal_text, float_down, float_up, whole
 from atmost._support.shuffle import Seed, random_keys
 from atmost._support.text import format_count
 from atmost.capacity.patterns import TIME_LIMIT, labelings
-from atmost.capacity.points import Labeling, Points
+from atmost.capacity.points import ClassOnPoints, Labeling
 from atmost.classes.base import Budget
 from atmost.errors import InputError
 
@@ -101,11 +101,11 @@ def rademacher(
         Rademacher complexity on 3 rows: 0.917 (exact)
     """
     draws, seed = whole(draws, "draws", least=1, most=MOST_DRAWS), whole(seed, "seed")
-    points = Points.of(hypothesis_class, X)
+    points = ClassOnPoints.of(hypothesis_class, X)
     return measure_rademacher(points, draws, seed, Budget.starting_now(time_limit, threads), threads)
 
 
-def measure_rademacher(points: Points, draws: int, seed: int, budget: Budget, threads: int | None) -> Rademacher:
+def measure_rademacher(points: ClassOnPoints, draws: int, seed: int, budget: Budget, threads: int | None) -> Rademacher:
     if not (n := len(points)):
         raise InputError("there are no rows to measure on")
     progress("fitting random labels", done=0)
@@ -131,7 +131,7 @@ def measure_rademacher(points: Points, draws: int, seed: int, budget: Budget, th
     )
 
 
-def _for_all_signs(points: Points, budget: Budget) -> Errors:
+def _for_all_signs(points: ClassOnPoints, budget: Budget) -> Errors:
     """The least errors are the distance to the nearest possible labeling, so few searches are needed."""
     n = len(points)
     found, lower = np.full((2, *[2] * n), n)
@@ -145,7 +145,7 @@ def _for_all_signs(points: Points, budget: Budget) -> Errors:
     return list(zip(found.ravel().tolist(), lower.ravel().tolist(), strict=True))
 
 
-def _for_draws(points: Points, draws: int, seed: Seed, budget: Budget, threads: int | None) -> Errors:
+def _for_draws(points: ClassOnPoints, draws: int, seed: Seed, budget: Budget, threads: int | None) -> Errors:
     """The errors of each draw that there was time to search."""
     from joblib import Parallel, delayed
     from joblib.parallel import get_active_backend
@@ -167,7 +167,7 @@ def _for_draws(points: Points, draws: int, seed: Seed, budget: Budget, threads: 
     return errors
 
 
-def _fit_draws(points: Points, draws: range, seed: Seed, seconds: float, share: float) -> Errors:
+def _fit_draws(points: ClassOnPoints, draws: range, seed: Seed, seconds: float, share: float) -> Errors:
     """Aim to take `share` of the seconds, and start no search past them all: even a hurried one reads every row."""
     limit, errors = Budget.starting_now(seconds, 1), []
     aim = limit.part(share)

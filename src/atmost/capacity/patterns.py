@@ -14,12 +14,11 @@ from atmost._support.numbers import whole
 from atmost._support.text import format_count
 from atmost.bounds import sauer_sum
 from atmost.bounds.arguments import LN2
-from atmost.capacity.points import Labeling, Points, check_class
+from atmost.capacity.points import ClassOnPoints, Labeling, check_class
+from atmost.classes.abilities import class_abilities
 from atmost.classes.base import Budget
 from atmost.classes.counting import ROUND_UP
 from atmost.classes.facts import log_growth_bound, vc_bounds
-from atmost.classes.finite import Finite
-from atmost.classes.registry import is_ours
 from atmost.errors import SearchCutShortError
 
 TIME_LIMIT = 60
@@ -75,11 +74,11 @@ def shatters(hypothesis_class: Any, X: Any, *, time_limit: float | None = TIME_L
         >>> am.capacity.shatters(am.Intervals(), [1, 2]), am.capacity.shatters(am.Intervals(), [1, 2, 3])
         (True, False)
     """
-    points = Points.of(hypothesis_class, X)
+    points = ClassOnPoints.of(hypothesis_class, X)
     return is_shattered(points, Budget.starting_now(time_limit, 1))
 
 
-def is_shattered(points: Points, budget: Budget, *, most_labelings: float = math.inf) -> bool | None:
+def is_shattered(points: ClassOnPoints, budget: Budget, *, most_labelings: float = math.inf) -> bool | None:
     """As `shatters`. It is None too if `most_labelings` were tried, and none failed."""
     n, answer = len(points), True
     for tried, labels in enumerate(_every_labeling(n) if n else ()):
@@ -124,16 +123,16 @@ def growth(hypothesis_class: Any, X: Any, *, time_limit: float | None = TIME_LIM
         >>> am.capacity.growth(am.Intervals(), range(10))
         56
     """
-    points = Points.of(hypothesis_class, X)
+    points = ClassOnPoints.of(hypothesis_class, X)
     return count_labelings(points, Budget.starting_now(time_limit, 1))
 
 
-def count_labelings(points: Points, budget: Budget) -> int:
+def count_labelings(points: ClassOnPoints, budget: Budget) -> int:
     count = 0
     for _, is_certain in labelings(points, budget):
         if not is_certain:
             cause = (
-                f"{type(points.hypothesis_class).__name__}.erm neither fitted a labeling nor proved errors_lower >= 1"
+                f"{points.class_name}.erm neither fitted a labeling nor proved errors_lower >= 1"
                 if budget.seconds_left
                 else "time ran out; raise time_limit, or use fewer points"
             )
@@ -143,12 +142,12 @@ def count_labelings(points: Points, budget: Budget) -> int:
     return count
 
 
-def labelings(points: Points, budget: Budget) -> Iterator[tuple[Labeling, bool]]:
+def labelings(points: ClassOnPoints, budget: Budget) -> Iterator[tuple[Labeling, bool]]:
     """Each labeling that a member gives the points, with True; and with False, each start of one left undecided."""
     if not len(points):
         yield np.zeros(0, dtype=np.int64), True
         return
-    if isinstance(points.hypothesis_class, Finite):
+    if points.abilities.members is not None:
         yield from _labelings_by_members(points, budget)
         return
     # A member that fits a start labels all later points too. Every other labeling with that start first differs from
@@ -165,9 +164,9 @@ def labelings(points: Points, budget: Budget) -> Iterator[tuple[Labeling, bool]]
             waiting += [(answer.labeling, later) for later in range(len(start), len(points))]
 
 
-def _labelings_by_members(points: Points, budget: Budget) -> Iterator[tuple[Labeling, bool]]:
+def _labelings_by_members(points: ClassOnPoints, budget: Budget) -> Iterator[tuple[Labeling, bool]]:
     seen = set()
-    for member in points.hypothesis_class._members:
+    for member in points.abilities.members or ():
         if not budget.seconds_left:
             yield np.zeros(0, dtype=np.int64), False
             return
@@ -191,11 +190,12 @@ def growth_function(hypothesis_class: Any, n: int, n_features: int = 1) -> Growt
     n, n_features = whole(n, "n"), whole(n_features, "n_features", least=1)
     log_value = log_growth_bound(hypothesis_class, n, n_features)
     lower, upper = vc_bounds(hypothesis_class, n_features)
-    if upper is None and is_ours(hypothesis_class):
+    abilities = class_abilities(hypothesis_class)
+    if upper is None and abilities.is_trusted:
         lower = n  # A built-in class has no upper bound only if it shatters sets of every size.
     if log_value > _LARGEST_LOG:
         return Growth(n, n_features, None, log_value, exact=n <= lower)
-    value = hypothesis_class._exact_growth(n, n_features) if n and is_ours(hypothesis_class) else None
+    value = abilities.exact_growth(n, n_features) if n and abilities.exact_growth else None
     is_exact = value is not None
     if value is None:
         # The logarithm was rounded up by far more than 30 digits can lose.

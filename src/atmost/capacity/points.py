@@ -1,11 +1,9 @@
 """A class and some points, and the one question that capacity asks: how well can it fit this labeling?"""
 
-import hashlib
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pickle import PicklingError
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +12,9 @@ from numpy.typing import NDArray
 from atmost._support.notices import progress_sent_to
 from atmost._support.numbers import whole
 from atmost._support.text import format_count, format_list
+from atmost.classes.abilities import ClassAbilities, class_abilities, has_erm
 from atmost.classes.base import Budget
-from atmost.classes.finite import Finite
-from atmost.classes.registry import is_ours
+from atmost.classes.hashing import objects_sha256
 from atmost.errors import InputError
 from atmost.observations.hashing import draw_sha256
 from atmost.tables import Labels, Rows, Table, as_table, table_array
@@ -24,7 +22,7 @@ from atmost.tables import Labels, Rows, Table, as_table, table_array
 Labeling = NDArray[np.int64]
 
 
-class Answer(NamedTuple):
+class BestFit(NamedTuple):
     """The errors of the best member found, a proved lower bound for all members, and its labels for every point."""
 
     errors: int
@@ -40,7 +38,7 @@ class Answer(NamedTuple):
 def check_class(hypothesis_class: Any) -> None:
     if inspect.isclass(hypothesis_class):
         raise InputError(f"pass an instance, such as {hypothesis_class.__name__}(), not the class itself")
-    if not callable(getattr(hypothesis_class, "erm", None)):
+    if not has_erm(hypothesis_class):
         raise InputError(
             f"a hypothesis class needs a method erm(X, y), and {type(hypothesis_class).__name__} has none."
             " Pass one such as atmost.Trees(depth=2), or subclass atmost.HypothesisClass"
@@ -48,22 +46,25 @@ def check_class(hypothesis_class: Any) -> None:
 
 
 @dataclass(frozen=True)
-class Points:
-    """Points in the form that a class takes: a table for ours, and a plain array for a user's."""
+class ClassOnPoints:
+    """ClassOnPoints in the form that a class takes: a table for ours, and a plain array for a user's."""
 
-    hypothesis_class: Any
+    abilities: ClassAbilities
     data: Any
-    erm_options: frozenset[str]
 
     @classmethod
-    def of(cls, hypothesis_class: Any, X: Any) -> "Points":
+    def of(cls, hypothesis_class: Any, X: Any) -> "ClassOnPoints":
+        """A trusted class refuses here what it cannot take, and compiles its search, before any clock starts."""
         check_class(hypothesis_class)
-        parameters = inspect.signature(hypothesis_class.erm).parameters
-        takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
-        options = frozenset(name for name in ("time_limit", "threads") if takes_any or name in parameters)
-        points = cls(hypothesis_class, _as_data(hypothesis_class, X), options)
-        points.prepare()
-        return points
+        abilities = class_abilities(hypothesis_class)
+        data = _as_data(abilities, X)
+        if abilities.is_trusted and abilities.prepare is not None and len(data):
+            abilities.prepare(data, Labels(np.arange(len(data), dtype=np.int64) % 2, (0, 1)))
+        return cls(abilities, data)
+
+    @property
+    def class_name(self) -> str:
+        return type(self.abilities.hypothesis_class).__name__
 
     def __len__(self) -> int:
         return len(self.data)
@@ -74,34 +75,19 @@ class Points:
         is_plain = isinstance(self.data, np.ndarray) and self.data.ndim <= 2 and self.data.dtype.kind in "biuf"
         if isinstance(self.data, Table) or (is_plain and self.data.size and np.isfinite(self.data).all()):
             return draw_sha256(as_table(self.data))
-        import joblib
+        return objects_sha256(self.data)
 
-        # The points of a user's class may be anything, such as images or sets.
-        try:
-            text = joblib.hash(self.data)
-        except PicklingError:
-            text = repr(np.asarray(self.data).tolist())
-        return hashlib.sha256(text.encode()).hexdigest()
-
-    def prepare(self) -> None:
-        """Have one of our classes refuse what it cannot take and compile its search, before any clock starts."""
-        if is_ours(self.hypothesis_class) and len(self):
-            self.hypothesis_class._prepare(self.data, Labels(np.arange(len(self), dtype=np.int64) % 2, (0, 1)))
-
-    def take(self, rows: Rows) -> "Points":
+    def take(self, rows: Rows) -> "ClassOnPoints":
         return replace(self, data=self.data.take(rows) if isinstance(self.data, Table) else _rows(self.data, rows))
 
-    def best_fit(self, labels: Labeling, budget: Budget) -> Answer:
+    def best_fit(self, labels: Labeling, budget: Budget) -> BestFit:
         """Search for the member that best fits these labels of the first `len(labels)` points."""
-        given = {"time_limit": budget.time_limit, "threads": budget.threads}
-        options = {name: given[name] for name in self.erm_options}
         X = self.data if len(labels) == len(self) else self.take(np.arange(len(labels))).data
-        ours = is_ours(self.hypothesis_class)
         with progress_sent_to(None):
             # A user's code gets copies, since it may sort or relabel in place.
-            arguments = (X, Labels(labels, (0, 1))) if ours else (_copy(X), labels.copy())
-            fit = self.hypothesis_class.erm(*arguments, **options)
-        name = f"{type(self.hypothesis_class).__name__}.erm"
+            arguments = (X, Labels(labels, (0, 1))) if self.abilities.is_trusted else (_copy(X), labels.copy())
+            fit = self.abilities.run_erm(*arguments, budget.time_limit, budget.threads)
+        name = f"{self.class_name}.erm"
         if not all(hasattr(fit, field) for field in ("hypothesis", "errors", "errors_lower")):
             raise InputError(f"{name} must return atmost.Fit(hypothesis, errors, errors_lower), not {fit!r}")
         labeling = self.labeling_by(fit.hypothesis)
@@ -109,13 +95,13 @@ class Points:
         if errors != fit.errors:
             raise InputError(f"{name} reported {fit.errors} errors, but its hypothesis makes {errors}")
         lower = whole(fit.errors_lower, f"errors_lower from {name}", most=errors)
-        if ours and errors and budget.seconds_left and _finds_any_consistent_member(self.hypothesis_class):
+        if errors and budget.seconds_left and self.abilities.finds_any_consistent_member:
             lower = max(lower, 1)
-        return Answer(errors, lower, labeling)
+        return BestFit(errors, lower, labeling)
 
     def labeling_by(self, hypothesis: Any) -> Labeling:
         """The label, 0 or 1, that a hypothesis gives each point."""
-        name = type(self.hypothesis_class).__name__
+        name = self.class_name
         predict = getattr(hypothesis, "predict", hypothesis)
         if not callable(predict):
             raise InputError(f"the hypothesis from {name}.erm needs a method predict(X), and {hypothesis!r} has none")
@@ -132,17 +118,12 @@ class Points:
         return labeling
 
 
-def _finds_any_consistent_member(hypothesis_class: Any) -> bool:
-    return hasattr(hypothesis_class, "_is_consistent_learner") and hypothesis_class._is_consistent_learner()
-
-
-def _as_data(hypothesis_class: Any, X: Any) -> Any:
-    if is_ours(hypothesis_class):
+def _as_data(abilities: ClassAbilities, X: Any) -> Any:
+    if abilities.is_trusted:
         return as_table(X)
     if isinstance(X, Table | Mapping):
         return table_array(as_table(X))
-    # The members of a finite class are the user's own models, which may need their column names.
-    if isinstance(hypothesis_class, Finite) and hasattr(X, "columns") and hasattr(X, "__len__"):
+    if abilities.keeps_frames and hasattr(X, "columns") and hasattr(X, "__len__"):
         return X
     try:
         array = np.asarray(X)

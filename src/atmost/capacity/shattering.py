@@ -14,10 +14,10 @@ from atmost._support.numbers import whole
 from atmost._support.text import format_count
 from atmost.capacity.candidates import Rows, boolean_sets, real_sets, subsets
 from atmost.capacity.patterns import TIME_LIMIT, is_shattered
-from atmost.capacity.points import Points, check_class
+from atmost.capacity.points import ClassOnPoints, check_class
+from atmost.classes.abilities import ClassAbilities, class_abilities
 from atmost.classes.base import Budget
 from atmost.classes.facts import vc_bounds
-from atmost.classes.registry import is_ours
 from atmost.errors import InputError
 
 # Checking d points takes 2^d searches.
@@ -97,20 +97,23 @@ def vc_dimension(
     )
     random = np.random.default_rng(whole(seed, "seed"))
     stated, upper = vc_bounds(hypothesis_class, n_features)
-    is_known = pool is None and is_ours(hypothesis_class)
-    has_proof = is_known and stated > 0
-    if is_known and (stated or _most_sought(hypothesis_class, upper)) * n_features > _MOST_WITNESS_CELLS:
+    abilities = class_abilities(hypothesis_class)
+    is_known, most_sought = pool is None and abilities.is_trusted, _most_sought(abilities, upper)
+    if is_known and (stated or most_sought) * n_features > _MOST_WITNESS_CELLS:
         return VCDimension(n_features, stated, upper, None, checked=False)
-    if has_proof and not _takes(hypothesis_class, (0, 1), n_features):  # Too many columns for its search.
-        return VCDimension(n_features, stated, upper, np.array(hypothesis_class._shattered_points(n_features)), False)
+    proved = None
+    if is_known and stated and abilities.shattered_points:
+        proved = np.array(abilities.shattered_points(n_features))
+    if proved is not None and not _takes(hypothesis_class, (0, 1), n_features):  # Too many columns for its search.
+        return VCDimension(n_features, stated, upper, proved, False)
     takes_reals = pool is not None or _takes(hypothesis_class, (-1.5, 2.5), 1 if is_known else n_features)
     budget = Budget.starting_now(time_limit, 1)
     witness, checked, tries = np.zeros((0, n_features)), True, _SETS_TRIED
-    if has_proof:
-        witness, checked = _proved_set(hypothesis_class, n_features, budget)
+    if proved is not None:
+        witness, checked = proved, _check_proved_set(hypothesis_class, proved, budget)
         tries = _SETS_TRIED_AFTER_PROOF
 
-    while len(witness) < _most_sought(hypothesis_class, upper):
+    while len(witness) < most_sought:
         progress(f"looking for {format_count(len(witness) + 1, 'shattered point')}")
         if pool is not None:
             sets = subsets(pool, witness, random)
@@ -128,8 +131,8 @@ def vc_dimension(
     return VCDimension(n_features, len(witness), upper, witness, checked)
 
 
-def _most_sought(hypothesis_class: Any, upper: int | None) -> int:
-    if is_ours(hypothesis_class):
+def _most_sought(abilities: ClassAbilities, upper: int | None) -> int:
+    if abilities.is_trusted:
         return _SHOWN_OF_INFINITY if upper is None else min(MOST_CHECKED, upper)
     # A user's upper bound is put to the test, since certificates would rest on it.
     return MOST_CHECKED if upper is None else min(MOST_CHECKED, upper + 1)
@@ -151,33 +154,32 @@ def _as_pool(candidates: Any, n_features: int | None) -> Rows:
 def _takes(hypothesis_class: Any, values: tuple[float, float], n_features: int) -> bool:
     """Whether the class takes columns of these values. A fault of another kind shows again in the search."""
     try:
-        points = Points.of(hypothesis_class, np.outer(values, np.ones(n_features)))
-        if not is_ours(hypothesis_class):  # Ours have refused by now.
+        points = ClassOnPoints.of(hypothesis_class, np.outer(values, np.ones(n_features)))
+        if not points.abilities.is_trusted:  # Ours have refused by now.
             points.best_fit(np.array([0, 1]), Budget.starting_now(1, 1))
     except (ValueError, LookupError, TypeError, AssertionError):
         return False
     return True
 
 
-def _proved_set(hypothesis_class: Any, n_features: int, budget: Budget) -> tuple[Rows, bool]:
-    """The set behind a built-in class's lower bound, and whether all its labelings were checked."""
-    rows = np.array(hypothesis_class._shattered_points(n_features))
+def _check_proved_set(hypothesis_class: Any, rows: Rows, budget: Budget) -> bool:
+    """Whether all the labelings of the set behind a built-in class's lower bound were checked."""
     progress(f"checking {format_count(len(rows), 'shattered point')}")
     if len(rows) <= MOST_CHECKED:
-        verdict = is_shattered(Points.of(hypothesis_class, rows), budget)
+        verdict = is_shattered(ClassOnPoints.of(hypothesis_class, rows), budget)
     else:
         # Any part of a shattered set is shattered, and a large one would be slow to fit even once.
         part = rows[np.linspace(0, len(rows) - 1, MOST_CHECKED).astype(int)]
-        verdict = is_shattered(Points.of(hypothesis_class, part), budget, most_labelings=_SPOT_CHECKS)
+        verdict = is_shattered(ClassOnPoints.of(hypothesis_class, part), budget, most_labelings=_SPOT_CHECKS)
     if verdict is False:
         raise AssertionError(f"{hypothesis_class!r} does not shatter the points of its own lower bound")
-    return rows, verdict is True
+    return verdict is True
 
 
 def _first_shattered(hypothesis_class: Any, sets: Iterator[Rows], budget: Budget) -> Rows | None:
     for rows in sets:
         if not budget.seconds_left:
             break
-        if len(np.unique(rows, axis=0)) == len(rows) and is_shattered(Points.of(hypothesis_class, rows), budget):
+        if len(np.unique(rows, axis=0)) == len(rows) and is_shattered(ClassOnPoints.of(hypothesis_class, rows), budget):
             return rows
     return None

@@ -1,19 +1,20 @@
-"""What every hypothesis class provides: proven facts about its capacity, and an exact learner."""
+"""Hypothesis classes, hypotheses and the results of searches."""
 
 import math
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from typing import Any, Protocol
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.documents import json_text
+from atmost._support.documents import json_text, parse_document
 from atmost._support.numbers import exact, whole
+from atmost.classes.registry import hypothesis_from_document
 from atmost.errors import InputError
 from atmost.observations.labels import as_labels, label_array, mistakes
 from atmost.tables import ColumnType, Label, Labels, Table, as_table
@@ -47,6 +48,23 @@ class Fit:
         return bool(self.errors == self.errors_lower)
 
 
+@dataclass(frozen=True)
+class SearchResult(Fit):
+    """A `Fit` with what the search minimised, which is the errors themselves unless mistakes were given costs.
+
+    Attributes:
+        cost: The total cost of the hypothesis's mistakes.
+        cost_lower: A proved lower bound on that of every member.
+    """
+
+    cost: int
+    cost_lower: int
+
+    @property
+    def is_cheapest(self) -> bool:
+        return self.cost == self.cost_lower
+
+
 class HypothesisClass(ABC):
     """A set of classifiers that is fixed before any data is seen.
 
@@ -71,6 +89,37 @@ class HypothesisClass(ABC):
         return None
 
 
+@dataclass(frozen=True, kw_only=True)
+class RuleAbilities:
+    """What a hypothesis can do besides `predict`. The defaults are those of a user's own model.
+
+    Attributes:
+        noun: What a report calls it.
+        columns: The typed columns that it reads. None if it takes `X` as the user gave it.
+        labels: The labels that it can predict, if it says.
+        decide: Each row's position in `labels`, for a table with exactly `columns`.
+        to_json: None if it cannot be saved.
+        to_sql: Exports it, given a dialect.
+        to_python: Exports it.
+        cuts: Pairs of a column and a value. Its answer changes nowhere else.
+        tree: The same rule as a tree, for drawing.
+        leaves: Its size, to prefer the smaller of two rules.
+        training_counts: The training rows and errors that it records.
+    """
+
+    noun: str = "rule"
+    columns: tuple[ColumnType, ...] | None = None
+    labels: tuple[Label, ...] | None = None
+    decide: Callable[[Table], NDArray[np.integer[Any]]] | None = None
+    to_json: Callable[[], str] | None = None
+    to_sql: Callable[[str], str] | None = None
+    to_python: Callable[[], str] | None = None
+    cuts: Sequence[tuple[str, float]] | None = None
+    tree: Any = None
+    leaves: int | None = None
+    training_counts: tuple[int, int] | None = None
+
+
 class Hypothesis(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
     """A classifier that predicts, prints as a rule, and goes to and from JSON."""
 
@@ -88,14 +137,19 @@ class Hypothesis(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
     @staticmethod
     def from_json(text: str) -> "Hypothesis":
         """The hypothesis that `to_json` wrote."""
-        from atmost._support.documents import parse_document
-        from atmost.classes.registry import hypothesis_from_document
-
-        return hypothesis_from_document(parse_document(text))
+        hypothesis: Hypothesis = hypothesis_from_document(parse_document(text))
+        return hypothesis
 
     def _decide(self, table: Table) -> NDArray[np.integer[Any]]:
         """Each row's position in `labels`. The table has exactly `columns`."""
         raise NotImplementedError
+
+    def _abilities(self) -> RuleAbilities:
+        return RuleAbilities(columns=self.columns, labels=self.labels, decide=self._decide, to_json=self.to_json)
+
+
+def rule_abilities(hypothesis: object) -> RuleAbilities:
+    return hypothesis._abilities() if isinstance(hypothesis, Hypothesis) else RuleAbilities()
 
 
 @dataclass(frozen=True)
@@ -127,54 +181,6 @@ class Budget:
         return Budget(time.monotonic() + share * self.seconds_left, self.threads)
 
 
-Search = Callable[[Table, Labels, Budget], tuple[Hypothesis, int]]
-
-
-class BuiltinClass(HypothesisClass):
-    """A class of ours: a frozen dataclass whose fields are its size options, with a line in the registry."""
-
-    _name: ClassVar[str]
-    _hypothesis: ClassVar[type[Hypothesis]]
-
-    def erm(self, X: Any, y: Any, *, time_limit: float | None = None, threads: int | None = None) -> Fit:
-        return self._fit(self._search, *as_examples(X, y), time_limit, threads)
-
-    def _fit(self, search: Search, table: Table, labels: Labels, time_limit: float | None, threads: int | None) -> Fit:
-        self._prepare(table, labels)
-        hypothesis, errors_lower = search(table, labels, Budget.starting_now(time_limit, threads))
-        errors = int(wrong_rows(hypothesis, table, labels).sum())
-        if errors_lower > errors:
-            raise AssertionError(f"{self!r} proved a minimum of {errors_lower}, yet found {errors}")
-        return Fit(hypothesis, errors, int(errors_lower))
-
-    def _prepare(self, table: Table, labels: Labels) -> None:
-        """Refuse input that this class cannot take, and compile its kernels. The clock is not running yet."""
-
-    @abstractmethod
-    def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[Hypothesis, int]:
-        """The best member found, and a proved lower bound on the mistakes of every member."""
-
-    def _search_for_new_rows(self, table: Table, labels: Labels, budget: Budget) -> tuple[Hypothesis, int]:
-        """`_search`, but it may take a moment more to choose well among equally good members."""
-        return self._search(table, labels, budget)
-
-    @abstractmethod
-    def _contains(self, hypothesis: Hypothesis) -> bool:
-        """Whether `hypothesis` is a member. Bounds by capacity hold for members only."""
-
-    @abstractmethod
-    def _noun(self) -> str:
-        """One member in words, to follow "no" or "every": "depth-3 tree"."""
-
-    def _may_be_slow(self, rows: int, n_features: int) -> bool:
-        """Whether a search of this size may well be cut short. If so, part of the floor's δ is kept for subsamples."""
-        return True
-
-    def _exact_growth(self, n: int, n_features: int) -> int | None:
-        """The growth function itself, where a formula for it is proved."""
-        return None
-
-
 def as_examples(X: Any, y: Any) -> tuple[Table, Labels]:
     table, labels = as_table(X), as_labels(y)
     if len(table) != len(labels):
@@ -184,7 +190,13 @@ def as_examples(X: Any, y: Any) -> tuple[Table, Labels]:
     return table, labels
 
 
-def wrong_rows(hypothesis: Hypothesis, table: Table, labels: Labels) -> NDArray[np.bool_]:
+def wrong_rows(hypothesis: Predictor, X: Any, labels: Labels) -> NDArray[np.bool_]:
     """Which rows the very predictor that the user gets is wrong on."""
-    decided = hypothesis._decide(as_table(table, like=hypothesis.columns))
-    return mistakes(labels, Labels(decided.astype(np.int64), hypothesis.labels))
+    if isinstance(hypothesis, Hypothesis) and isinstance(X, Table):
+        decided = hypothesis._decide(as_table(X, like=hypothesis.columns))
+        return mistakes(labels, Labels(decided.astype(np.int64), hypothesis.labels))
+    try:
+        predicted = as_labels(hypothesis.predict(X))
+    except InputError as error:
+        raise InputError(f"{hypothesis} did not predict one label for each row: {error}") from None
+    return mistakes(labels, predicted)

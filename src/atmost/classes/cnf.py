@@ -9,7 +9,7 @@ import numpy as np
 from atmost._support.numbers import whole
 from atmost.bounds import log_cnf_count
 from atmost.classes.base import Budget, Hypothesis
-from atmost.classes.literals.family import MAX_WIDTH, BooleanClass, Points, cube, variables, with_count, within_cube
+from atmost.classes.literals.family import MAX_WIDTH, BitRows, BooleanClass, cube, variables, with_count, within_cube
 from atmost.classes.literals.rules import BooleanRule, Literal, Literals, Truth, Variables, all_hold, joined
 from atmost.tables import Labels, Table
 
@@ -74,7 +74,7 @@ class CNF(BooleanClass):
         """Let `free` variables take any value, and k - `free` of the rest be 0. Each point has its own clause."""
         return math.comb(v - free, min(self.width, v) - free) << free
 
-    def _shattered_points(self, n_features: int) -> Points:
+    def _shattered_points(self, n_features: int) -> BitRows:
         k = min(self.width, n_features)
         free = max(range(k + 1), key=lambda free: self._shattered_count(n_features, free))
         return [head + tail for head in cube(free) for tail in with_count(n_features - free, 0, k - free)]

@@ -7,8 +7,8 @@ from atmost.bounds import log_conjunction_count
 from atmost.classes.base import Budget, Hypothesis
 from atmost.classes.literals.family import (
     SURELY_QUICK,
+    BitRows,
     BooleanClass,
-    Points,
     conjunction_dimension,
     conjunction_points,
     variables,
@@ -55,7 +55,7 @@ class Conjunctions(BooleanClass):
         dimension = conjunction_dimension(variables(n_features))
         return dimension, dimension
 
-    def _shattered_points(self, n_features: int) -> Points:
+    def _shattered_points(self, n_features: int) -> BitRows:
         return conjunction_points(n_features)
 
     def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[Conjunction, int]:

@@ -1,13 +1,15 @@
 """Classifiers that ignore their input."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from atmost._support.text import printable
-from atmost.classes.base import Budget, BuiltinClass, Hypothesis
+from atmost.classes.abilities import ClassAbilities
+from atmost.classes.base import Budget, Hypothesis, RuleAbilities
+from atmost.classes.builtin import BuiltinClass
 from atmost.classes.counting import log_count
 from atmost.errors import InputError
 from atmost.tables import Labels, Table
@@ -22,6 +24,9 @@ class Constant(Hypothesis, frozen=True, kw_only=True, tag="constant"):
 
     def __str__(self) -> str:
         return f"always {printable(self.labels[0])}"
+
+    def _abilities(self) -> RuleAbilities:
+        return replace(super()._abilities(), cuts=[])
 
     def _decide(self, table: Table) -> NDArray[np.int64]:
         return np.zeros(len(table), np.int64)
@@ -51,6 +56,11 @@ class Constants(BuiltinClass):
 
     def _shattered_points(self, n_features: int) -> NDArray[Any]:
         return np.zeros((1, n_features))
+
+    def _abilities(self) -> ClassAbilities:
+        return replace(
+            super()._abilities(), columns="any", tests_columns=False, has_movable_cuts=True, usual_features=1
+        )
 
     def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[Constant, int]:
         counts = np.bincount(labels.codes)

@@ -1,12 +1,14 @@
 """Classifiers that report the sign of one column."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost.classes.base import Budget, BuiltinClass, Hypothesis
+from atmost.classes.abilities import ClassAbilities
+from atmost.classes.base import Budget, Hypothesis, RuleAbilities
+from atmost.classes.builtin import BuiltinClass
 from atmost.classes.counting import log_count
 from atmost.classes.cuts import cut_text
 from atmost.classes.two_labels import (
@@ -35,6 +37,9 @@ class Coordinate(Hypothesis, frozen=True, kw_only=True, tag="coordinate"):
     def __str__(self) -> str:
         zero = cut_text(0, column_named(self.columns, self.column).kind)
         return rule_text(f"{name_text(self.column)} > {zero}", self.labels)
+
+    def _abilities(self) -> RuleAbilities:
+        return replace(super()._abilities(), cuts=[(self.column, 0)])
 
     def _decide(self, table: Table) -> NDArray[np.int64]:
         return (numbers_in(table, self.column) > 0).astype(np.int64)
@@ -70,6 +75,9 @@ class Coordinates(BuiltinClass):
 
     def _prepare(self, table: Table, labels: Labels) -> None:
         require_numbers(table, "Coordinates")
+
+    def _abilities(self) -> ClassAbilities:
+        return replace(super()._abilities(), usual_features=8)
 
     def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[Coordinate, int]:
         pair, target = two_labels(labels, "Coordinates")

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
@@ -10,13 +10,14 @@ import numpy as np
 from atmost._support.numbers import whole
 from atmost._support.text import printable
 from atmost.bounds import log_decision_list_count, sauer_sum
+from atmost.classes.abilities import ClassAbilities
 from atmost.classes.base import Budget, Hypothesis
 from atmost.classes.literals.family import (
     MAX_RULES,
     MAX_WIDTH,
     SURELY_QUICK,
+    BitRows,
     BooleanClass,
-    Points,
     count_terms,
     variables,
     with_count,
@@ -111,7 +112,7 @@ class DecisionLists(BooleanClass):
         flagged = v if self.length is None else min(self.length - 1, v)
         return flagged, (v - flagged + 1).bit_length()
 
-    def _shattered_points(self, n_features: int) -> Points:
+    def _shattered_points(self, n_features: int) -> BitRows:
         flagged, coded = self._flagged_and_coded(n_features)
         if (light := self._light_count(n_features)) >= flagged + coded:
             by_weight = itertools.chain.from_iterable(with_count(n_features, 1, ones) for ones in itertools.count())
@@ -125,6 +126,9 @@ class DecisionLists(BooleanClass):
 
     def _compile(self) -> None:
         from atmost.classes.literals import list_kernel  # noqa: F401
+
+    def _abilities(self) -> ClassAbilities:
+        return replace(super()._abilities(), finds_any_consistent_member=self.length is None)
 
     def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[DecisionList, int]:
         from atmost.classes.literals.list_search import best_list, greedy_list, outcomes, shortened
@@ -142,10 +146,6 @@ class DecisionLists(BooleanClass):
         """The greedy learner proves no more on a subsample. The exact one tries at most every sequence of tests."""
         tests = count_terms(n_features, self.width)
         return self.length is not None and bool(tests ** min(self.length, 40) * (rows // 64 + 8) > SURELY_QUICK)
-
-    def _is_consistent_learner(self) -> bool:
-        """Whether a search that ends in time with errors proves that no member fits, though `errors_lower` is 0."""
-        return self.length is None
 
     def _contains(self, hypothesis: Hypothesis) -> bool:
         return (

@@ -12,8 +12,8 @@ from atmost.classes.base import Budget, Hypothesis
 from atmost.classes.cnf import CNF, CNFFormula
 from atmost.classes.literals.family import (
     MAX_RULES,
+    BitRows,
     BooleanClass,
-    Points,
     conjunction_dimension,
     conjunction_points,
     cube,
@@ -115,7 +115,7 @@ class DNF(BooleanClass):
     def _address_bits(self, v: int) -> int:
         return max(range(min(v, self.terms.bit_length()) + 1), key=lambda bits: self._shattered_count(v, bits))
 
-    def _shattered_points(self, n_features: int) -> Points:
+    def _shattered_points(self, n_features: int) -> BitRows:
         bits = self._address_bits(n_features)
         return [head + tail for head in cube(bits)[: self.terms] for tail in conjunction_points(n_features - bits)]
 

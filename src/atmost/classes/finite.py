@@ -2,18 +2,21 @@
 
 import inspect
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 import numpy as np
 
 from atmost._support.notices import progress
 from atmost._support.text import format_count, format_list, printable
+from atmost.classes.abilities import ClassAbilities, class_abilities, default_abilities
 from atmost.classes.base import Budget, Fit, HypothesisClass
 from atmost.classes.counting import log_count
 from atmost.errors import InputError
 from atmost.observations.labels import as_labels, mistakes
 from atmost.tables import Labels, class_key
+
+_FIXED_MEMBERS = "No member of the finite class was fitted on, or chosen by looking at, these rows."
 
 
 @dataclass(frozen=True)
@@ -106,6 +109,19 @@ class Finite(HypothesisClass):
 
     def log_growth(self, n: int, n_features: int = 1) -> float:
         return self.log_size()
+
+
+@class_abilities.register
+def _finite_abilities(finite: Finite) -> ClassAbilities:
+    return replace(
+        default_abilities(finite),
+        noun=f"member of {finite}",
+        keeps_frames=True,
+        assumptions=(_FIXED_MEMBERS,),
+        may_default_to_all_rows=True,
+        pays_for_labels=False,
+        members=finite._members,
+    )
 
 
 def _predictions(member: Member, X: Any, rows: int) -> Labels:

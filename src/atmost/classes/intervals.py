@@ -1,7 +1,8 @@
 """Unions of intervals on one column."""
 
+import math
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -10,8 +11,11 @@ from numpy.typing import NDArray
 
 from atmost._support.notices import notice
 from atmost._support.numbers import whole
-from atmost.bounds import log_sauer_sum, sauer_sum
-from atmost.classes.base import Budget, BuiltinClass, Hypothesis
+from atmost.bounds import log_choice_cost, log_sauer_sum, sauer_sum
+from atmost.classes.abilities import ClassAbilities
+from atmost.classes.base import Budget, Hypothesis, RuleAbilities
+from atmost.classes.builtin import BuiltinClass
+from atmost.classes.compression import Compression, Message, rows_holding
 from atmost.classes.counting import BELOW_LN2, ROUND_UP, log_count
 from atmost.classes.cuts import Cut, at_least, at_most, check_cut, range_text
 from atmost.classes.thresholds import Thresholds
@@ -26,7 +30,7 @@ from atmost.classes.two_labels import (
     two_labels,
 )
 from atmost.errors import InputError
-from atmost.tables import Labels, Table
+from atmost.tables import Label, Labels, Table
 
 Integers = NDArray[np.int64]
 
@@ -55,6 +59,9 @@ class IntervalUnion(Hypothesis, frozen=True, kw_only=True, tag="interval"):
         kind = column_named(self.columns, self.column).kind
         ranges = [range_text(name_text(self.column), low, high, kind) for low, high in self.intervals]
         return rule_text("\nor ".join(ranges) or None, self.labels)
+
+    def _abilities(self) -> RuleAbilities:
+        return replace(super()._abilities(), cuts=[(self.column, end) for ends in self.intervals for end in ends])
 
     def _decide(self, table: Table) -> NDArray[np.int64]:
         inside = np.zeros(len(table), dtype=bool)
@@ -121,6 +128,9 @@ class Intervals(BuiltinClass):
         line = np.arange(size, dtype=float)
         return np.column_stack([line] + [line % 2] * (n_features - 1))
 
+    def _closure_faces(self, n_features: int) -> int | None:
+        return 2 if self.count == 1 and n_features == 1 else None
+
     def _prepare(self, table: Table, labels: Labels) -> None:
         require_numbers(table, "Intervals")
         if self.count is None:
@@ -128,6 +138,15 @@ class Intervals(BuiltinClass):
                 "unions of any number of intervals fit every sample and cannot be learned: their VC dimension is"
                 " infinite, so few training errors say nothing about new data. Set a count"
             )
+
+    def _abilities(self) -> ClassAbilities:
+        return replace(
+            super()._abilities(),
+            has_movable_cuts=True,
+            usual_features=1,
+            compression=_IntervalEnds(self.count),
+            closure_faces=self._closure_faces,
+        )
 
     def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[IntervalUnion, int]:
         pair, target = two_labels(labels, "Intervals")
@@ -156,6 +175,34 @@ class Intervals(BuiltinClass):
         if self.count is None:
             return "union of intervals"
         return "interval" if self.count == 1 else f"{self.count:,}-interval union"
+
+
+@dataclass(frozen=True)
+class _IntervalEnds(Compression):
+    count: int | None
+
+    def log_messages(self, n_features: int, slots: int) -> float:
+        if self.count is None:
+            return math.log(n_features) + log_choice_cost(slots // 2)
+        return math.log(n_features * self.count + 1)
+
+    def most_slots(self, rows: int, n_features: int) -> int:
+        return 2 * (self.count or rows)
+
+    def slots_used(self, hypothesis: IntervalUnion) -> int:
+        return 2 * len(hypothesis.intervals)
+
+    def compress(self, hypothesis: IntervalUnion, table: Table) -> tuple[list[int], Message]:
+        position = [column.name for column in table.columns].index(hypothesis.column)
+        ends = [end for ends in hypothesis.intervals for end in ends]
+        return rows_holding(table.columns[position], ends), Message(position)
+
+    def rebuild(self, kept: Table, message: Message, labels: tuple[Label, ...]) -> IntervalUnion:
+        assert message.column is not None
+        column = kept.columns[message.column]
+        ends = column.values.tolist()
+        intervals = tuple(zip(ends[::2], ends[1::2], strict=True))
+        return IntervalUnion(columns=kept.types, labels=labels, column=column.name, intervals=intervals)
 
 
 def _by_value(values: NDArray[Any], scores: Integers) -> tuple[NDArray[Any], Integers]:

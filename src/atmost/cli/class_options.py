@@ -10,7 +10,7 @@ from atmost.cli.options import flag_of, option, option_group
 from atmost.errors import InputError
 
 if TYPE_CHECKING:
-    from atmost.classes.base import BuiltinClass
+    from atmost.classes.base import HypothesisClass
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class ClassChoice:
     def is_given(self) -> bool:
         return self.name is not None or bool(self.options)
 
-    def build(self) -> "BuiltinClass":
+    def build(self) -> "HypothesisClass":
         """The class, which is a tree unless another was named."""
         from atmost.classes.registry import class_from_document, class_options
 
@@ -32,7 +32,8 @@ class ClassChoice:
         known = class_options(name)
         if unknown := [key for key in self.options if key not in known]:
             raise InputError(f"--class {name} does not take {_flags(unknown)}; it takes {_flags(known) or 'no option'}")
-        return class_from_document({"name": name, **self.options})
+        built: HypothesisClass = class_from_document({"name": name, **self.options})
+        return built
 
 
 def _flags(options: list[str]) -> str:

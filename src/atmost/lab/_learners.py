@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from atmost._support.text import format_count, format_list
-from atmost.capacity.points import Points as ClassOnPoints
+from atmost.capacity.points import ClassOnPoints
+from atmost.classes.abilities import ClassAbilities, class_abilities, has_erm
 from atmost.classes.constants import Constants
-from atmost.classes.registry import is_ours
 from atmost.errors import AtmostError, InputError, SearchCutShortError
-from atmost.lab._cuts import CUT_CLASSES
 from atmost.lab._distribution import Distribution, predictions
 from atmost.lab._inputs import Array, Uniform
 from atmost.lab._runner import Random
@@ -34,7 +33,7 @@ class Learner:
             return cls(_classifier_named(given))
         if isinstance(given, type):
             raise InputError(f"pass an instance, such as {given.__name__}(), not the class itself")
-        if not (hasattr(given, "erm") or hasattr(given, "fit") or callable(given)):
+        if not (has_erm(given) or hasattr(given, "fit") or callable(given)):
             raise InputError(
                 "a learner is a hypothesis class, a scikit-learn classifier, or a function from X and y to a"
                 f" predictor, not {given!r}"
@@ -49,7 +48,11 @@ class Learner:
 
     @property
     def is_class(self) -> bool:
-        return hasattr(self.given, "erm")
+        return has_erm(self.given)
+
+    @property
+    def abilities(self) -> ClassAbilities:
+        return class_abilities(self.given)
 
     @property
     def name(self) -> str:
@@ -60,7 +63,7 @@ class Learner:
     def fit(self, X: Array, y: Array, random: Random) -> Any:
         """A predictor. No search has a time limit, since the result would then depend on the machine."""
         if self.is_class:
-            return self.given.erm(X, y, **({"threads": 1} if is_ours(self.given) else {})).hypothesis
+            return self.given.erm(X, y, **({"threads": 1} if self.abilities.is_trusted else {})).hypothesis
         if not hasattr(self.given, "fit"):
             return self.given(X, y)
         from sklearn.base import clone
@@ -86,7 +89,7 @@ class Learner:
         except AtmostError:
             raise
         except ValueError as error:
-            if is_ours(self.given):
+            if self.abilities.is_trusted:
                 raise
             raise InputError(f"{self.name} failed on a sample of {format_count(rows, 'row')}: {error}") from error
 
@@ -114,8 +117,7 @@ def best_labels(hypothesis_class: Any, X: Array, gains: Array) -> Array:
     copies = np.abs(gains) // np.gcd.reduce(gains)
     rows = ClassOnPoints.of(hypothesis_class, X.repeat(copies, axis=0))
     labels = (gains > 0).repeat(copies).astype(np.int64)
-    limits = {"time_limit": _SECONDS_FOR_A_MINIMUM, "threads": 1}
-    fit = hypothesis_class.erm(rows.data, labels, **{key: limits[key] for key in rows.erm_options})
+    fit = rows.abilities.run_erm(rows.data, labels, _SECONDS_FOR_A_MINIMUM, threads=1)
     if fit.errors != fit.errors_lower:
         raise SearchCutShortError(
             f"the search did not prove a best member on {format_count(len(labels), 'row')}; use a smaller class, or"
@@ -126,7 +128,7 @@ def best_labels(hypothesis_class: Any, X: Array, gains: Array) -> Array:
 
 def best_error(hypothesis_class: Any, data: Distribution) -> float | None:
     """The least true error of any member, or None where it cannot be found exactly."""
-    if isinstance(data._inputs, Uniform) and getattr(hypothesis_class, "_name", None) not in CUT_CLASSES:
+    if isinstance(data._inputs, Uniform) and not class_abilities(hypothesis_class).has_movable_cuts:
         return None
     gains = data._weights * (2 * data._chances - 1)
     try:

@@ -6,27 +6,23 @@ import numpy as np
 
 from atmost._support.numbers import whole
 from atmost._support.text import format_count
-from atmost.classes.literals.family import BooleanClass
-from atmost.classes.registry import is_ours
+from atmost.classes.abilities import class_abilities
 from atmost.lab._inputs import Array
 from atmost.lab._learners import Learner
 from atmost.lab._runner import Random
 
-_USUAL_FEATURES = {"constant": 1, "threshold": 1, "interval": 1, "coordinate": 8}
 _FEW_BITS = 8
 
 
 def takes_bits(learner: Learner) -> bool:
-    return isinstance(learner.given, BooleanClass)
+    return learner.abilities.columns == "bits"
 
 
 def feature_count(learner: Learner, n_features: int | None) -> int:
     if n_features is not None:
         return whole(n_features, "n_features", least=1, most=100)
-    if takes_bits(learner):
-        return 6
-    if is_ours(learner.given):
-        return _USUAL_FEATURES.get(learner.given._name, 2)
+    if takes_bits(learner) or learner.abilities.is_trusted:
+        return learner.abilities.usual_features
     return 1 if learner.is_class else 2
 
 
@@ -59,13 +55,15 @@ def shape(X: Array) -> Array:
 
 def is_quick(hypothesis_class: Any, rows: int, n_features: int) -> bool:
     """Whether hundreds of exact searches of so many noisy rows can be afforded."""
-    if isinstance(hypothesis_class, BooleanClass) and n_features <= _FEW_BITS:
+    abilities = class_abilities(hypothesis_class)
+    if abilities.columns == "bits" and n_features <= _FEW_BITS:
         return True
-    return is_ours(hypothesis_class) and not hypothesis_class._may_be_slow(10 * rows, n_features)
+    return abilities.is_trusted and not abilities.may_be_slow(10 * rows, n_features)
 
 
 def shattered_points(learner: Learner, n_features: int, most: int) -> Array:
     """Up to `most` points that a class of ours is proved to shatter. Any other learner has none."""
-    if not is_ours(learner.given) or not 0 < learner.given.vc_bounds(n_features)[0] <= 10_000:
+    proved_points = learner.abilities.shattered_points
+    if proved_points is None or not 0 < learner.given.vc_bounds(n_features)[0] <= 10_000:
         return np.empty((0, n_features), dtype=np.int64 if takes_bits(learner) else float)
-    return np.array(learner.given._shattered_points(n_features))[:most]
+    return np.array(proved_points(n_features))[:most]

@@ -8,18 +8,18 @@ from typing import Any
 
 from atmost import bounds
 from atmost._options import option
-from atmost._support.documents import Document, Saveable
+from atmost._support.documents import Document, Saveable, parse_document
 from atmost._support.notices import notice, progress
 from atmost._support.numbers import float_down, float_up, whole
 from atmost._support.shuffle import Seed, permutation
 from atmost._support.text import format_list
 from atmost.capacity.complexity import MOST_DRAWS, Rademacher, measure_rademacher
 from atmost.capacity.patterns import Growth, count_labelings, growth_function
-from atmost.capacity.points import Points
+from atmost.capacity.points import ClassOnPoints
 from atmost.capacity.shattering import VCDimension, vc_dimension
-from atmost.classes.base import Budget, BuiltinClass, Fit
+from atmost.classes.abilities import class_abilities
+from atmost.classes.base import Budget, Fit, HypothesisClass
 from atmost.classes.facts import log_growth_bound, stated_log_size
-from atmost.classes.registry import class_to_document
 from atmost.errors import InputError, SearchCutShortError
 from atmost.observations.source import Columns, open_source
 from atmost.tables import Labels, ReadOptions, Table
@@ -27,7 +27,7 @@ from atmost.tables.columns import feature_columns
 
 
 @dataclass(frozen=True)
-class Counted:
+class LabelingCount:
     """The labelings of a few rows drawn from the table. None if the count ran out of time."""
 
     rows: int
@@ -35,7 +35,7 @@ class Counted:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class TheoremCeiling:
     """The ceiling that one theorem gives, had it been chosen beforehand."""
 
     theorem: str
@@ -48,15 +48,15 @@ class Measured:
 
     rows: int
     within_facts: bool
-    counted: Counted
+    counted: LabelingCount
     rademacher: Rademacher
     fit: Fit | None
-    comparisons: tuple[Comparison, ...]
+    comparisons: tuple[TheoremCeiling, ...]
 
 
 @dataclass(frozen=True)
 class Survey(Saveable):
-    hypothesis_class: BuiltinClass
+    hypothesis_class: Any
     delta: Fraction
     vc_dimension: VCDimension
     growth_function: Growth | None
@@ -65,12 +65,12 @@ class Survey(Saveable):
     def _document(self) -> Document:
         document: Document = {
             "format": "atmost.capacity/1",
-            "class": class_to_document(self.hypothesis_class),
+            "class": class_abilities(self.hypothesis_class).document,
             "n_features": self.vc_dimension.n_features,
             "confidence": float_down(1 - self.delta),
             "delta": str(self.delta),
-            "vc_dimension": self.vc_dimension._document(),
-            "growth_function": self.growth_function and self.growth_function._document(),
+            "vc_dimension": parse_document(self.vc_dimension.to_json()),
+            "growth_function": self.growth_function and parse_document(self.growth_function.to_json()),
         }
         if (measured := self.measured) is None:
             return document | {"rows": None, "growth": None, "rademacher": None, "fit": None, "comparisons": []}
@@ -78,14 +78,20 @@ class Survey(Saveable):
         return document | {
             "rows": measured.rows,
             "growth": asdict(measured.counted),
-            "rademacher": measured.rademacher._document(),
+            "rademacher": parse_document(measured.rademacher.to_json()),
             "fit": fit and {"errors": fit.errors, "errors_lower": fit.errors_lower, "optimal": fit.optimal},
             "comparisons": [asdict(comparison) for comparison in measured.comparisons],
         }
 
 
 def survey_class(
-    hypothesis_class: BuiltinClass, n_features: int, rows: int | None, *, delta: Fraction, seed: int, time_limit: float
+    hypothesis_class: HypothesisClass,
+    n_features: int,
+    rows: int | None,
+    *,
+    delta: Fraction,
+    seed: int,
+    time_limit: float,
 ) -> Survey:
     """What can be said with no data."""
     growth = None if rows is None else growth_function(hypothesis_class, whole(rows, "rows"), n_features)
@@ -108,7 +114,7 @@ def read_table(
 
 
 def survey_table(
-    hypothesis_class: BuiltinClass,
+    hypothesis_class: HypothesisClass,
     table: Table,
     labels: Labels | None,
     *,
@@ -127,9 +133,10 @@ def survey_table(
             f" {format_list(labels.classes)}. Merge them with {option('map')}, or {option('drop')} the label column to"
             " measure the class alone"
         )
-    everything, n, n_features = Points.of(hypothesis_class, table), len(table), len(table.columns)
-    if labels is not None:
-        hypothesis_class._prepare(table, labels)
+    everything, n, n_features = ClassOnPoints.of(hypothesis_class, table), len(table), len(table.columns)
+    abilities = everything.abilities
+    if labels is not None and abilities.prepare is not None:
+        abilities.prepare(table, labels)
     budget = Budget.starting_now(time_limit, threads)
     progress("fitting the labels")
     fit = None
@@ -139,30 +146,30 @@ def survey_table(
     progress("counting labelings")
     few = everything.take(permutation(n, Seed(seed, everything.sha256), "capacity")[:points])
     try:
-        counted = Counted(len(few), count_labelings(few, Budget(budget.part(0.3).deadline)))
+        counted = LabelingCount(len(few), count_labelings(few, Budget(budget.part(0.3).deadline)))
     except SearchCutShortError:
-        counted = Counted(len(few), None)
+        counted = LabelingCount(len(few), None)
 
     # The stated facts count numeric columns with no missing values. Trees state a larger growth for any others.
     is_numeric = all(column.kind != "category" and column.missing is None for column in table.columns)
-    wider_growth = None if is_numeric else getattr(hypothesis_class, "_undeclared_log_growth", None)
+    wider_growth = None if is_numeric else abilities.log_growth_on_any_columns
     log_growth: Callable[[int], float] = partial(log_growth_bound, hypothesis_class, n_features=n_features)
     log_size = stated_log_size(hypothesis_class, n_features)
     if wider_growth is not None:
-        log_growth, log_size = partial(wider_growth, n_features=n_features), None
+        log_growth, log_size = lambda size: wider_growth(size, n_features), None
     errors = 0 if fit is None else fit.errors
     stated = _from_stated_facts(errors, n, delta, log_size, log_growth)
     growth = growth_function(hypothesis_class, n, n_features)
 
     complexity = measure_rademacher(everything, draws, seed, budget, threads)
-    drawn = Comparison("rademacher", bounds.rademacher_upper(errors, n, delta, complexity=complexity.value))
+    drawn = TheoremCeiling("rademacher", bounds.rademacher_upper(errors, n, delta, complexity=complexity.value))
     measured = Measured(n, wider_growth is None, counted, complexity, fit, (*stated, drawn))
     return Survey(hypothesis_class, delta, dimension, growth, measured)
 
 
 def _from_stated_facts(
     errors: int, n: int, delta: Fraction, log_size: float | None, log_growth: Callable[[int], float]
-) -> tuple[Comparison, ...]:
+) -> tuple[TheoremCeiling, ...]:
     radius = bounds.vc_uniform_radius(n, delta, log_growth=log_growth, sides=1)
     uppers = {
         "uniform-convergence": min(1.0, float_up(Fraction(errors, n) + Fraction(radius))),
@@ -170,4 +177,4 @@ def _from_stated_facts(
     }
     if log_size is not None:
         uppers["occam"] = bounds.occam_upper(errors, n, delta, log_size=log_size)
-    return tuple(Comparison(theorem, upper) for theorem, upper in uppers.items())
+    return tuple(TheoremCeiling(theorem, upper) for theorem, upper in uppers.items())

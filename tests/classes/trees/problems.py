@@ -3,7 +3,8 @@
 import numpy as np
 
 import atmost as am
-from atmost.classes.base import Budget, as_examples
+from atmost.classes.abilities import class_abilities
+from atmost.classes.base import Budget, as_examples, rule_abilities
 from tests.classes.twins.tree import least_cost
 
 _MOST_ROWS = {1: 60, 2: 80, 3: 40, 4: 24, 5: 16}
@@ -27,11 +28,12 @@ def check_against_exhaustive_search(seed):
     # The largest costs need 32-bit lanes.
     costs = random.integers(1, random.choice([2, 2, 2, 6, 9000]), 4).tolist()
     table, labels = as_examples({f"x{place}": column for place, column in enumerate(columns)}, y)
-    tree, proved = cls._least_cost(table, labels, [costs[label] for label in labels.classes], Budget(threads=2))
+    found = class_abilities(cls).search(table, labels, Budget(threads=2), [costs[label] for label in labels.classes])
+    tree = found.hypothesis
     wrong = tree.predict(table) != y
-    assert np.array(costs)[y][wrong].sum() == least_cost(cls, columns, y, costs), seed
-    assert proved and cls._contains(tree), seed
-    assert tree._counted() == (rows, wrong.sum()), seed
+    assert np.array(costs)[y][wrong].sum() == found.cost == least_cost(cls, columns, y, costs), seed
+    assert found.is_cheapest and cls._contains(tree), seed
+    assert rule_abilities(tree).training_counts == (rows, wrong.sum()), seed
 
 
 def noisy_table(rows, features=4, classes=2, seed=0, values=None):

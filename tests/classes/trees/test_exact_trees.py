@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import atmost as am
+from atmost.classes.abilities import class_abilities
 from atmost.classes.base import Budget, as_examples
 from atmost.classes.trees import chains, state
 from atmost.classes.trees.tree import Leaf
@@ -173,4 +174,4 @@ def test_a_shallow_tree_is_preferred():
 def test_costs_that_would_overflow_are_refused():
     for costs in ([1, 2**28], [1, 10**30]):
         with pytest.raises(InputError, match="smaller costs"):
-            am.Trees(2)._least_cost(*as_examples([1, 2, 3], [0, 1, 1]), costs, Budget())
+            class_abilities(am.Trees(2)).search(*as_examples([1, 2, 3], [0, 1, 1]), Budget(), costs)

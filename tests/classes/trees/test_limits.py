@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import atmost as am
+from atmost.classes.abilities import class_abilities
 from atmost.classes.base import Budget, as_examples
 from atmost.classes.trees import state
 from atmost.classes.trees.chains import MOST_WEIGHT
@@ -18,9 +19,9 @@ def both_routines(request, monkeypatch):
 
 def check_least_cost(cls, columns, y, costs):
     table, labels = as_examples({f"x{place}": column for place, column in enumerate(columns)}, y)
-    tree, proved = cls._least_cost(table, labels, [costs[label] for label in labels.classes], Budget())
-    cost = sum(costs[label] for label, said in zip(y, tree.predict(table), strict=True) if label != said)
-    assert (cost, proved) == (least_cost(cls, columns, y, costs), True)
+    found = class_abilities(cls).search(table, labels, Budget(), [costs[label] for label in labels.classes])
+    cost = sum(costs[label] for label, said in zip(y, found.hypothesis.predict(table), strict=True) if label != said)
+    assert (cost, found.is_cheapest) == (least_cost(cls, columns, y, costs), True)
 
 
 @pytest.mark.parametrize("cls", [am.Trees(2), am.Trees(3), am.Trees(3, max_leaves=5)], ids=repr)
@@ -66,7 +67,7 @@ def test_centring_moves_cuts_and_keeps_the_cost(depth):
         X, y = noisy_table(60, 3, seed=seed)
         # As floats, neighbours in the last column are equal.
         columns = {"a": X[:, 0], "b": np.where(X[:, 1] > 1, np.nan, X[:, 1]), "c": 2**60 + (X[:, 2] * 200).astype(int)}
-        plain, centred = cls.erm(columns, y), cls._fit(cls._search_for_new_rows, *as_examples(columns, y), None, 1)
+        plain, centred = cls.erm(columns, y), class_abilities(cls).search(*as_examples(columns, y), Budget())
         assert (centred.errors, centred.optimal) == (plain.errors, True)
         assert centred.hypothesis.depth <= depth
         moved += centred.hypothesis != plain.hypothesis
@@ -74,5 +75,5 @@ def test_centring_moves_cuts_and_keeps_the_cost(depth):
 
 
 def test_a_very_deep_tree_can_be_learned():
-    tree, lower = am.Trees(None)._search_for_new_rows(*as_examples(np.arange(1000), np.arange(1000) % 2), Budget())
-    assert (tree.leaves, lower) == (1000, 0)
+    found = class_abilities(am.Trees(None)).search(*as_examples(np.arange(1000), np.arange(1000) % 2), Budget())
+    assert (found.hypothesis.leaves, found.errors_lower) == (1000, 0)

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import atmost as am
+from atmost.classes.base import rule_abilities
 from atmost.errors import InputError
 from tests.classes.trees.problems import awkward_column
 from tests.classes.twins.tree import labelings
@@ -33,7 +34,7 @@ SAVED = {
 def test_the_saved_format_and_its_meaning():
     tree = am.Hypothesis.from_json(json.dumps(SAVED))
     assert json.loads(tree.to_json()) == SAVED
-    assert (tree.leaves, tree.depth, tree._counted()) == (4, 3, (1213, 7))
+    assert (tree.leaves, tree.depth, rule_abilities(tree).training_counts) == (4, 3, (1213, 7))
     assert str(tree).splitlines() == [
         "if age <= 30.5 or is missing: no   (1,200 rows, 4 wrong)",
         "else:",

@@ -1,6 +1,7 @@
 """Axis-aligned boxes."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,11 @@ from numpy.typing import NDArray
 
 from atmost._support.text import printable
 from atmost.bounds import log_sauer_sum, sauer_sum
-from atmost.classes.base import Budget, BuiltinClass, Hypothesis
+from atmost.classes.abilities import ClassAbilities
+from atmost.classes.base import Budget, Hypothesis, RuleAbilities
 from atmost.classes.boxes.search import best_box, closure, load_kernel
+from atmost.classes.builtin import BuiltinClass
+from atmost.classes.compression import Compression, Message, rows_holding
 from atmost.classes.counting import ROUND_UP, log_count
 from atmost.classes.cuts import Cut, at_least, at_most, check_cut, range_text
 from atmost.classes.two_labels import (
@@ -22,7 +26,7 @@ from atmost.classes.two_labels import (
     two_labels,
 )
 from atmost.errors import InputError
-from atmost.tables import Labels, Table
+from atmost.tables import Label, Labels, Table
 
 
 class Box(Hypothesis, frozen=True, kw_only=True, tag="box"):
@@ -45,6 +49,10 @@ class Box(Hypothesis, frozen=True, kw_only=True, tag="box"):
         sides = zip(self.columns, self.ranges, strict=False)
         conditions = [range_text(name_text(column.name), low, high, column.kind) for column, (low, high) in sides]
         return rule_text("\nand ".join(conditions) or None, self.labels)
+
+    def _abilities(self) -> RuleAbilities:
+        sides = zip(self.columns, self.ranges, strict=False)
+        return replace(super()._abilities(), cuts=[(column.name, end) for column, ends in sides for end in ends])
 
     def _decide(self, table: Table) -> NDArray[np.int64]:
         inside = np.full(len(table), bool(self.ranges))
@@ -81,11 +89,19 @@ class Boxes(BuiltinClass):
     def _shattered_points(self, n_features: int) -> NDArray[Any]:
         return np.vstack([np.eye(n_features), 0 - np.eye(n_features)])
 
+    def _closure_faces(self, n_features: int) -> int:
+        return 2 * n_features
+
     def _prepare(self, table: Table, labels: Labels) -> None:
         require_numbers(table, "Boxes")
         target = two_labels(labels, "Boxes").target
         if (closure(table.columns, target)[1] != target).any():
             load_kernel()
+
+    def _abilities(self) -> ClassAbilities:
+        return replace(
+            super()._abilities(), has_movable_cuts=True, compression=_BoxSides(), closure_faces=self._closure_faces
+        )
 
     def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[Box, int]:
         pair, target = two_labels(labels, "Boxes")
@@ -100,3 +116,22 @@ class Boxes(BuiltinClass):
 
     def _noun(self) -> str:
         return "box"
+
+
+class _BoxSides(Compression):
+    def log_messages(self, n_features: int, slots: int) -> float:
+        return math.log(2)
+
+    def most_slots(self, rows: int, n_features: int) -> int:
+        return 2 * n_features
+
+    def slots_used(self, hypothesis: Box) -> int:
+        return 2 * len(hypothesis.ranges)
+
+    def compress(self, hypothesis: Box, table: Table) -> tuple[list[int], Message]:
+        sides = zip(table.columns, hypothesis.ranges, strict=False)
+        return [row for column, ends in sides for row in rows_holding(column, ends)], Message()
+
+    def rebuild(self, kept: Table, message: Message, labels: tuple[Label, ...]) -> Box:
+        ranges = [tuple(column.values[2 * at : 2 * at + 2].tolist()) for at, column in enumerate(kept.columns)]
+        return Box(columns=kept.types, labels=labels, ranges=tuple(ranges) if len(kept) else ())

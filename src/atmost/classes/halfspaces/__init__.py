@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from atmost._support.text import printable
 from atmost.bounds import log_sauer_sum, sauer_sum
-from atmost.classes.base import Budget, BuiltinClass, Hypothesis
+from atmost.classes.base import Budget, Hypothesis
+from atmost.classes.builtin import BuiltinClass
 from atmost.classes.counting import ROUND_UP, log_count
 from atmost.classes.halfspaces.plane import Plane
 from atmost.classes.halfspaces.sweep import steps

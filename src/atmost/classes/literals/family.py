@@ -3,11 +3,14 @@
 import itertools
 import math
 from abc import abstractmethod
+from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
 from atmost._support.numbers import whole
 from atmost.bounds.arguments import LN2, up
-from atmost.classes.base import Budget, BuiltinClass
+from atmost.classes.abilities import ClassAbilities
+from atmost.classes.base import Budget
+from atmost.classes.builtin import BuiltinClass
 from atmost.classes.literals.rules import truth_values
 from atmost.classes.two_labels import two_labels
 from atmost.errors import InputError
@@ -16,7 +19,7 @@ from atmost.tables import Label, Labels, Table
 if TYPE_CHECKING:
     from atmost.classes.literals.bitsets import Sample
 
-Points = list[tuple[int, ...]]
+BitRows = list[tuple[int, ...]]
 
 MAX_TESTS = 20_000_000
 MAX_WIDTH = 100
@@ -38,10 +41,6 @@ class BooleanClass(BuiltinClass):
     def log_size(self, n_features: int = 1) -> float:
         """An upper bound on ln of the number of members, by counting descriptions."""
 
-    @abstractmethod
-    def _shattered_points(self, n_features: int) -> Points:
-        """As many points as the lower bound of `vc_bounds`, which the class shatters."""
-
     def _most_shattered(self, n_features: int) -> int:
         """Shattering d points takes 2^d members, and d different points."""
         return within_cube(math.floor(up(self.log_size(n_features) / LN2)), n_features)
@@ -49,6 +48,9 @@ class BooleanClass(BuiltinClass):
     def _test_width(self) -> int:
         """The most literals in one of the tests that the search combines."""
         return 1
+
+    def _abilities(self) -> ClassAbilities:
+        return replace(super()._abilities(), columns="bits", usual_features=6)
 
     def _prepare(self, table: Table, labels: Labels) -> None:
         who = type(self).__name__
@@ -97,15 +99,15 @@ def conjunction_dimension(n_features: int) -> int:
     return n_features if n_features >= 2 else n_features + 1
 
 
-def conjunction_points(n_features: int) -> Points:
+def conjunction_points(n_features: int) -> BitRows:
     return cube(n_features) if n_features < 2 else with_count(n_features, 0, 1)
 
 
-def cube(n_features: int) -> Points:
+def cube(n_features: int) -> BitRows:
     return list(itertools.product((0, 1), repeat=n_features))
 
 
-def with_count(n_features: int, value: int, count: int) -> Points:
+def with_count(n_features: int, value: int, count: int) -> BitRows:
     """The points in which exactly `count` variables have this value."""
     subsets = itertools.combinations(range(n_features), count)
     return [tuple(value if i in subset else 1 - value for i in range(n_features)) for subset in subsets]

@@ -1,6 +1,7 @@
 """Stumps: one column against one cut."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, Literal
 
@@ -8,7 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmost._support.numbers import exact
-from atmost.classes.base import Budget, BuiltinClass, Hypothesis
+from atmost.classes.abilities import ClassAbilities
+from atmost.classes.base import Budget, Hypothesis, RuleAbilities
+from atmost.classes.builtin import BuiltinClass
+from atmost.classes.compression import Compression, Message, rows_holding
 from atmost.classes.counting import log_count
 from atmost.classes.cuts import Cut, at_least, at_most, check_cut, cut_text
 from atmost.classes.thresholds import chains
@@ -24,7 +28,9 @@ from atmost.classes.two_labels import (
     two_labels,
 )
 from atmost.errors import InputError
-from atmost.tables import Column, Labels, Table
+from atmost.tables import Column, Label, Labels, Table
+
+_NUMERIC_KINDS = 3
 
 
 class Threshold(Hypothesis, frozen=True, kw_only=True, tag="threshold"):
@@ -50,6 +56,10 @@ class Threshold(Hypothesis, frozen=True, kw_only=True, tag="threshold"):
             return rule_text(None, self.labels)
         cut = cut_text(self.cut, column_named(self.columns, self.column).kind)
         return rule_text(f"{name_text(self.column)} {'>=' if self.direction == 'above' else '<='} {cut}", self.labels)
+
+    def _abilities(self) -> RuleAbilities:
+        cuts = [] if self.column is None or self.cut is None else [(self.column, self.cut)]
+        return replace(super()._abilities(), cuts=cuts)
 
     def _decide(self, table: Table) -> NDArray[np.int64]:
         if self.column is None or self.cut is None:
@@ -105,8 +115,20 @@ class Thresholds(BuiltinClass):
         ranks = np.argsort([orders[column % len(orders)] for column in range(n_features)], axis=1).T.astype(float)
         return ranks.max() - ranks if self.direction == "above" else ranks
 
+    def _closure_faces(self, n_features: int) -> int | None:
+        return 1 if self.direction != "both" and not self.midpoint and n_features == 1 else None
+
     def _prepare(self, table: Table, labels: Labels) -> None:
         require_numbers(table, "Thresholds")
+
+    def _abilities(self) -> ClassAbilities:
+        return replace(
+            super()._abilities(),
+            has_movable_cuts=True,
+            usual_features=1,
+            compression=_ThresholdEdge(len(self._directions), self.midpoint),
+            closure_faces=self._closure_faces,
+        )
 
     def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[Threshold, int]:
         pair, target = two_labels(labels, "Thresholds", symmetric=self.direction == "both")
@@ -126,6 +148,42 @@ class Thresholds(BuiltinClass):
 
     def _noun(self) -> str:
         return {"both": "threshold", "above": "threshold x >= t", "below": "threshold x <= t"}[self.direction]
+
+
+@dataclass(frozen=True)
+class _ThresholdEdge(Compression):
+    directions: int
+    midpoint: bool
+
+    def log_messages(self, n_features: int, slots: int) -> float:
+        # A midpoint is rounded by its column's type, which was read from all the rows.
+        kinds = _NUMERIC_KINDS if self.midpoint else 1
+        return math.log(n_features * self.directions * kinds + 1)
+
+    def most_slots(self, rows: int, n_features: int) -> int:
+        return 2 if self.midpoint else 1
+
+    def slots_used(self, hypothesis: Threshold) -> int:
+        return 0 if hypothesis.cut is None else self.most_slots(1, 1)
+
+    def compress(self, hypothesis: Threshold, table: Table) -> tuple[list[int], Message]:
+        if hypothesis.column is None:
+            return [], Message()
+        position = [column.name for column in table.columns].index(hypothesis.column)
+        column, inside = table.columns[position], hypothesis._decide(table).astype(bool)
+        inner, outer = (np.min, np.max) if hypothesis.direction == "above" else (np.max, np.min)
+        ends = [inner(column.values[inside])]
+        if self.midpoint:
+            ends.append(ends[0] if inside.all() else outer(column.values[~inside]))
+        return rows_holding(column, ends), Message(position, hypothesis.direction)
+
+    def rebuild(self, kept: Table, message: Message, labels: tuple[Label, ...]) -> Threshold:
+        if message.column is None:
+            return Threshold(columns=kept.types, labels=labels, column=None, direction=None, cut=None)
+        column = kept.columns[message.column]
+        edge = column.values.tolist()[0]
+        cut = halfway_out(column, message.direction, edge) if self.midpoint else edge
+        return Threshold(columns=kept.types, labels=labels, column=column.name, direction=message.direction, cut=cut)
 
 
 def halfway_out(column: Column, direction: Direction, edge: Cut) -> Cut:

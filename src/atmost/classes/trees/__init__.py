@@ -1,6 +1,6 @@
 """Decision trees, with an exact search. Only searching imports Numba.
 
-tree, export        the result: nodes, prediction, printing and JSON; and the same as SQL or Python
+nodes, tree, export the result: its parts; prediction, printing and JSON; and the same as SQL or Python
 search, turns       the steps of one search, from a table to a tree; and how they share a time limit
 chains, distinct    the table as distinct weighted rows, and every test as a prefix of a list of rows
 shapes, centring    trees as the kernels write them; and the choice among tied cuts
@@ -14,22 +14,27 @@ lanes, views, structs, linking  the types that kernels use, and how they are com
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from atmost._options import option
 from atmost._support.numbers import whole
 from atmost.bounds.counts import log_choose, log_tree_count
-from atmost.classes.base import Budget, BuiltinClass, Hypothesis
+from atmost.classes.abilities import ClassAbilities
+from atmost.classes.base import Budget, Hypothesis
+from atmost.classes.builtin import BuiltinClass
 from atmost.classes.counting import BELOW_LN2, WIDE_ROUND_UP, log_count
 from atmost.classes.trees.tree import Tree
+from atmost.errors import InputError
 from atmost.tables import Labels, Table
 
 __all__ = ["Tree", "Trees"]
 
 _DEEPEST_COUNTED = 62
+_MOST_SIZES = 16
 
 
 @dataclass(frozen=True)
@@ -124,23 +129,44 @@ class Trees(BuiltinClass):
 
         link_kernels()
 
-    def _search(self, table: Table, labels: Labels, budget: Budget, centre: bool = False) -> tuple[Tree, int]:
+    def _abilities(self) -> ClassAbilities:
+        return replace(
+            super()._abilities(),
+            columns="any",
+            has_movable_cuts=True,
+            takes_costs=True,
+            sizes=self._sizes if self.depth else None,
+            may_default_to_all_rows=False,  # Trees always do better on a hold-out.
+            tries_both_halves=True,
+            pays_for_labels=False,
+            log_growth_on_any_columns=self._undeclared_log_growth,
+        )
+
+    def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[Tree, int]:
+        return self._best_tree(table, labels, budget, None, centre=False)
+
+    def _search_for_new_rows(
+        self, table: Table, labels: Labels, budget: Budget, costs: Sequence[int] | None
+    ) -> tuple[Tree, int]:
+        return self._best_tree(table, labels, budget, costs, centre=True)
+
+    def _best_tree(
+        self, table: Table, labels: Labels, budget: Budget, costs: Sequence[int] | None, *, centre: bool
+    ) -> tuple[Tree, int]:
         from atmost.classes.trees.search import best_tree
 
-        found = best_tree(table, labels, [1] * len(labels.classes), self._levels, self._leaves, budget, centre=centre)
+        costs = [1] * len(labels.classes) if costs is None else [whole(cost, "a cost", least=1) for cost in costs]
+        found = best_tree(table, labels, costs, self._levels, self._leaves, budget, centre=centre)
         return found.tree, found.lower
 
-    def _search_for_new_rows(self, table: Table, labels: Labels, budget: Budget) -> tuple[Tree, int]:
-        return self._search(table, labels, budget, centre=True)
-
-    def _least_cost(self, table: Table, labels: Labels, costs: Sequence[int], budget: Budget) -> tuple[Tree, bool]:
-        """The cheapest tree found, and whether it is proved cheapest. A mistake on class c costs `costs[c]`."""
-        from atmost.classes.trees.search import best_tree
-
-        self._prepare(table, labels)
-        costs = [whole(cost, "a cost", least=1) for cost in costs]
-        found = best_tree(table, labels, costs, self._levels, self._leaves, budget, centre=True)
-        return found.tree, found.lower == found.cost
+    def _sizes(self) -> list["Trees"]:
+        most = min(2 ** min(self.depth or 0, 30), self.max_leaves or 2**30)
+        if most > _MOST_SIZES:
+            raise InputError(
+                f"{option('by_size')} tries at most {_MOST_SIZES} sizes; add {option('max_leaves', _MOST_SIZES)} or"
+                " fewer"
+            )
+        return [replace(self, max_leaves=leaves) for leaves in range(min(2, most), most + 1)]
 
     def _contains(self, hypothesis: Hypothesis) -> bool:
         return (

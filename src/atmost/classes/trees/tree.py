@@ -9,74 +9,19 @@ branch, and then by its whole "no" branch:
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from atmost._support.text import format_count, printable
-from atmost.classes.base import Hypothesis
-from atmost.classes.cuts import Cut, at_most, check_cut, cut_text
-from atmost.classes.two_labels import name_text
+from atmost.classes.base import Hypothesis, RuleAbilities
+from atmost.classes.trees.nodes import Leaf, Split
 from atmost.errors import InputError
-from atmost.tables import Column, Kind, Rows, Table, class_key
+from atmost.tables import Table, class_key
 
-
-class Leaf(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag_field="node", tag="leaf"):
-    """Predicts `tree.labels[label]`. So many training `rows` came here, and it is wrong on `errors` of them."""
-
-    label: int
-    rows: int
-    errors: int
-
-
-class Split(
-    msgspec.Struct,
-    frozen=True,
-    kw_only=True,
-    omit_defaults=True,
-    forbid_unknown_fields=True,
-    tag_field="node",
-    tag="split",
-):
-    """A question about one column.
-
-    A missing value gets the answer `missing`. Any other gets "yes" if it is at most `at_most` (numbers, and times in
-    nanoseconds since 1970) or is the category `equals`. With neither given, only a missing value gets "yes".
-    """
-
-    column: str
-    at_most: Cut | None = None
-    equals: str | None = None
-    missing: bool
-
-    def answers(self, column: Column, rows: Rows) -> NDArray[np.bool_]:
-        """Which of these rows get "yes"."""
-        if self.at_most is not None:
-            yes = at_most(column.values[rows], self.at_most)
-        elif self.equals is not None and self.equals in column.categories:
-            yes = column.values[rows] == column.categories.index(self.equals)
-        else:
-            yes = np.zeros(len(rows), np.bool_)
-        if column.missing is not None:
-            yes[column.missing[rows]] = self.missing
-        return yes
-
-    def text(self, kind: Kind) -> str:
-        name = name_text(self.column)
-        if self.at_most is None and self.equals is None:
-            return f"{name} is missing"
-        test = f"== {_quoted(self.equals)}" if self.at_most is None else f"<= {cut_text(self.at_most, kind)}"
-        return f"{name} {test}{' or is missing' * self.missing}"
-
-    def check(self, kind: Kind) -> None:
-        if self.at_most is not None:
-            check_cut(self.at_most, kind)
-        if self.equals is not None and kind != "category":
-            raise InputError(f"the tree compares '{printable(self.column)}' with text, but its type is {kind}")
-        if self.at_most is None and self.equals is None and not self.missing:
-            raise InputError(f"the tree has a split on '{printable(self.column)}' that asks nothing")
+__all__ = ["Leaf", "Split", "Tree"]
 
 
 class Place(NamedTuple):
@@ -134,13 +79,13 @@ class Tree(Hypothesis, frozen=True, kw_only=True, tag="tree"):
         """
         from atmost.classes.trees.export.sql import to_sql
 
-        return to_sql(self, dialect)
+        return to_sql(self, self.nodes, dialect)
 
     def to_python(self) -> str:
         """The source of a function `predict(row)` that needs only the standard library. A row maps names to values."""
         from atmost.classes.trees.export.python import to_python
 
-        return to_python(self)
+        return to_python(self, self.nodes)
 
     def __str__(self) -> str:
         kinds, lines = {column.name: column.kind for column in self.columns}, []
@@ -164,10 +109,21 @@ class Tree(Hypothesis, frozen=True, kw_only=True, tag="tree"):
             if isinstance(node, Split):
                 waiting += [(level + 1, True), (level + 1, False)]
 
-    def _counted(self) -> tuple[int, int]:
-        """The training rows and errors, summed over the leaves."""
+    def _abilities(self) -> RuleAbilities:
+        cuts = [
+            (node.column, node.at_most) for node in self.nodes if isinstance(node, Split) and node.at_most is not None
+        ]
         leaves = [node for node in self.nodes if isinstance(node, Leaf)]
-        return sum(leaf.rows for leaf in leaves), sum(leaf.errors for leaf in leaves)
+        return replace(
+            super()._abilities(),
+            noun="tree",
+            to_sql=self.to_sql,
+            to_python=self.to_python,
+            cuts=cuts,
+            tree=self,
+            leaves=self.leaves,
+            training_counts=(sum(leaf.rows for leaf in leaves), sum(leaf.errors for leaf in leaves)),
+        )
 
     def _decide(self, table: Table) -> NDArray[np.int64]:
         columns = {column.name: column for column in table.columns}
@@ -180,7 +136,3 @@ class Tree(Hypothesis, frozen=True, kw_only=True, tag="tree"):
                 yes = node.answers(columns[node.column], rows)
                 waiting += [rows.compress(~yes), rows.compress(yes)]
         return decided
-
-
-def _quoted(category: str | None) -> str:
-    return '"' + printable(str(category).replace("\\", "\\\\").replace('"', '\\"')) + '"'

@@ -1,6 +1,6 @@
 """Checks of `learn`: ceilings, floors, and floors from searches that were cut short."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 from operator import itemgetter
@@ -8,8 +8,9 @@ from operator import itemgetter
 import numpy as np
 
 from atmost.certificate import Claim, Outcome
-from atmost.classes.base import Budget
-from atmost.classes.constants import Constant, Constants
+from atmost.classes.abilities import ClassAbilities, class_abilities
+from atmost.classes.base import Budget, SearchResult
+from atmost.classes.constants import Constants
 from atmost.classes.finite import Finite
 from atmost.classes.intervals import Intervals
 from atmost.classes.trees import Trees
@@ -108,12 +109,17 @@ def _all_rows_tree(delta: Fraction, random: Random) -> Falsehoods:
 class _NeverQuiteDone(Constants):
     """The clock at its most harmful: the search of all rows stops one error short, and each subsample finishes."""
 
-    def _may_be_slow(self, rows: int, n_features: int) -> bool:
-        return True
 
-    def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[Constant, int]:
-        hypothesis, least = super()._search(table, labels, budget)
-        return hypothesis, least - (len(labels) == _SLOW_ROWS)
+@class_abilities.register
+def _never_quite_done(_: _NeverQuiteDone) -> ClassAbilities:
+    honest = class_abilities(Constants())
+
+    def search(table: Table, labels: Labels, budget: Budget, costs: object) -> SearchResult:
+        found = honest.search(table, labels, budget)
+        least = found.errors_lower - (len(labels) == _SLOW_ROWS)
+        return replace(found, errors_lower=least, cost_lower=least)
+
+    return replace(honest, own_search=search, is_slow_on=lambda rows, n_features: True)
 
 
 def _subsamples(is_sorted: bool, delta: Fraction, random: Random) -> Falsehoods:

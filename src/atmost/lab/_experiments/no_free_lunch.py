@@ -9,7 +9,6 @@ import numpy as np
 from atmost import bounds
 from atmost._support.numbers import whole
 from atmost.classes.intervals import Intervals
-from atmost.classes.registry import is_ours
 from atmost.errors import InputError
 from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_least, verdict_of
@@ -48,7 +47,7 @@ def run(
     trials: int | None = None,
 ) -> Result:
     student = Learner.of(learner)
-    trials = trial_count((400 if is_ours(student.given) else 60) if trials is None else trials)
+    trials = trial_count((400 if student.abilities.is_trusted else 60) if trials is None else trials)
     inputs, is_shattered = _inputs(runner, student, points, feature_count(student, n_features))
     d, half = len(inputs), bounds.no_free_lunch_rows(len(inputs))
     sizes = sorted({max(1, half // 2), half, d, d + half, 2 * d, 3 * d})

@@ -10,7 +10,6 @@ from atmost import bounds
 from atmost._support.notices import notice, progress
 from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta, whole
 from atmost.classes.intervals import Intervals
-from atmost.classes.registry import is_ours
 from atmost.errors import InputError
 from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_most, verdict_of
@@ -124,7 +123,7 @@ def _problem(
     points = spread_points(student, _POINTS, width, runner.random("points"))
     target: Any = shape
     words = "a fixed target"
-    is_limited = student.is_class and not (is_ours(student.given) and student.given.vc_bounds(width)[1] is None)
+    is_limited = student.is_class and not (student.abilities.is_trusted and student.given.vc_bounds(width)[1] is None)
     # The best member for a target outside the class takes an exact search of all the points.
     if is_limited and not (flips and is_quick(student.given, _POINTS // 10, width)):
         seen = points[:_ROWS_TO_FIT_A_TARGET]
@@ -148,7 +147,7 @@ def _promised_sizes(
 
 
 def _usual_trials(student: Learner, data: Distribution, goal: float) -> int:
-    if not is_ours(student.given):
+    if not student.abilities.is_trusted:
         return 50
     return 500 if not goal else 200 if is_quick(student.given, 2_000, data.n_features) else 100
 

@@ -12,14 +12,13 @@ from typing import Any
 from atmost._support.documents import Document
 from atmost.bounds.vc import GHOSTS_PER_ROW
 from atmost.certificate import Claim
-from atmost.classes.base import BuiltinClass, Fit, Hypothesis
+from atmost.classes.abilities import class_abilities
+from atmost.classes.base import Predictor, rule_abilities
+from atmost.classes.compression import Compression
 from atmost.classes.counting import WIDE_ROUND_UP
 from atmost.classes.facts import log_growth_bound, stated_log_size
-from atmost.classes.finite import Finite
-from atmost.classes.trees import Trees
 from atmost.classes.two_labels import require_numbers, two_labels
 from atmost.tables import Label, class_key
-from atmost.workflows.learn import compression
 from atmost.workflows.learn.examples import Examples
 
 # The labels are read off the sample, so they are part of what was chosen. These weights sum to 1.
@@ -34,10 +33,12 @@ _WIDER_BY_AT_MOST = 1.5
 
 def theorems(hypothesis_class: Any, n_features: int) -> list[str]:
     """The methods that hold for this class."""
-    found = ["hypergeometric"] if not isinstance(hypothesis_class, Finite) else []
-    if isinstance(hypothesis_class, compression.COMPRESSIBLE):
+    abilities = class_abilities(hypothesis_class)
+    found = ["hypergeometric"] if abilities.members is None else []
+    if abilities.compression is not None:
         found.append("compression")
-    if not isinstance(hypothesis_class, Trees) and stated_log_size(hypothesis_class, n_features) is not None:
+    # A stated size counts members for two labels and numbers only.
+    if abilities.log_growth_on_any_columns is None and stated_log_size(hypothesis_class, n_features) is not None:
         found.append("occam")
     return found
 
@@ -60,41 +61,49 @@ def evidence(
         log_growth = log_patterns(hypothesis_class, rows + ghost, n_features) + label_slots * math.log(rows + ghost + 1)
         return counts | {"ghost": ghost, "log_growth": (log_growth + log_weight) * WIDE_ROUND_UP}
     if theorem == "compression":
-        log_choices = compression.log_messages(hypothesis_class, n_features, slots)
+        log_choices = _compression(hypothesis_class).log_messages(n_features, slots)
     else:
         log_choices, slots = stated_log_size(hypothesis_class, n_features) or 0.0, 0
     return counts | {"log_choices": (log_choices + log_weight) * WIDE_ROUND_UP, "slots": slots + label_slots}
 
 
-def evidence_of_fit(theorem: str, hypothesis_class: Any, fit: Fit, rows: int, n_features: int) -> Document:
-    labels = fit.hypothesis.labels if isinstance(fit.hypothesis, Hypothesis) else None
-    slots = compression.slots_used(hypothesis_class, fit.hypothesis) if theorem == "compression" else 0
-    return evidence(theorem, hypothesis_class, rows, n_features, fit.errors, labels, slots)
+def evidence_of_fit(
+    theorem: str, hypothesis_class: Any, hypothesis: Predictor, errors: int, rows: int, n_features: int
+) -> Document:
+    slots = _compression(hypothesis_class).slots_used(hypothesis) if theorem == "compression" else 0
+    return evidence(theorem, hypothesis_class, rows, n_features, errors, rule_abilities(hypothesis).labels, slots)
 
 
-def check_covered(theorem: str, hypothesis_class: Any, fit: Fit, examples: Examples) -> None:
+def _compression(hypothesis_class: Any) -> Compression:
+    compression = class_abilities(hypothesis_class).compression
+    assert compression is not None
+    return compression
+
+
+def check_covered(theorem: str, hypothesis_class: Any, hypothesis: Predictor, examples: Examples) -> None:
     """Check what can be checked of the theorem's conditions."""
-    if isinstance(hypothesis_class, BuiltinClass) and isinstance(fit.hypothesis, Hypothesis):
-        if not hypothesis_class._contains(fit.hypothesis):
+    abilities = class_abilities(hypothesis_class)
+    if abilities.contains is not None:
+        if not abilities.contains(hypothesis):
             raise AssertionError(f"{hypothesis_class!r} returned a hypothesis outside itself")
         if theorem == "compression":
-            compression.check_rebuilds(hypothesis_class, fit.hypothesis, examples.columns)
-    elif not isinstance(hypothesis_class, Finite):
+            _compression(hypothesis_class).check_rebuilds(hypothesis, examples.columns)
+    elif abilities.members is None:
         who = f"all-rows, with the facts that {type(hypothesis_class).__name__} states,"
         two_labels(examples.labels, who, symmetric=True)
         require_numbers(examples.columns, who)
 
 
 def log_patterns(hypothesis_class: Any, n: int, n_features: int) -> float:
-    if isinstance(hypothesis_class, Trees):
-        return hypothesis_class._undeclared_log_growth(n, n_features)
+    if log_growth := class_abilities(hypothesis_class).log_growth_on_any_columns:
+        return log_growth(n, n_features)
     return log_growth_bound(hypothesis_class, n, n_features)
 
 
 def _label_charge(hypothesis_class: Any, labels: Sequence[Label] | None) -> tuple[float, int]:
     """ln(1 / weight) of these labels, and how many rows must be pointed at to name them. None is any two."""
-    if isinstance(hypothesis_class, Finite | Trees):
-        return 0.0, 0  # The first's labels are fixed beforehand, and the second's growth counts them.
+    if not class_abilities(hypothesis_class).pays_for_labels:
+        return 0.0, 0
     for usual, weight in _USUAL_LABELS:
         if labels is not None and set(map(class_key, labels)) <= usual:
             return -math.log(weight), 0
@@ -102,7 +111,7 @@ def _label_charge(hypothesis_class: Any, labels: Sequence[Label] | None) -> tupl
 
 
 def _nominal_claim(theorem: str, hypothesis_class: Any, rows: int, n_features: int) -> Claim:
-    slots = compression.most_slots(hypothesis_class, rows, n_features) if theorem == "compression" else 0
+    slots = _compression(hypothesis_class).most_slots(rows, n_features) if theorem == "compression" else 0
     facts = evidence(theorem, hypothesis_class, rows, n_features, round(_NOMINAL_ERROR * rows), (0, 1), slots)
     return Claim._derive("error", theorem, facts, _NOMINAL_DELTA)
 

@@ -11,6 +11,7 @@ from atmost._support.documents import Document
 from atmost.certificate import Claim
 from atmost.classes.base import Fit
 from atmost.tables import Label, Labels, class_key
+from atmost.workflows.learn import all_rows
 from atmost.workflows.learn.examples import Examples
 
 
@@ -53,9 +54,9 @@ def held_out_claims(
 
 
 def all_rows_claim(hypothesis_class: Any, fit: Fit, examples: Examples, delta: Fraction) -> Claim:
-    from atmost.workflows.learn import all_rows
-
     theorem = all_rows.theorem_for(hypothesis_class, len(examples), examples.n_features)
-    all_rows.check_covered(theorem, hypothesis_class, fit, examples)
-    evidence = all_rows.evidence_of_fit(theorem, hypothesis_class, fit, len(examples), examples.n_features)
+    all_rows.check_covered(theorem, hypothesis_class, fit.hypothesis, examples)
+    evidence = all_rows.evidence_of_fit(
+        theorem, hypothesis_class, fit.hypothesis, fit.errors, len(examples), examples.n_features
+    )
     return Claim._derive("error", theorem, evidence, delta)

@@ -1,15 +1,21 @@
 """Labelled rows, as our classes take them and as users' own code takes them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost.classes.base import BuiltinClass, Fit, Hypothesis, Predictor, wrong_rows
+from atmost.classes.abilities import class_abilities
+from atmost.classes.base import (
+    Budget,
+    Predictor,
+    SearchResult,
+    rule_abilities,
+    wrong_rows,
+)
 from atmost.errors import InputError
-from atmost.observations.labels import as_labels, label_array, mistakes
 from atmost.tables import Labels, Rows, Table, table_array
 
 
@@ -47,33 +53,18 @@ class Examples:
         table = None if self.table is None else self.table.take(rows)
         return Examples(table, None if self.given is None else _take(self.given, rows), self.labels.take(rows))
 
-    def search(self, hypothesis_class: Any, time_limit: float | None, threads: int | None) -> Fit:
-        if isinstance(hypothesis_class, BuiltinClass):
-            search = hypothesis_class._search_for_new_rows
-            return hypothesis_class._fit(search, self.columns, self.labels, time_limit, threads)
-        y = label_array(self.labels.classes)[self.labels.codes]
-        fit = hypothesis_class.erm(self._plain, y, time_limit=time_limit, threads=threads)
-        # A user's count is not taken on trust where it can be checked.
-        errors = int(self.wrong(fit.hypothesis).sum())
-        if errors < fit.errors_lower:
-            raise InputError(
-                f"{hypothesis_class!r} gave errors_lower={fit.errors_lower}, but its hypothesis makes {errors} errors"
-            )
-        return Fit(fit.hypothesis, errors, int(fit.errors_lower))
+    def search(self, hypothesis_class: Any, budget: Budget, costs: Sequence[int] | None = None) -> SearchResult:
+        abilities = class_abilities(hypothesis_class)
+        return abilities.search(self.columns if abilities.takes_table else self._plain, self.labels, budget, costs)
 
     def wrong(self, hypothesis: Predictor) -> NDArray[np.bool_]:
-        if isinstance(hypothesis, Hypothesis) and self._has_columns_of(hypothesis):
-            return wrong_rows(hypothesis, self.columns, self.labels)
-        try:
-            predicted = as_labels(hypothesis.predict(self._plain))
-        except InputError as error:
-            raise InputError(f"{hypothesis} did not predict one label for each row: {error}") from None
-        return mistakes(self.labels, predicted)
+        return wrong_rows(hypothesis, self.columns if self._has_columns_of(hypothesis) else self._plain, self.labels)
 
-    def _has_columns_of(self, hypothesis: Hypothesis) -> bool:
+    def _has_columns_of(self, hypothesis: Predictor) -> bool:
         """A user's class may return a hypothesis of ours that it fitted to an array, whose columns have no names."""
-        names = [column.name for column in hypothesis.columns]
-        return self.table is not None and names == [column.name for column in self.table.columns]
+        if self.table is None or (columns := rule_abilities(hypothesis).columns) is None:
+            return False
+        return [column.name for column in columns] == [column.name for column in self.table.columns]
 
     @property
     def _plain(self) -> Any:

@@ -10,7 +10,7 @@ from atmost.bounds.power import rows_to_prove
 from atmost.certificate import Claim
 from atmost.classes.base import Fit
 from atmost.workflows.learn import all_rows
-from atmost.workflows.learn.model import Model, Split
+from atmost.workflows.learn.record import ModelParts, RowSplit
 
 _TITLES = {"occam": "Occam's razor", "compression": "Sample compression", "hypergeometric": "Hypergeometric inversion"}
 _MOST_ROWS = 10**10
@@ -30,12 +30,12 @@ class Comparison:
     certified: bool = False
 
 
-def compare_theorems(model: Model) -> list[Comparison]:
-    hypothesis_class, fit, claim = model.hypothesis_class, model.fit, model.certificate.claims[0]
+def compare_theorems(model: ModelParts) -> list[Comparison]:
+    hypothesis_class, fit, claim = model.hypothesis_class, model.record.fit, model.certificate.claims[0]
     held_out = [] if claim.method in _TITLES else [Comparison("Held-out rows", claim.upper, certified=True)]
-    if model._record.split.groups is not None:
+    if model.record.split.groups is not None:
         return held_out  # The other theorems need independent rows.
-    n, n_features, delta = fit.rows, max(1, len(model._record.columns)), claim.delta
+    n, n_features, delta = fit.rows, max(1, len(model.record.columns)), claim.delta
     log_growth = partial(all_rows.log_patterns, hypothesis_class, n_features=n_features)
     options = all_rows.theorems(hypothesis_class, n_features)
     textbook = {"VC uniform convergence": fit.errors / n + bounds.vc_uniform_radius(n, delta, log_growth=log_growth)}
@@ -48,14 +48,14 @@ def compare_theorems(model: Model) -> list[Comparison]:
             textbook["Finite class, no training errors"] = bounds.finite_consistent_upper(n, delta, log_size=log_size)
     comparisons = [Comparison(title, min(1.0, upper)) for title, upper in textbook.items()] + held_out
     for theorem in options:
-        evidence = all_rows.evidence_of_fit(theorem, hypothesis_class, fit, n, n_features)
+        evidence = all_rows.evidence_of_fit(theorem, hypothesis_class, model.hypothesis, fit.errors, n, n_features)
         upper = Claim._derive("error", theorem, evidence, delta).upper
         comparisons.append(Comparison(_TITLES[theorem], upper, theorem == claim.method))
     return sorted(comparisons, key=lambda comparison: -comparison.upper)
 
 
 def rows_needed(
-    claim: Claim, epsilon: Fraction, hypothesis_class: Any, fit: Fit, split: Split, n_features: int
+    claim: Claim, epsilon: Fraction, hypothesis_class: Any, fit: Fit, split: RowSplit, n_features: int
 ) -> int | None:
     """About how many rows in all would prove an error of at most `epsilon`, if the error stays as it was seen."""
     evidence = claim.evidence
@@ -74,7 +74,7 @@ def rows_needed(
     rows = split.rows
     while (rows := rows + rows // 20 + 1) < _MOST_ROWS:
         theorem = all_rows.theorem_for(hypothesis_class, rows, n_features)
-        facts = all_rows.evidence_of_fit(theorem, hypothesis_class, fit, rows, n_features)
+        facts = all_rows.evidence_of_fit(theorem, hypothesis_class, fit.hypothesis, fit.errors, rows, n_features)
         if Claim._derive("error", theorem, facts | {"errors": round(rate * rows)}, claim.delta).upper <= epsilon:
             return rows
     return None

@@ -15,7 +15,8 @@ from atmost._support.notices import progress
 from atmost._support.shuffle import Seed, permutation
 from atmost.certificate import Claim
 from atmost.certificate.claim import Scope
-from atmost.classes.base import Budget, BuiltinClass
+from atmost.classes.abilities import class_abilities
+from atmost.classes.base import Budget
 from atmost.workflows.learn.examples import Examples
 
 FULL_SEARCH_SHARE = Fraction(4, 5)
@@ -24,7 +25,7 @@ SMALLEST_SUBSAMPLE = 100
 
 def schedule(hypothesis_class: Any, rows: int, n_features: int) -> dict[int, Fraction]:
     """Each sample size, rising to `rows`, with its share of the class's δ."""
-    may_be_slow = isinstance(hypothesis_class, BuiltinClass) and hypothesis_class._may_be_slow(rows, n_features)
+    may_be_slow = class_abilities(hypothesis_class).may_be_slow(rows, n_features)
     sizes = [rows >> halvings for halvings in range(rows.bit_length(), 0, -1) if rows >> halvings >= SMALLEST_SUBSAMPLE]
     if not (may_be_slow and sizes):
         return {rows: Fraction(1)}
@@ -42,7 +43,7 @@ def subsample_minima(
     for size in sizes:
         progress(f"floor from {size:,} rows")
         started = time.monotonic()
-        fit = subsample(examples, size, seed).search(hypothesis_class, budget.time_limit, budget.threads)
+        fit = subsample(examples, size, seed).search(hypothesis_class, budget)
         yield size, fit.errors_lower
         # Twice the rows take at least twice as long, so the next search would only keep the user waiting.
         if not fit.optimal or 2 * (time.monotonic() - started) > budget.seconds_left:

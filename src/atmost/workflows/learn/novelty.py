@@ -8,7 +8,7 @@ import numpy as np
 from atmost._support.notices import note
 from atmost._support.numbers import percent
 from atmost._support.text import format_list, quote
-from atmost.classes.base import Hypothesis
+from atmost.classes.base import RuleAbilities
 from atmost.errors import InputError
 from atmost.tables import Column, Table
 from atmost.tables.names import loose_name
@@ -17,25 +17,25 @@ MOST_CATEGORIES = 10_000
 _ROWS_TRIED = 20_000
 
 
-def tested_columns(rule: Hypothesis, table: Table, is_wanted: Callable[[Column], bool]) -> Iterator[Column]:
+def tested_columns(rule: RuleAbilities, table: Table, is_wanted: Callable[[Column], bool]) -> Iterator[Column]:
     """The wanted columns in which a new category, or the greatest value, would change some prediction."""
-    if not any(map(is_wanted, table.columns)):
+    if rule.decide is None or not any(map(is_wanted, table.columns)):
         return
     some = table.take(np.arange(0, len(table), 1 + len(table) // _ROWS_TRIED))
-    usual = rule._decide(some)
+    usual = rule.decide(some)
     for at, column in enumerate(table.columns):
         if is_wanted(column):
             value = 0 if column.kind == "category" else column.values.max()
             changed = replace(column, values=np.full(len(some), value), missing=None, categories=("",))
             try:
-                decided = rule._decide(replace(some, columns=(*some.columns[:at], changed, *some.columns[at + 1 :])))
+                decided = rule.decide(replace(some, columns=(*some.columns[:at], changed, *some.columns[at + 1 :])))
             except InputError:  # This kind of rule refuses such a value, so nothing can go unnoticed.
                 continue
             if (decided != usual).any():
                 yield column
 
 
-def known_categories(rule: Hypothesis, table: Table) -> dict[str, list[str]]:
+def known_categories(rule: RuleAbilities, table: Table) -> dict[str, list[str]]:
     tested = tested_columns(rule, table, lambda column: 0 < len(column.categories) <= MOST_CATEGORIES)
     return {column.name: list(column.categories) for column in tested}
 

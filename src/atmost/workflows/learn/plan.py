@@ -12,17 +12,16 @@ import msgspec
 from atmost._options import option
 from atmost._support.numbers import Number, proportion, whole
 from atmost._support.text import format_list, printable
-from atmost.classes.base import BuiltinClass
-from atmost.classes.finite import Finite
+from atmost.classes.abilities import class_abilities, has_erm
 from atmost.classes.trees import Trees
 from atmost.errors import InputError
 from atmost.tables import Labels, class_key
+from atmost.workflows.learn.all_rows import beats_holdout
 from atmost.workflows.learn.inputs import Data
-from atmost.workflows.learn.model import Split
+from atmost.workflows.learn.record import RowSplit
 from atmost.workflows.learn.split import held_out_count
 
 DEFAULT_DEPTHS = (1, 2, 3, 4)
-MOST_SIZES = 16
 MOST_COST = 10**6
 _METHODS = ("auto", "holdout", "all-rows")
 
@@ -35,14 +34,14 @@ def candidate_classes(given: Any, by_size: bool) -> dict[str, Any]:
     if not classes:
         raise InputError("the list of hypothesis classes is empty")
     for each in classes:
-        if isinstance(each, type) or not callable(getattr(each, "erm", None)):
+        if isinstance(each, type) or not has_erm(each):
             raise InputError(
                 f"{each!r} is not a hypothesis class, such as atmost.Trees(depth=3). For a scikit-learn classifier,"
                 " use atmost.CertifiedClassifier"
             )
     if by_size:
         classes = _by_size(classes)
-    names = [_name(each) for each in classes]
+    names = [class_abilities(each).noun for each in classes]
     repeated = Counter(names)
     return {
         name if repeated[name] == 1 else f"{name} (candidate {number})": each
@@ -50,27 +49,16 @@ def candidate_classes(given: Any, by_size: bool) -> dict[str, Any]:
     }
 
 
-def _name(hypothesis_class: Any) -> str:
-    if hasattr(hypothesis_class, "_noun"):
-        return str(hypothesis_class._noun())
-    return f"member of {hypothesis_class if isinstance(hypothesis_class, Finite) else type(hypothesis_class).__name__}"
-
-
 def _by_size(classes: list[Any]) -> list[Any]:
-    largest = classes[0]
-    if len(classes) > 1 or not isinstance(largest, Trees) or not largest.depth:
+    sizes = class_abilities(classes[0]).sizes
+    if len(classes) > 1 or sizes is None:
         raise InputError(f"{option('by_size')} takes one class of trees, with a depth of at least 1")
-    most = min(2 ** min(largest.depth, 30), largest.max_leaves or 2**30)
-    if most > MOST_SIZES:
-        raise InputError(
-            f"{option('by_size')} tries at most {MOST_SIZES} sizes; add {option('max_leaves', MOST_SIZES)} or fewer"
-        )
-    return [replace(largest, max_leaves=leaves) for leaves in range(min(2, most), most + 1)]
+    return list(sizes())
 
 
 def choose_split(
     classes: Mapping[str, Any], data: Data, method: str, holdout: Number | None, seed: int, *, has_costs: bool
-) -> Split:
+) -> RowSplit:
     if method not in _METHODS:
         raise InputError(f"method is one of {format_list(_METHODS)}, not {method!r}")
     options = {
@@ -89,7 +77,7 @@ def choose_split(
     need_held_out = [option for option, given in options.items() if given]
     if method == "all-rows" and need_held_out:
         raise InputError(f"{need_held_out[0]} needs held-out rows, so it cannot go with the method all-rows")
-    rows, split = len(data.examples), partial(Split, whole(seed, "seed", most=2**53), rows_sha256=data.draw_sha256())
+    rows, split = len(data.examples), partial(RowSplit, whole(seed, "seed", most=2**53), rows_sha256=data.draw_sha256())
     if method == "all-rows" or (method == "auto" and not need_held_out and _prefer_all_rows(classes, data)):
         return split("all-rows", rows, 0)
     if data.test is not None:
@@ -105,15 +93,13 @@ def choose_split(
 
 def _can_afford_both_halves(classes: Mapping[str, Any], rows: int, n_features: int) -> bool:
     """Holding out each half in turn and keeping the lower ceiling gains more than its half of δ costs."""
-    return all(isinstance(each, Trees) and not each._may_be_slow(rows, n_features) for each in classes.values())
+    abilities = map(class_abilities, classes.values())
+    return all(each.tries_both_halves and not each.may_be_slow(rows, n_features) for each in abilities)
 
 
 def _prefer_all_rows(classes: Mapping[str, Any], data: Data) -> bool:
-    # Trees always do better on a hold-out, and a user's own facts are relied on only when the user asks.
-    if any(isinstance(each, Trees) or not isinstance(each, BuiltinClass | Finite) for each in classes.values()):
+    if not all(class_abilities(each).may_default_to_all_rows for each in classes.values()):
         return False
-    from atmost.workflows.learn.all_rows import beats_holdout
-
     return all(beats_holdout(each, len(data.examples), data.examples.n_features) for each in classes.values())
 
 
@@ -123,7 +109,7 @@ def read_costs(costs: Mapping[Any, int] | None, classes: Mapping[str, Any], labe
         return None
     if not isinstance(costs, Mapping):
         raise InputError(f"cost is a dict from class to cost, such as {{'fraud': 20}}, not {costs!r}")
-    if not all(isinstance(each, Trees) for each in classes.values()):
+    if not all(class_abilities(each).takes_costs for each in classes.values()):
         raise InputError(f"{option('cost')} works with trees only")
     known = [class_key(label) for label in labels.classes]
     for label in costs:
@@ -140,7 +126,7 @@ def read_costs(costs: Mapping[Any, int] | None, classes: Mapping[str, Any], labe
 @dataclass(frozen=True)
 class SearchPlan:
     classes: dict[str, Any]
-    split: Split
+    split: RowSplit
     delta: Fraction
     costs: dict[str, int] | None
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from atmost._options import option
-from atmost.classes.base import Budget, BuiltinClass
+from atmost.classes.base import Budget
 from atmost.classes.registry import class_from_document
 from atmost.errors import InputError, SearchCutShortError, VerificationError
 from atmost.tables import ReadOptions
@@ -68,10 +68,8 @@ def search_mismatches(model: Model, samples: Samples, budget: Budget) -> Iterato
         name, rows, least = claim.scope["candidate"], claim.evidence["rows"], claim.evidence["errors"]
         if not least or (number > 1 and documents.get(name) is None):
             continue
-        searched: BuiltinClass = model.hypothesis_class if number == 1 else class_from_document(documents[name] or {})
-        fit = subsample(samples.for_floor, rows, model._record.split.draw).search(
-            searched, budget.time_limit, budget.threads
-        )
+        searched = model.hypothesis_class if number == 1 else class_from_document(documents[name] or {})
+        fit = subsample(samples.for_floor, rows, model._record.split.draw).search(searched, budget)
         if fit.errors < least:
             yield f"floor, claim {number} ({claim.quantity}): a {name} makes {fit.errors:,} errors, below {least:,}"
             return

@@ -19,25 +19,25 @@ from atmost.certificate import (
     issue,
     parse_requirement,
 )
-from atmost.classes.base import Budget, BuiltinClass
-from atmost.classes.finite import Finite
-from atmost.classes.registry import class_to_document
+from atmost.classes.abilities import class_abilities
+from atmost.classes.base import Budget, rule_abilities
 from atmost.tables import ReadOptions
+from atmost.workflows.learn import explain
 from atmost.workflows.learn.fingerprint import RowHashes
 from atmost.workflows.learn.inputs import Data, Request, read_data
-from atmost.workflows.learn.model import (
+from atmost.workflows.learn.model import Model
+from atmost.workflows.learn.plan import SearchPlan, candidate_classes, choose_split, read_costs
+from atmost.workflows.learn.record import (
     Baseline,
     Candidate,
-    Counts,
-    Model,
-    Origin,
+    FitCounts,
     Record,
+    RowOrigin,
     facts_document,
     model_digest,
 )
-from atmost.workflows.learn.plan import SearchPlan, candidate_classes, choose_split, read_costs
 from atmost.workflows.learn.suspicions import note_continuous_label, note_copies, note_rule, note_suspicions
-from atmost.workflows.learn.trial import Samples, Trial, run_trial
+from atmost.workflows.learn.trial import Samples, SearchedCandidate, run_trial
 from atmost.workflows.recorded_reading import reading_facts
 
 NEAR_BY_SIZE = "1%"
@@ -45,8 +45,6 @@ _CHOSEN_BEFOREHAND = (
     "The columns, the class and the seed were chosen without looking at results on these rows, and no step that was"
     " fitted on them (scaling, feature selection, an outer search) came before."
 )
-_FIXED_MEMBERS = "No member of the finite class was fitted on, or chosen by looking at, these rows."
-_OWN_FACTS = "The class's own errors_lower, and the facts that it states of its capacity, are true."
 
 
 @taking_notes
@@ -107,7 +105,7 @@ def learn(
     target = None if epsilon is None else proportion(epsilon, "epsilon")
     slack = proportion((NEAR_BY_SIZE if by_size else 0) if near is None else near, "near", allow_zero=True)
     classes = candidate_classes(hypothesis_class, by_size)
-    ours = [isinstance(each, BuiltinClass) for each in classes.values()]
+    ours = [class_abilities(each).takes_table for each in classes.values()]
     request = Request(
         group=group,
         positive=positive,
@@ -126,7 +124,7 @@ def learn(
     return _assemble(plan, data, origin, trials, _choose(trials, plan, slack), target, reading)
 
 
-def _inspect(data: Data) -> Origin:
+def _inspect(data: Data) -> RowOrigin:
     """Notice what would mislead, refuse test rows that are not fresh, and remember the rows."""
     table, labels = data.examples.table, data.examples.labels
     note_continuous_label(labels)
@@ -146,12 +144,12 @@ def _inspect(data: Data) -> Origin:
 
 def _prepare(plan: SearchPlan, data: Data) -> None:
     for each in plan.classes.values():
-        if isinstance(each, BuiltinClass):
+        if prepare := class_abilities(each).prepare:
             # All the rows, so that a refusal names the user's own row, whichever side of the split it is on.
-            each._prepare(data.examples.columns, data.examples.labels)
+            prepare(data.examples.columns, data.examples.labels)
 
 
-def _best_way(plan: SearchPlan, data: Data, budget: Budget) -> tuple[SearchPlan, list[Trial]]:
+def _best_way(plan: SearchPlan, data: Data, budget: Budget) -> tuple[SearchPlan, list[SearchedCandidate]]:
     """The split that gives the lowest ceiling. Each has its own shares of δ, so all their claims hold together."""
     ways = plan.each_way
     results = [(way, _run_trials(way, data, budget.part(1 / (len(ways) - done)))) for done, way in enumerate(ways)]
@@ -159,9 +157,9 @@ def _best_way(plan: SearchPlan, data: Data, budget: Budget) -> tuple[SearchPlan,
     return min(results, key=lambda result: min((trial.cut_short, trial.ceilings[0].upper) for trial in result[1]))
 
 
-def _run_trials(plan: SearchPlan, data: Data, budget: Budget) -> list[Trial]:
+def _run_trials(plan: SearchPlan, data: Data, budget: Budget) -> list[SearchedCandidate]:
     samples = Samples.of(data, plan.split)
-    trials: list[Trial] = []
+    trials: list[SearchedCandidate] = []
     for name in plan.classes:
         progress(done=len(trials) / len(plan.classes) if len(plan.classes) > 1 else None)
         # Earlier candidates are usually quick, so each may take twice an even share; what it leaves is passed on.
@@ -169,17 +167,17 @@ def _run_trials(plan: SearchPlan, data: Data, budget: Budget) -> list[Trial]:
     return trials
 
 
-def _choose(trials: list[Trial], plan: SearchPlan, slack: Fraction) -> Trial:
+def _choose(trials: list[SearchedCandidate], plan: SearchPlan, slack: Fraction) -> SearchedCandidate:
     """Any rule will do, since all the candidates' ceilings hold together."""
     scores = [
         exact(trial.ceilings[0].upper) if plan.costs is None else _mean_cost(trial, plan.costs) for trial in trials
     ]
     near_best = [trial for trial, score in zip(trials, scores, strict=True) if score <= min(scores) + slack]
-    leaves: list[Any] = [getattr(trial.fit.hypothesis, "leaves", None) for trial in near_best]
+    leaves: list[Any] = [rule_abilities(trial.fit.hypothesis).leaves for trial in near_best]
     return near_best[0 if None in leaves else leaves.index(min(leaves))]
 
 
-def _mean_cost(trial: Trial, costs: dict[str, int]) -> Fraction:
+def _mean_cost(trial: SearchedCandidate, costs: dict[str, int]) -> Fraction:
     overall, *by_class = trial.ceilings
     total = sum(costs.get(claim.scope["class"], 1) * claim.evidence["errors"] for claim in by_class)
     return Fraction(total, overall.evidence["rows"])
@@ -188,9 +186,9 @@ def _mean_cost(trial: Trial, costs: dict[str, int]) -> Fraction:
 def _assemble(
     plan: SearchPlan,
     data: Data,
-    origin: Origin,
-    trials: list[Trial],
-    chosen: Trial,
+    origin: RowOrigin,
+    trials: list[SearchedCandidate],
+    chosen: SearchedCandidate,
     epsilon: Fraction | None,
     reading: ReadOptions | None,
 ) -> Model:
@@ -200,8 +198,6 @@ def _assemble(
         requirement = parse_requirement(f"{ceiling.quantity}<={exact_percent(epsilon)}")
         tests = [Test(requirement, ceiling.method, ceiling.evidence, {}, ceiling.delta, ceiling.delta)]
         if exact(ceiling.upper) > epsilon:
-            from atmost.workflows.learn import explain
-
             rows_needed = explain.rows_needed(
                 ceiling, epsilon, hypothesis_class, chosen.fit, plan.split, examples.n_features
             )
@@ -237,17 +233,17 @@ def _assemble(
     if chosen.floor is not None:
         floors = [trial.floor for trial in (chosen, *others) if trial.floor is not None]
         floor = issue(floors, plan.delta, assumptions=assumptions, notes=record.notes, provenance=provenance)
-    takes_array = examples.given is None and not isinstance(hypothesis_class, BuiltinClass)
+    takes_array = examples.given is None and not class_abilities(hypothesis_class).takes_table
     return Model(chosen.fit.hypothesis, hypothesis_class, certificate, floor, record, _takes_array=takes_array)
 
 
-def _candidate(trial: Trial, plan: SearchPlan, chosen: bool) -> Candidate:
+def _candidate(trial: SearchedCandidate, plan: SearchPlan, chosen: bool) -> Candidate:
     hypothesis_class, fit = plan.classes[trial.name], trial.fit
     return Candidate(
         trial.name,
-        class_to_document(hypothesis_class) if isinstance(hypothesis_class, BuiltinClass) else None,
+        class_abilities(hypothesis_class).document,
         chosen,
-        Counts(trial.rows, fit.errors, fit.errors_lower, fit.optimal),
+        FitCounts(trial.rows, fit.errors, fit.errors_lower, fit.optimal),
         trial.cut_short,
         trial.ceilings[0].upper,
         None if trial.floor is None else trial.floor.lower,
@@ -257,9 +253,7 @@ def _candidate(trial: Trial, plan: SearchPlan, chosen: bool) -> Candidate:
 def _assumptions(plan: SearchPlan, reading: ReadOptions | None) -> list[str]:
     assumptions = [INDEPENDENT_ROWS if plan.split.groups is None else INDEPENDENT_GROUPS, _CHOSEN_BEFOREHAND]
     for each in plan.classes.values():
-        if not isinstance(each, BuiltinClass) and getattr(each, "_has_floor", True):
-            assumptions.append(_FIXED_MEMBERS if isinstance(each, Finite) else _OWN_FACTS)
-        assumptions += getattr(each, "_assumptions", ())
+        assumptions += class_abilities(each).assumptions
     if reading is not None and reading.missing == "drop":
         assumptions.append(DROPPED_ROWS)
     return list(dict.fromkeys(assumptions))

@@ -11,7 +11,7 @@ from atmost._options import option
 from atmost._support.notices import note, notice
 from atmost._support.numbers import percent
 from atmost._support.text import format_list, quote
-from atmost.classes.base import Hypothesis, Predictor
+from atmost.classes.base import Predictor, RuleAbilities, rule_abilities
 from atmost.observations.strays import note_unlabelled, rows_by_class
 from atmost.tables import Column, Labels, Table, class_key
 from atmost.tables.columns import looks_like_id
@@ -100,15 +100,15 @@ def note_continuous_label(labels: Labels) -> None:
         )
 
 
-def note_rule(rule: Predictor, examples: Examples, test: Examples | None) -> dict[str, list[str]]:
+def note_rule(hypothesis: Predictor, examples: Examples, test: Examples | None) -> dict[str, list[str]]:
     """Note what the fitted rule rests on. Returns the categories of the columns that it tests."""
     table, labels = examples.table, examples.labels
-    rows = rows_by_class(labels)
-    if table is None or not isinstance(rule, Hypothesis) or rule.columns != table.types:
+    rows, rule = rows_by_class(labels), rule_abilities(hypothesis)
+    if table is None or rule.decide is None or rule.labels is None or rule.columns != table.types:
         note_unlabelled(rows, {"-1"}, "taken as a class")
         return {}
     # -1 beside 0 and 1 is as likely to be a real class, so a rule that predicts it is believed.
-    believed = {"-1"} & {class_key(rule.labels[at]) for at in np.unique(rule._decide(table))} if "-1" in rows else set()
+    believed = {"-1"} & {class_key(rule.labels[at]) for at in np.unique(rule.decide(table))} if "-1" in rows else set()
     note_unlabelled(rows, believed, "taken as a class")
     _note_dates(rule, table)
     categories = known_categories(rule, table)
@@ -117,9 +117,10 @@ def note_rule(rule: Predictor, examples: Examples, test: Examples | None) -> dic
     return categories
 
 
-def note_tested_columns(rule: Predictor, table: Table, labels: Labels) -> None:
+def note_tested_columns(hypothesis: Predictor, table: Table, labels: Labels) -> None:
     """Fresh rows cannot show that a rule leans on what it will not have in use, so that is noted on them too."""
-    if not isinstance(rule, Hypothesis) or rule.columns != table.types:
+    rule = rule_abilities(hypothesis)
+    if rule.columns != table.types:
         return
 
     def is_suspect(column: Column) -> bool:
@@ -133,7 +134,7 @@ def note_tested_columns(rule: Predictor, table: Table, labels: Labels) -> None:
     _note_dates(rule, table)
 
 
-def _note_dates(rule: Hypothesis, table: Table) -> None:
+def _note_dates(rule: RuleAbilities, table: Table) -> None:
     if dates := [each.name for each in tested_columns(rule, table, _is_date)]:
         note(
             f"The rule tests the date in {format_list(map(quote, dates))}. If that is when a row arose, all future rows"

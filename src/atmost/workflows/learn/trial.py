@@ -7,13 +7,14 @@ from numpy.typing import NDArray
 
 from atmost._support.notices import progress
 from atmost.certificate import Claim
-from atmost.classes.base import Budget, Fit
+from atmost.classes.abilities import class_abilities
+from atmost.classes.base import Budget, SearchResult
 from atmost.tables import class_key
 from atmost.workflows.learn import ceiling, floor
 from atmost.workflows.learn.examples import Examples
 from atmost.workflows.learn.inputs import Data
-from atmost.workflows.learn.model import Split
 from atmost.workflows.learn.plan import SearchPlan
+from atmost.workflows.learn.record import RowSplit
 from atmost.workflows.learn.split import one_row_per_group, split_rows
 
 # Where a floor may have to come from other searches, the main one gets this share of its candidate's time.
@@ -30,7 +31,7 @@ class Samples:
     for_floor: Examples
 
     @classmethod
-    def of(cls, data: Data, split: Split) -> "Samples":
+    def of(cls, data: Data, split: RowSplit) -> "Samples":
         examples, groups = data.examples, data.groups
         if split.method != "holdout":
             return cls(examples, data.test, None, examples)
@@ -43,41 +44,42 @@ class Samples:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class SearchedCandidate:
     name: str
     rows: int
-    fit: Fit
+    fit: SearchResult
     cut_short: bool
     ceilings: list[Claim]
     floor: Claim | None
 
 
-def run_trial(name: str, plan: SearchPlan, samples: Samples, budget: Budget) -> Trial:
+def run_trial(name: str, plan: SearchPlan, samples: Samples, budget: Budget) -> SearchedCandidate:
     progress(f"searching every {name}")
     hypothesis_class, training = plan.classes[name], samples.training
     if plan.costs is None:
         fit, cut_short, floor_claim = _search_with_floor(name, plan, samples, budget)
     else:
         costs = [plan.costs.get(class_key(label), 1) for label in training.labels.classes]
-        tree, proved = hypothesis_class._least_cost(training.columns, training.labels, costs, budget)
-        # A least cost is not a count of errors, so it proves nothing about the fewest.
-        fit, cut_short, floor_claim = Fit(tree, int(training.wrong(tree).sum()), 0), not proved, None
+        fit = training.search(hypothesis_class, budget, costs)
+        cut_short, floor_claim = not fit.is_cheapest, None
     if samples.held_out is None:
         ceilings = [ceiling.all_rows_claim(hypothesis_class, fit, training, plan.delta_each)]
     else:
         wrong, by_class = samples.held_out.wrong(fit.hypothesis), () if plan.costs is None else training.labels.classes
         ceilings = ceiling.held_out_claims(wrong, samples.held_out, samples.held_out_groups, by_class, plan.delta_each)
-    return Trial(name, len(training), fit, cut_short, ceilings, floor_claim)
+    return SearchedCandidate(name, len(training), fit, cut_short, ceilings, floor_claim)
 
 
-def _search_with_floor(name: str, plan: SearchPlan, samples: Samples, budget: Budget) -> tuple[Fit, bool, Claim | None]:
+def _search_with_floor(
+    name: str, plan: SearchPlan, samples: Samples, budget: Budget
+) -> tuple[SearchResult, bool, Claim | None]:
     hypothesis_class, rows = plan.classes[name], len(samples.for_floor)
     shares = floor.schedule(hypothesis_class, rows, samples.for_floor.n_features)
     same_rows = samples.for_floor is samples.training
     main = budget if same_rows and len(shares) == 1 else budget.part(_MAIN_SEARCH_TIME if same_rows else 0.5)
-    fit = samples.training.search(hypothesis_class, main.time_limit, main.threads)
+    fit = samples.training.search(hypothesis_class, main)
     cut_short = not fit.optimal and not main.seconds_left
-    if not getattr(hypothesis_class, "_has_floor", True):
+    if not class_abilities(hypothesis_class).has_floor:
         return fit, cut_short, None
     minima = {rows: fit.errors_lower if same_rows else 0}
     if not (same_rows and fit.optimal):

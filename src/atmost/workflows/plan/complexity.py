@@ -153,33 +153,20 @@ def _facts(hypotheses: object, n_features: int | None, bits: int | None, vc: int
 
 def _stated_facts(hypotheses: object, n_features: int) -> Facts:
     # Importing the classes brings in the table readers, which a plan for a test or a bare size does not need.
-    from atmost.classes.base import BuiltinClass
+    from atmost.classes.abilities import class_abilities, has_erm
     from atmost.classes.facts import log_growth_bound, stated_log_size, vc_bounds
 
-    if isinstance(hypotheses, type) or not callable(getattr(hypotheses, "erm", None)):
+    if isinstance(hypotheses, type) or not has_erm(hypotheses):
         raise InputError(f"give a hypothesis class, such as Trees(depth=3), or a number, not {hypotheses!r}")
     lower, upper = vc_bounds(hypotheses, n_features)
     growth: Callable[[int], float] = partial(log_growth_bound, hypotheses, n_features=n_features)
-    name = repr(hypotheses) if isinstance(hypotheses, BuiltinClass) else type(hypotheses).__name__
+    abilities = class_abilities(hypotheses)
     return Facts(
-        f"{name} on {format_count(n_features, 'feature')}",
+        f"{abilities.title} on {format_count(n_features, 'feature')}",
         n_features,
         stated_log_size(hypotheses, n_features),
         lower,
         upper,
         None if upper is None else growth,
-        _closure_faces(hypotheses, n_features),
+        abilities.closure_faces(n_features) if abilities.closure_faces else None,
     )
-
-
-def _closure_faces(hypotheses: Any, n_features: int) -> int | None:
-    """For the classes whose `erm` returns the smallest box around the positive rows, its free faces."""
-    from atmost.classes.boxes import Boxes
-    from atmost.classes.intervals import Intervals
-    from atmost.classes.thresholds import Thresholds
-
-    kind = type(hypotheses)
-    if kind is Boxes or (kind is Intervals and hypotheses.count == 1 and n_features == 1):
-        return 2 * n_features
-    one_sided = kind is Thresholds and hypotheses.direction != "both" and not hypotheses.midpoint
-    return 1 if one_sided and n_features == 1 else None

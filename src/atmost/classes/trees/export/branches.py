@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from atmost.classes.trees.tree import Leaf, Split
+from atmost.classes.trees.nodes import Leaf, Split
 
 _ALWAYS_NESTED = 16
 

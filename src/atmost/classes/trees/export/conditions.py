@@ -13,9 +13,9 @@ from functools import reduce
 from sqlglot import exp
 
 from atmost.classes.cuts import Cut
-from atmost.classes.trees.export.dialects import Dialect
+from atmost.classes.trees.export.dialects import SqlDialect
 from atmost.classes.trees.export.stored import stored_value
-from atmost.classes.trees.tree import Split
+from atmost.classes.trees.nodes import Split
 from atmost.tables import ColumnType, Label
 from atmost.tables.dates import read_moment
 from atmost.tables.names import MISSING_WORDS, PLACEHOLDERS, key_number
@@ -23,7 +23,7 @@ from atmost.tables.names import MISSING_WORDS, PLACEHOLDERS, key_number
 _LIKE_A_DATE = re.compile(r"[0-9]+([-/. ])[0-9]+\1[0-9]+([ T][0-9].*)?")
 
 
-def literal(value: Label, dialect: Dialect) -> str:
+def literal(value: Label, dialect: SqlDialect) -> str:
     if isinstance(value, float):
         # Without an exponent it would be a DECIMAL, which need not convert to the same double.
         return repr(value) if "e" in repr(value) else f"{value!r}e0"
@@ -41,7 +41,7 @@ def literal(value: Label, dialect: Dialect) -> str:
     return _joined(parts, dialect) if parts else "''"
 
 
-def _joined(parts: Iterable[str], dialect: Dialect) -> str:
+def _joined(parts: Iterable[str], dialect: SqlDialect) -> str:
     pieces: list[exp.Expr] = [exp.Var(this=part) for part in parts]
     return reduce(lambda left, right: exp.DPipe(this=left, expression=right), pieces).sql(dialect.name)
 
@@ -53,7 +53,7 @@ def _case(*cases: tuple[str, str], otherwise: str) -> str:
 class Conditions:
     """The conditions on one column."""
 
-    def __init__(self, column: ColumnType, dialect: Dialect) -> None:
+    def __init__(self, column: ColumnType, dialect: SqlDialect) -> None:
         self._name, self._kind, self._dialect = column.name, column.read_as, dialect
         # SQLite takes an unknown name in double quotes for text, but not one in MySQL's quotes.
         quotes = "mysql" if dialect.name == "sqlite" else dialect.name

@@ -16,7 +16,7 @@ _NUMBER = "'^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?$'"
 _ZONED = "':[0-9.]+ ?([+-][0-9:]+|Z|UTC|GMT)$'"
 
 
-class Dialect(NamedTuple):
+class SqlDialect(NamedTuple):
     """Templates of SQL, in which {column} is the quoted name and {text} is what `text` gives.
 
     Attributes:
@@ -43,7 +43,7 @@ class Dialect(NamedTuple):
     composed: str = "{text}"
 
 
-_DUCKDB = Dialect(
+_DUCKDB = SqlDialect(
     "duckdb",
     text=f"TRIM(CAST({{column}} AS TEXT) COLLATE C, URL_DECODE('{percent_encode(_PADDING)}'))",
     typed="TYPEOF({column}) NOT SIMILAR TO '(?s)VARCHAR.*|ENUM.*|BLOB'",
@@ -55,7 +55,7 @@ _DUCKDB = Dialect(
     fail="ERROR({message})",
     composed="NFC_NORMALIZE({text})",
 )
-_SQLITE = Dialect(
+_SQLITE = SqlDialect(
     "sqlite",
     text=f"TRIM({{column}}, CHAR({', '.join(str(ord(char)) for char in _PADDING)}))",
     typed="TYPEOF({column}) IN ('integer', 'real')",
@@ -71,7 +71,7 @@ _SQLITE = Dialect(
     character="CHAR({code})",
     decimal="NUMERIC",
 )
-_POSTGRES = Dialect(
+_POSTGRES = SqlDialect(
     "postgres",
     text=f"""BTRIM(CAST({{column}} AS TEXT) COLLATE "C", E'{_ESCAPED}')""",
     typed="CAST(PG_TYPEOF({column}) AS TEXT)"
@@ -84,7 +84,7 @@ _POSTGRES = Dialect(
     composed="NORMALIZE({text})",
 )
 _MYSQL_PADDING = "[" + _ESCAPED.replace("\\", "\\\\") + "]+"
-_MYSQL = Dialect(
+_MYSQL = SqlDialect(
     "mysql",
     text=f"REGEXP_REPLACE(CONVERT({{column}} USING utf8mb4), '^{_MYSQL_PADDING}|{_MYSQL_PADDING}$', '')"
     " COLLATE utf8mb4_0900_bin",
@@ -99,7 +99,7 @@ _MYSQL = Dialect(
     fail="UUID_TO_BIN({message}) IS NULL",
     character="CONVERT(X'{utf8}' USING utf8mb4)",
 )
-_SPARK = Dialect(
+_SPARK = SqlDialect(
     "spark",
     text=f"BTRIM(CAST({{column}} AS STRING) COLLATE UTF8_BINARY, '{_ESCAPED}')",
     typed="TYPEOF({column}) NOT RLIKE 'string|char|binary'",
@@ -111,7 +111,7 @@ _SPARK = Dialect(
     fail="RAISE_ERROR({message})",
     character="CAST(X'{utf8}' AS STRING)",
 )
-_BIGQUERY = Dialect(
+_BIGQUERY = SqlDialect(
     "bigquery",
     text=f"TRIM(COLLATE(CAST({{column}} AS STRING), ''), '{_ESCAPED}')",
     typed="TYPEOF({column}) NOT IN ('STRING', 'BYTES')",
@@ -124,7 +124,7 @@ _BIGQUERY = Dialect(
 DIALECTS = {dialect.name: dialect for dialect in (_DUCKDB, _SQLITE, _POSTGRES, _MYSQL, _SPARK, _BIGQUERY)}
 
 
-def find_dialect(name: str) -> Dialect:
+def find_dialect(name: str) -> SqlDialect:
     key = str(name).lower()
     if (dialect := DIALECTS.get("postgres" if key == "postgresql" else key)) is None:
         raise InputError(f"the dialect must be one of {', '.join(DIALECTS)}, not {quote(name)}")

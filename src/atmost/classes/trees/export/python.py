@@ -1,13 +1,14 @@
 """A tree as a Python function that needs the standard library only."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
+from atmost.classes.base import Hypothesis
 from atmost.classes.cuts import cut_text
 from atmost.classes.trees.export import readers
 from atmost.classes.trees.export.branches import Branches, branches_of
 from atmost.classes.trees.export.stored import stored_value
-from atmost.classes.trees.tree import Split, Tree
+from atmost.classes.trees.nodes import Leaf, Split
 from atmost.tables import ColumnType
 from atmost.tables.names import MISSING_WORDS, PLACEHOLDERS, category_name
 
@@ -39,7 +40,7 @@ _READERS: dict[str, tuple[Callable[..., object], str, tuple[str, ...]]] = {
 _WORDS = {"MISSING_WORDS": MISSING_WORDS, "PLACEHOLDERS": PLACEHOLDERS}
 
 
-def to_python(tree: Tree) -> str:
+def to_python(tree: Hypothesis, nodes: Sequence[Split | Leaf]) -> str:
     columns = {column.name: column for column in tree.columns}
 
     def lines(branches: Branches, indent: str) -> Iterator[str]:
@@ -49,11 +50,11 @@ def to_python(tree: Tree) -> str:
             yield from lines(then, indent + "    ")
         yield f"{indent}return {tree.labels[branches.otherwise]!r}"
 
-    used = dict.fromkeys(_READERS[columns[node.column].kind] for node in tree.nodes if isinstance(node, Split))
+    used = dict.fromkeys(_READERS[columns[node.column].kind] for node in nodes if isinstance(node, Split))
     imports = sorted({line for *_, needs in used for line in needs}, key=lambda line: (line.startswith("from"), line))
     words = [f"{name} = {tuple(sorted(_WORDS[name]))!a}" for name in sorted({name for _, name, _ in used})]
     heading = ["def predict(row):", '    """The class of one row, which maps column names to values."""']
-    parts = [imports, words, [*heading, *lines(branches_of(tree.nodes), "    ")]]
+    parts = [imports, words, [*heading, *lines(branches_of(nodes), "    ")]]
     sources = [inspect.getsource(reader).rstrip() for reader, *_ in used]
     return "\n\n\n".join([*("\n".join(part) for part in parts if part), *sources]) + "\n"
 

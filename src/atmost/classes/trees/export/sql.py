@@ -3,22 +3,23 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from atmost._support.text import quote
+from atmost.classes.base import Hypothesis
 from atmost.classes.trees.export.branches import Branches, branches_of
 from atmost.classes.trees.export.conditions import Conditions, literal
-from atmost.classes.trees.export.dialects import Dialect, find_dialect
-from atmost.classes.trees.tree import Split, Tree
+from atmost.classes.trees.export.dialects import SqlDialect, find_dialect
+from atmost.classes.trees.nodes import Leaf, Split
 from atmost.errors import InputError
 
 # Conditions are long, so each gets its test in words, unless a database or a driver could take those for more.
 _SAFE_IN_COMMENT = re.compile(r"(?:[\w .,<=>()+-]|(?<=\d):(?=\d))+")
 
 
-def to_sql(tree: Tree, dialect_name: str) -> str:
+def to_sql(tree: Hypothesis, nodes: Sequence[Split | Leaf], dialect_name: str) -> str:
     dialect = find_dialect(dialect_name)
-    _check_names(tree, dialect)
+    _check_names(tree, nodes, dialect)
     columns = {column.name: column for column in tree.columns}
     # A CASE has one type.
     labels = tree.labels if len(set(map(type, tree.labels))) == 1 else tuple(map(str, tree.labels))
@@ -44,13 +45,13 @@ def to_sql(tree: Tree, dialect_name: str) -> str:
         yield f"{indent}  ELSE {classes[branches.otherwise]}"
         yield f"{indent}END"
 
-    root = branches_of(tree.nodes)
+    root = branches_of(nodes)
     return "\n".join(lines(root, "")) if root.cases else classes[root.otherwise]
 
 
-def _check_names(tree: Tree, dialect: Dialect) -> None:
+def _check_names(tree: Hypothesis, nodes: Sequence[Split | Leaf], dialect: SqlDialect) -> None:
     spellings = Counter(column.name.encode().lower() for column in tree.columns)
-    for name in dict.fromkeys(node.column for node in tree.nodes if isinstance(node, Split)):
+    for name in dict.fromkeys(node.column for node in nodes if isinstance(node, Split)):
         if spellings[name.encode().lower()] > 1:
             fault = "differs from another in case alone"
         elif not name or any(unicodedata.category(char) == "Cc" and char not in "\t\n\r" for char in name):

@@ -1,0 +1,102 @@
+"""What a hypothesis class can do. Code outside this package reads this record, and never tests a class's type."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, singledispatch
+from typing import Any, Literal
+
+from atmost._support.documents import Document
+from atmost.classes.base import Budget, Predictor, SearchResult, wrong_rows
+from atmost.classes.compression import Compression
+from atmost.errors import InputError
+from atmost.observations.labels import label_array
+from atmost.tables import Labels, Table
+
+_OWN_FACTS = "The class's own errors_lower, and the facts that it states of its capacity, are true."
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassAbilities:
+    """The defaults are those of a user's own class, which has only `erm`. None marks what a class cannot do."""
+
+    hypothesis_class: Any
+    noun: str  # One member in words, to follow "no" or "every": "depth-3 tree".
+    title: str  # The whole class in words.
+    document: Document | None = None  # How it is saved.
+    is_trusted: bool = False  # Its facts are proved here, and its code needs no checks or copies.
+
+    # What it takes
+    takes_table: bool = False  # Typed columns, rather than X as the user gave it.
+    keeps_frames: bool = False  # Its members may need a frame's column names.
+    columns: Literal["bits", "numbers", "any"] = "any"  # The first two also mean two labels and no missing value.
+    tests_columns: bool = True
+    has_movable_cuts: bool = False  # Members compare single columns with cuts, and stay members when a cut moves.
+    usual_features: int = 1  # How many columns show it at its best in an experiment.
+
+    # Searching
+    prepare: Callable[[Table, Labels], None] | None = None  # Refuses input and compiles, before any clock starts.
+    own_search: Callable[[Table, Labels, Budget, Sequence[int] | None], SearchResult] | None = None
+    takes_costs: bool = False
+    is_slow_on: Callable[[int, int], bool] | None = None
+    finds_any_consistent_member: bool = False  # If a search ends in time with errors, no member fits.
+    sizes: Callable[[], Sequence[Any]] | None = None  # Nested classes up to this one, smallest first.
+
+    # Certifying
+    has_floor: bool = True
+    assumptions: tuple[str, ...] = (_OWN_FACTS,)
+    may_default_to_all_rows: bool = False  # A user's own facts are relied on only when the user asks.
+    tries_both_halves: bool = False
+    pays_for_labels: bool = True  # They are read off the sample, unless fixed beforehand or counted by its growth.
+    contains: Callable[[Any], bool] | None = None
+    compression: Compression | None = None
+
+    # Capacity, beyond what `facts` derives
+    members: Sequence[Predictor] | None = None  # If they can be listed.
+    log_growth_on_any_columns: Callable[[int, int], float] | None = None
+    exact_growth: Callable[[int, int], int | None] | None = None
+    shattered_points: Callable[[int], Any] | None = None  # As many as the lower bound on its VC dimension.
+    closure_faces: Callable[[int], int | None] | None = None  # If `erm` gives the least box around the positive rows.
+
+    def may_be_slow(self, rows: int, n_features: int) -> bool:
+        """Whether a search of this size may well be cut short. If so, part of the floor's δ is kept for subsamples."""
+        return self.is_slow_on is not None and self.is_slow_on(rows, n_features)
+
+    def search(self, X: Any, labels: Labels, budget: Budget, costs: Sequence[int] | None = None) -> SearchResult:
+        """The best member for new rows. Where `takes_costs`, a mistake on the label with code c costs `costs[c]`."""
+        assert costs is None or self.takes_costs
+        if self.own_search is not None:
+            return self.own_search(X, labels, budget, costs)
+        fit = self.run_erm(X, label_array(labels.classes)[labels.codes], budget.time_limit, budget.threads)
+        # A user's count is not taken on trust where it can be checked.
+        errors, lower = int(wrong_rows(fit.hypothesis, X, labels).sum()), fit.errors_lower
+        if errors < lower:
+            raise InputError(
+                f"{self.hypothesis_class!r} gave errors_lower={lower}, but its hypothesis makes {errors} errors"
+            )
+        return SearchResult(fit.hypothesis, errors, int(lower), errors, int(lower))
+
+    def run_erm(self, X: Any, y: Any, time_limit: float | None, threads: int) -> Any:
+        """What `erm` returns, unchecked. It gets those of the limits that it takes."""
+        limits = {"time_limit": time_limit, "threads": threads}
+        return self.hypothesis_class.erm(X, y, **{name: limits[name] for name in self._limits_taken})
+
+    @cached_property
+    def _limits_taken(self) -> list[str]:
+        parameters = inspect.signature(self.hypothesis_class.erm).parameters
+        takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+        return [name for name in ("time_limit", "threads") if takes_any or name in parameters]
+
+
+def default_abilities(hypothesis_class: object) -> ClassAbilities:
+    name = type(hypothesis_class).__name__
+    return ClassAbilities(hypothesis_class=hypothesis_class, noun=f"member of {name}", title=name)
+
+
+# A kind of class that can do more says so with `@class_abilities.register`.
+class_abilities = singledispatch(default_abilities)
+
+
+def has_erm(candidate: object) -> bool:
+    """Whether this is a hypothesis class, or the type of one."""
+    return callable(getattr(candidate, "erm", None))

@@ -1,0 +1,146 @@
+"""The facts that a model records, and how they are saved."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import msgspec
+
+from atmost._support.documents import Document, to_document
+from atmost._support.shuffle import Seed
+from atmost.certificate import Certificate
+from atmost.certificate.methods.base import Count
+from atmost.certificate.seal import digest
+from atmost.classes.abilities import class_abilities
+from atmost.classes.base import Fit, Predictor, rule_abilities
+from atmost.tables import ColumnType, Label
+from atmost.workflows.learn.fingerprint import Fingerprint
+
+FORMAT = "atmost.model/1"
+# For a model that keeps NA as a category, which the first release would read as missing.
+FORMAT_WITH_CODES = "atmost.model/2"
+
+
+@dataclass(frozen=True)
+class TrainingFit(Fit):
+    """A `Fit`, with the number of `rows` that were searched."""
+
+    rows: int
+
+
+class RowSplit(msgspec.Struct, frozen=True):
+    """
+    Attributes:
+        method: "holdout", "test" for held-out rows that the user supplied, or "all-rows".
+        rows: All the rows given, those of a test table aside.
+        held_out: How many rows were held out, or how many groups if there are `groups`.
+        half: Where each half was held out in turn, the one that certifies this model.
+        rows_sha256: The hash of the rows that the draws depend on, beside the seed. The first release had none.
+    """
+
+    seed: Count
+    method: Literal["holdout", "test", "all-rows"]
+    rows: Count
+    held_out: Count
+    groups: Count | None = None
+    half: Literal["first", "last"] | None = None
+    rows_sha256: str | None = None
+
+    @property
+    def draw(self) -> Seed:
+        return Seed(self.seed, self.rows_sha256)
+
+    @property
+    def ways(self) -> int:
+        """How many splits share δ."""
+        return 1 if self.half is None else 2
+
+
+class Baseline(msgspec.Struct, frozen=True):
+    """Always predicting the commonest `label` makes `errors` mistakes in `rows` rows. It is a count, not a bound."""
+
+    label: Label
+    rows: Count
+    errors: Count
+
+
+class RowOrigin(msgspec.Struct, frozen=True):
+    """How the rows were read, so that `verify` can read them again, and what they were, so that none is reused."""
+
+    label: str | None = None
+    group: str | None = None
+    positive: Label | None = None
+    training: Fingerprint | None = None
+    test: Fingerprint | None = None
+
+
+class FitCounts(msgspec.Struct, frozen=True):
+    rows: Count
+    errors: Count
+    errors_lower: Count
+    optimal: bool
+
+
+class Candidate(msgspec.Struct, frozen=True):
+    """One of the classes that `learn` chose among.
+
+    Attributes:
+        name: The class in words, as in the scope of its claims.
+        chosen: Whether its hypothesis is the model.
+        fit: `rows`, `errors`, `errors_lower` and `optimal` of its search.
+        cut_short: Whether time ran out.
+        ceiling: On the true error of its best hypothesis.
+        floor: Under the true error of all its members, or None.
+    """
+
+    name: str
+    _class: Document | None = msgspec.field(name="class")
+    chosen: bool
+    fit: FitCounts
+    cut_short: bool
+    ceiling: float
+    floor: float | None
+
+
+class Record(msgspec.Struct, frozen=True):
+    """The facts in a model file, other than its class, hypothesis and certificates."""
+
+    columns: tuple[ColumnType, ...]
+    split: RowSplit
+    fit: FitCounts
+    candidates: tuple[Candidate, ...]
+    baseline: Baseline
+    cost: dict[str, Count] | None
+    rows_needed: int | None
+    data: RowOrigin
+    categories: dict[str, list[str]] = {}
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ModelParts:
+    """A model as plain data, for the code that checks or explains one."""
+
+    hypothesis: Predictor
+    hypothesis_class: Any
+    certificate: Certificate
+    floor: Certificate | None
+    record: Record
+
+    @property
+    def chosen(self) -> Candidate:
+        return next(candidate for candidate in self.record.candidates if candidate.chosen)
+
+
+def facts_document(hypothesis: Predictor, hypothesis_class: Any, record: Record) -> Document | None:
+    """A model's document without its certificates, or None if it is code and so has none."""
+    saved_class = class_abilities(hypothesis_class).document
+    if saved_class is None or rule_abilities(hypothesis).to_json is None:
+        return None
+    tag = FORMAT_WITH_CODES if any(column.keeps_na for column in record.columns) else FORMAT
+    parts = {"format": tag, "class": saved_class, "hypothesis": hypothesis}
+    return dict(to_document(parts) | to_document(record))
+
+
+def model_digest(document: Document) -> str:
+    """A hash that ties certificates to the rest of their model file. It shows slips and edits; it is no signature."""
+    return digest({key: value for key, value in document.items() if key not in ("certificate", "floor")})
