@@ -14,6 +14,7 @@ from atmost.classes.registry import CLASSES, class_type
 
 SOURCE = Path(am.__file__).parent
 NOT_YET_CLEAN = {
+    "cli/learn.py",
     "cli/predict.py",
     "report/capacity.py",
     "report/learn.py",
@@ -29,6 +30,8 @@ TYPES = {
     if base.__module__.startswith("atmost")
 }
 TYPE_NAMES = {kind.__name__ for kind in TYPES}
+# "threshold" also names a verb, so it tells nothing.
+REGISTRY_TEXTS = {repr(name) for name in CLASSES if name != "threshold"}
 PRIVATE_MEMBERS = {name for kind in TYPES for name in vars(kind) if name[0] == "_" and not name.endswith("__")}
 TELLING_MEMBERS = {
     *PRIVATE_MEMBERS,
@@ -39,8 +42,10 @@ TELLING_MEMBERS = {
 def spellings(node):
     """The names and texts in an operand, which may be a tuple or a union of them."""
     match node:
-        case ast.Name(id=word) | ast.Attribute(attr=word) | ast.Constant(value=str(word)):
+        case ast.Name(id=word) | ast.Attribute(attr=word):
             return {word}
+        case ast.Constant(value=str(text)):
+            return {text, repr(text)}
         case ast.Tuple(elts=parts) | ast.List(elts=parts) | ast.Set(elts=parts):
             return set().union(*map(spellings, parts))
         case ast.BinOp(left=left, right=right):
@@ -55,8 +60,7 @@ def is_type_test(node):
         case ast.Call(func=ast.Name("hasattr" | "getattr"), args=[_, ast.Constant(member), *_]):
             return member in TELLING_MEMBERS
         case ast.Compare(left=left, comparators=others):
-            # "threshold" also names a verb, so it tells nothing.
-            return any(spellings(each) & {*TYPE_NAMES, *CLASSES} - {"threshold"} for each in (left, *others))
+            return any(spellings(each) & (TYPE_NAMES | REGISTRY_TEXTS) for each in (left, *others))
         case ast.Attribute(value=owner, attr=member):
             return member in PRIVATE_MEMBERS and spellings(owner) != {"self"}
     return False

@@ -85,8 +85,8 @@ class ClassOnPoints:
         X = self.data if len(labels) == len(self) else self.take(np.arange(len(labels))).data
         with progress_sent_to(None):
             # A user's code gets copies, since it may sort or relabel in place.
-            arguments = (X, Labels(labels, (0, 1))) if self.abilities.is_trusted else (_copy(X), labels.copy())
-            fit = self.abilities.run_erm(*arguments, budget.time_limit, budget.threads)
+            X, y = (X, Labels(labels, (0, 1))) if self.abilities.is_trusted else (_copy(X), labels.copy())
+            fit = self.abilities.run_erm(X, y, budget.time_limit, budget.threads)
         name = f"{self.class_name}.erm"
         if not all(hasattr(fit, field) for field in ("hypothesis", "errors", "errors_lower")):
             raise InputError(f"{name} must return atmost.Fit(hypothesis, errors, errors_lower), not {fit!r}")
