@@ -7,7 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from atmost.certificate import Claim, parse_requirement
+from atmost.certificate import parse_requirement
+from atmost.certificate.claim import derive_claim
 from atmost.certificate.methods.anytime import RunningMistakes
 from atmost.certificate.methods.balanced import Recalls
 from atmost.certificate.methods.capacity import Description, Growth
@@ -30,7 +31,7 @@ _GROUP_SIZES, _GROUP_ERRORS = np.array([1, 12, 20]), np.array([0, 1, 20])
 
 
 def derived(quantity: str, method: str, evidence: object, side: Side, delta: Fraction) -> float:
-    claim = Claim._derive(quantity, method, evidence, delta, side=side)
+    claim = derive_claim(quantity, method, evidence, delta, side=side)
     return claim.upper if side == "upper" else claim.lower
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from atmost._support.documents import Document
 from atmost.certificate import Claim
+from atmost.certificate.claim import derive_claim
 from atmost.classes.base import Fit
 from atmost.tables import Label, Labels, class_key
 from atmost.workflows.learn import all_rows
@@ -46,10 +47,10 @@ def held_out_claims(
 ) -> list[Claim]:
     """The overall ceiling, then one for each of `by_class`, which must not have been read off the held-out rows."""
     each = delta / (1 + len(by_class))
-    claims = [Claim._derive(*held_out_evidence(wrong, groups), each)]
+    claims = [derive_claim(*held_out_evidence(wrong, groups), each)]
     for label in by_class:
         evidence = class_evidence(wrong, held_out.labels, label)
-        claims.append(Claim._derive("error", "binomial", evidence, each, scope={"class": class_key(label)}))
+        claims.append(derive_claim("error", "binomial", evidence, each, scope={"class": class_key(label)}))
     return claims
 
 
@@ -59,4 +60,4 @@ def all_rows_claim(hypothesis_class: Any, fit: Fit, examples: Examples, delta: F
     evidence = all_rows.evidence_of_fit(
         theorem, hypothesis_class, fit.hypothesis, fit.errors, len(examples), examples.n_features
     )
-    return Claim._derive("error", theorem, evidence, delta)
+    return derive_claim("error", theorem, evidence, delta)

@@ -8,6 +8,7 @@ from typing import Any
 from atmost import bounds
 from atmost.bounds.power import rows_to_prove
 from atmost.certificate import Claim
+from atmost.certificate.claim import derive_claim
 from atmost.classes.base import Fit
 from atmost.workflows.learn import all_rows
 from atmost.workflows.learn.record import ModelParts, RowSplit
@@ -49,7 +50,7 @@ def compare_theorems(model: ModelParts) -> list[Comparison]:
     comparisons = [Comparison(title, min(1.0, upper)) for title, upper in textbook.items()] + held_out
     for theorem in options:
         evidence = all_rows.evidence_of_fit(theorem, hypothesis_class, model.hypothesis, fit.errors, n, n_features)
-        upper = Claim._derive("error", theorem, evidence, delta).upper
+        upper = derive_claim("error", theorem, evidence, delta).upper
         comparisons.append(Comparison(_TITLES[theorem], upper, theorem == claim.method))
     return sorted(comparisons, key=lambda comparison: -comparison.upper)
 
@@ -75,6 +76,6 @@ def rows_needed(
     while (rows := rows + rows // 20 + 1) < _MOST_ROWS:
         theorem = all_rows.theorem_for(hypothesis_class, rows, n_features)
         facts = all_rows.evidence_of_fit(theorem, hypothesis_class, fit.hypothesis, fit.errors, rows, n_features)
-        if Claim._derive("error", theorem, facts | {"errors": round(rate * rows)}, claim.delta).upper <= epsilon:
+        if derive_claim("error", theorem, facts | {"errors": round(rate * rows)}, claim.delta).upper <= epsilon:
             return rows
     return None

@@ -14,7 +14,7 @@ from typing import Any
 from atmost._support.notices import progress
 from atmost._support.shuffle import Seed, permutation
 from atmost.certificate import Claim
-from atmost.certificate.claim import Scope
+from atmost.certificate.claim import Scope, derive_claim
 from atmost.classes.abilities import class_abilities
 from atmost.classes.base import Budget
 from atmost.workflows.learn.examples import Examples
@@ -54,7 +54,7 @@ def highest_floor(
     quantity: str, minima: dict[int, int], shares: dict[int, Fraction], delta: Fraction, scope: Scope
 ) -> Claim:
     claims = [
-        Claim._derive(quantity, "class-floor", {"rows": rows, "errors": errors}, delta * shares[rows], scope=scope)
+        derive_claim(quantity, "class-floor", {"rows": rows, "errors": errors}, delta * shares[rows], scope=scope)
         for rows, errors in minima.items()
     ]
     return max(claims, key=lambda claim: (claim.lower, claim.evidence["rows"]))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from atmost._options import option
+from atmost.certificate.certificate import is_of_first_release
 from atmost.classes.base import Budget
 from atmost.classes.registry import class_from_document
 from atmost.errors import InputError, SearchCutShortError, VerificationError
@@ -38,7 +39,7 @@ def read_samples(model: Model, data: Any, test: Any, reading: ReadOptions | None
     groups = None if rows.groups is None else int(rows.groups.max()) + 1
     if (len(rows.examples), groups) != (record.split.rows, record.split.groups):
         raise VerificationError("the split does not record the numbers of rows and groups that the data has")
-    if record.split.rows_sha256 != (None if model.certificate._is_of_first_release else rows.draw_sha256()):
+    if record.split.rows_sha256 != (None if is_of_first_release(model.certificate) else rows.draw_sha256()):
         raise VerificationError("the split was not drawn with the hash of these rows")
     return Samples.of(rows, record.split)
 
