@@ -1,15 +1,18 @@
 """Small tables, and the shortest ways to read them."""
 
+import sys
 import warnings
 from contextlib import contextmanager
 
 import pytest
 
+from atmost._options import as_flag, spell
 from atmost._support.notices import _notes, notes_taken
 from atmost.errors import AtmostWarning, InputError
 from atmost.observations.source import open_source
 from atmost.tables import ReadOptions
 
+zstd = __import__("compression" if sys.version_info >= (3, 14) else "backports", fromlist=["zstd"]).zstd
 HEADER = ["id", "label", "prediction", "score", "segment"]
 ROWS = [
     [1, "cat", "cat", 0.9, "Zürich"],
@@ -67,7 +70,7 @@ def refused(*parts):
     with pytest.raises(InputError) as refusal:
         yield
     for part in parts:
-        assert part in str(refusal.value)
+        assert part in spell(refusal.value.template, as_flag) or part in str(refusal.value)
 
 
 @contextmanager

@@ -1,39 +1,61 @@
 """Rows from a pipe, as they arrive."""
 
+import bz2
 import json
 import os
+import threading
+import zlib
 
 import pytest
 
 from atmost.observations.feed import follow
 from atmost.tables import ReadOptions
-from tests.tables.samples import CLEAN, RECORDS, ROWS, refused
+from tests.tables.samples import CLEAN, RECORDS, ROWS, refused, zstd
 
 PAIRS = [(row[1], row[2]) for row in ROWS]
 
 
+def flushed_gzip(parts):
+    packer = zlib.compressobj(wbits=31)
+    return [packer.compress(part) + packer.flush(zlib.Z_SYNC_FLUSH) for part in parts]
+
+
+SENT_AS = {
+    "plain": list,
+    "UTF-16": lambda parts: [part.decode().encode("utf-16-le") for part in parts],
+    "one gzip stream": flushed_gzip,
+    "bzip2 members": lambda parts: map(bz2.compress, parts),
+    "Zstandard frames": lambda parts: map(zstd.compress, parts),
+}
+
+
+@pytest.mark.parametrize("form", SENT_AS)
 @pytest.mark.parametrize(
     "text", [CLEAN, "A longer title\n\n" + CLEAN, "".join(json.dumps(row) + "\n" for row in RECORDS)]
 )
-def test_a_row_is_given_before_the_next_is_written(text):
+def test_a_row_is_given_before_the_next_is_written(text, form):
     lines = text.encode().splitlines(keepends=True)
-    start, *later = [b"".join(lines[:-5]), *lines[-5:]]
+    start, *later = SENT_AS[form]([b"".join(lines[:-5]), *lines[-5:]])
     outlet, inlet = os.pipe()
     os.write(inlet, start)
-    seen, seen_when_waiting = [], []
+    seen = []
+    # A reader that holds a row back would otherwise wait for ever.
+    giving_up = threading.Timer(20, os.write, (inlet, b"?\n" * 2**13))
+    giving_up.start()
 
     def write_more():
-        seen_when_waiting.append(len(seen))
-        os.write(inlet, later.pop(0)) if later else os.close(inlet)
+        if len(seen) == len(ROWS) - len(later):
+            os.write(inlet, later.pop(0))
 
     with follow(f"/dev/fd/{outlet}", before_waiting=write_more) as feed:
         for pair in feed.pairs("label", "prediction"):
             seen.append(pair)
             if len(seen) == len(ROWS):
                 break
+    giving_up.cancel()
     os.close(outlet)
     os.close(inlet)
-    assert seen == PAIRS and seen_when_waiting == [1, 2, 3, 4, 5]
+    assert seen == PAIRS
 
 
 def test_the_callers_own_failure_is_not_blamed_on_the_input(saved):

@@ -8,12 +8,13 @@ import lzma
 import sys
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from atmost.observations.source import open_source
 from atmost.tables import ReadOptions, opening, streams
-from tests.tables.samples import CELLS, CLEAN, HEADER, ROWS, counts, notices, refused, rows_and_errors, text_of
+from tests.tables.samples import CELLS, CLEAN, HEADER, ROWS, counts, notices, refused, rows_and_errors, text_of, zstd
 
-zstd = __import__("compression" if sys.version_info >= (3, 14) else "backports", fromlist=["zstd"]).zstd
 TABLE = [HEADER, *ROWS]
 LINES = CLEAN.splitlines(keepends=True)
 QUOTED = text_of([f'"{cell}"' for cell in row] for row in TABLE)
@@ -70,6 +71,8 @@ FORMS = {
     "UTF-16": text_of(TABLE, "\t").replace("\n", "\r\n").encode("utf-16"),
     "UTF-16, big end first": codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
     "UTF-16, unmarked": CLEAN.encode("utf-16-le"),
+    "UTF-16, unmarked, big end first": CLEAN.encode("utf-16-be"),
+    "UTF-16 that starts with a picture": ("📊 Results\n\n" + CLEAN).encode("utf-16"),
     "UTF-32": CLEAN.encode("utf-32"),
     "cp1252": CLEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode()),
@@ -99,11 +102,29 @@ def test_ordinary_forms_of_large_files(form, saved, request, monkeypatch):
 
 
 @pytest.mark.parametrize("form", ["CRLF", "CR CR LF", "UTF-16", "cp1252", "gzip of UTF-16", "prose", "BOM"])
-@pytest.mark.parametrize("size", [1, 7])
+@pytest.mark.parametrize("size", [4, 7])
 def test_the_ends_of_blocks_may_fall_anywhere(form, size, saved, monkeypatch):
-    monkeypatch.setattr(streams._Arriving.read, "__defaults__", (size,))
-    monkeypatch.setattr(streams, "BLOCK_BYTES", max(size, 4))
+    monkeypatch.setattr(streams, "BLOCK_BYTES", size)
     assert counts(saved(FORMS[form])).cells == CELLS
+
+
+@pytest.mark.parametrize(("form", "name"), [("clean", "t.gz"), ("clean", "t.zst"), ("gzip", "t.csv"), ("xz", "t.gz")])
+def test_the_name_does_not_choose_the_codec(form, name, saved, either_size):
+    assert counts(saved(FORMS[form], name)).cells == CELLS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@given(st.lists(st.text("01é€½°ß“×", min_size=1, max_size=4), min_size=1, max_size=4))
+def test_no_text_is_too_odd_to_be_decoded(encoding, words):
+    # Windows-1252 that happens to be sound UTF-8 is read as that.
+    text = "x\n" + "".join(f"é {word}\n" for word in words)
+    assert b"".join(streams.text_blocks(io.BytesIO(text.encode(encoding)), "text", None)).decode() == text
+
+
+@pytest.mark.parametrize("form", ["BOM", "UTF-16", "gzip of UTF-16", "Zstandard"])
+def test_text_that_is_not_a_table(form, saved):
+    with streams.open_text(saved(FORMS[form])) as file:
+        assert file.readlines()[-1].endswith("0.7\tnew york\n" if form == "UTF-16" else "0.7,new york\n")
 
 
 @pytest.mark.parametrize("form", ["clean", "gzip", "UTF-16"])

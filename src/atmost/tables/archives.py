@@ -6,10 +6,10 @@ from pathlib import PurePosixPath
 from atmost._support.text import format_count, format_list, printable, quote
 from atmost.errors import InputError
 from atmost.tables import limits
-from atmost.tables.streams import Origin, unpacks_too_far
+from atmost.tables.streams import FileOrigin, unpacks_too_far
 
 
-def unzipped(origin: Origin) -> Origin | None:
+def unzipped(origin: FileOrigin) -> FileOrigin | None:
     """The only file in the archive, or None if the archive is an Office document."""
     try:
         with origin.open() as file, zipfile.ZipFile(file) as archive:
@@ -21,7 +21,7 @@ def unzipped(origin: Origin) -> Origin | None:
             if member.flag_bits & 1:
                 raise InputError(f"{origin.name} is protected by a password; unpack it first")
             with archive.open(member) as content:
-                inner = Origin(f"{printable(member.filename)} in {origin.name}", content)
+                inner = FileOrigin(f"{printable(member.filename)} in {origin.name}", content)
     except InputError:
         raise
     except Exception as error:  # Each way of packing has errors of its own.

@@ -8,7 +8,7 @@ from typing import Any
 from atmost._support.files import PathLike
 from atmost.errors import InputError
 from atmost.tables.columns import ROLE_OF, Names, fold
-from atmost.tables.delimited import Dialect, lines_of
+from atmost.tables.delimited import CsvDialect, lines_of
 from atmost.tables.json_tables import JsonReader, json_lines, looks_like_json
 from atmost.tables.options import DEFAULT_OPTIONS, ReadOptions
 from atmost.tables.streams import describe, opened, text_blocks
@@ -56,7 +56,7 @@ class ArrivingRows(Names):
             reader = JsonReader(lambda: chain(first, rows), first, name, options)
             self._positions, self._records, has_header = reader.positions, reader.records(), True
         else:
-            dialect = Dialect(head, name, options, complete=False, wanted=wanted)
+            dialect = CsvDialect(head, name, options, complete=False, wanted=wanted)
             self._positions, self._records = dialect.layout.positions, dialect.rows(chain(head, lines))
             has_header, self.decimal = dialect.layout.header is not None, dialect.decimal()
         super().__init__(name, list(self._positions), has_header)

@@ -22,7 +22,7 @@ from atmost.tables.numerals import suggested_mark
 from atmost.tables.options import ReadOptions, by_first_release
 from atmost.tables.reader import Grid, GridTally, RecordReader, Tally, objects
 from atmost.tables.spacing import has_row_names, is_spaced_table
-from atmost.tables.streams import Origin, count_bytes, too_long
+from atmost.tables.streams import FileOrigin, count_bytes, too_long
 
 if TYPE_CHECKING:
     from atmost.tables.large_csv import LargeCsv
@@ -37,7 +37,7 @@ def lines_of(blocks: Iterable[bytes]) -> Iterator[str]:
     return chain.from_iterable(io.StringIO(block.decode(), newline="\n") for block in blocks)
 
 
-class Dialect:
+class CsvDialect:
     """The separator and the layout, found from the first lines of a text. `complete` says that there are no more."""
 
     def __init__(
@@ -183,7 +183,7 @@ class Dialect:
 
 
 class DelimitedReader(RecordReader):
-    def __init__(self, origin: Origin, dialect: Dialect, *, large: bool) -> None:
+    def __init__(self, origin: FileOrigin, dialect: CsvDialect, *, large: bool) -> None:
         self._origin, self._dialect, self.large = origin, dialect, large
         self.name, self.options = dialect.name, dialect.options
         self.positions, self.has_header = dialect.layout.all_positions, dialect.layout.header is not None

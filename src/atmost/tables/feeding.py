@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from threading import Event
 
-from atmost.tables.streams import BLOCK_BYTES, Origin, count_bytes
+from atmost.tables.streams import BLOCK_BYTES, FileOrigin, count_bytes
 
 _TAIL_BYTES = 2**16
 # Enough to fill DuckDB's next buffer while it parses the last one.
@@ -20,7 +20,7 @@ _BLOCKS_AHEAD = 16
 
 
 @dataclass
-class Survey:
+class ByteSurvey:
     """What DuckDB does not tell of the bytes that it was given."""
 
     line_feeds: int = 0
@@ -51,18 +51,12 @@ class Survey:
         return blank.replace(b"\r", b"").removesuffix(b"\n").split(b"\n")[1:]
 
 
-def is_plain_text(origin: Origin) -> bool:
-    """Whether the file starts as UTF-8 with line feeds, and ends without a Ctrl-Z."""
+def is_plain_text(origin: FileOrigin) -> bool:
+    """Whether the file starts as the very text that it stands for, and ends without a Ctrl-Z."""
     with origin.open() as file:
-        start = file.read(BLOCK_BYTES)
+        start = file.read(BLOCK_BYTES).removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
         file.seek(-1, os.SEEK_END)
-        if origin.packed or 0 in start or 10 not in start or file.read() == b"\x1a":
-            return False
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(start)
-    except UnicodeDecodeError:
-        return False
-    return True
+        return file.read() != b"\x1a" and start.startswith(next(origin.blocks(None)))
 
 
 def can_pipe() -> bool:
@@ -70,11 +64,11 @@ def can_pipe() -> bool:
 
 
 @contextmanager
-def in_place(origin: Origin, survey: Survey | None) -> Iterator[str]:
+def in_place(origin: FileOrigin, survey: ByteSurvey | None) -> Iterator[str]:
     """The name of the file itself."""
     enough = Event()
 
-    def look(survey: Survey) -> None:
+    def look(survey: ByteSurvey) -> None:
         with origin.open() as file:
             for _ in survey.passing(iter(partial(file.read, BLOCK_BYTES), b"")):
                 if enough.is_set():
@@ -91,7 +85,7 @@ def in_place(origin: Origin, survey: Survey | None) -> Iterator[str]:
 
 
 @contextmanager
-def piped(origin: Origin, encoding: str | None, above: int, survey: Survey | None) -> Iterator[str]:
+def piped(origin: FileOrigin, encoding: str | None, above: int, survey: ByteSurvey | None) -> Iterator[str]:
     """The name of a pipe that carries all but the first `above` lines, unpacked and in UTF-8."""
     blocks = _after_lines(origin.blocks(encoding), above)
     (outlet, inlet), enough = os.pipe(), Event()

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from atmost._support.text import quote
 from atmost.errors import InputError
-from atmost.tables.streams import Origin, describe
+from atmost.tables.streams import FileOrigin, describe
 
 Partition = dict[str, str | None]
 
@@ -19,11 +19,11 @@ _NOT_ALL_ROWS = {
 }
 
 
-def is_parquet(origin: Origin) -> bool:
+def is_parquet(origin: FileOrigin) -> bool:
     return origin.start.startswith(b"PAR1") and not origin.start[4:].decode("latin-1").isprintable()
 
 
-def parquet_parts(folder: Path) -> list[tuple[Origin, Partition]]:
+def parquet_parts(folder: Path) -> list[tuple[FileOrigin, Partition]]:
     """Each file, with the values that the sub-folders above it stand for, such as region=north."""
     try:
         parts = list(_parts(folder, {}, describe(folder)))
@@ -37,7 +37,7 @@ def parquet_parts(folder: Path) -> list[tuple[Origin, Partition]]:
     return parts
 
 
-def _parts(folder: Path, partition: Partition, table: str) -> Iterator[tuple[Origin, Partition]]:
+def _parts(folder: Path, partition: Partition, table: str) -> Iterator[tuple[FileOrigin, Partition]]:
     for path in sorted(folder.iterdir(), key=_natural_order):
         key, equals, value = path.name.partition("=")
         if path.name in _NOT_ALL_ROWS:
@@ -46,7 +46,7 @@ def _parts(folder: Path, partition: Partition, table: str) -> Iterator[tuple[Ori
             yield from _parts(path, partition | {unquote(key): None if value == _NO_VALUE else unquote(value)}, table)
         elif path.name.startswith(("_", ".")):
             continue
-        elif path.is_file() and is_parquet(origin := Origin(path)):
+        elif path.is_file() and is_parquet(origin := FileOrigin(path)):
             yield origin, partition
         else:
             raise InputError(

@@ -14,18 +14,18 @@ from atmost.errors import InputError
 from atmost.tables import engine, limits
 from atmost.tables.blanks import FEW_AT_END, blanks_are_rows, note_skipped
 from atmost.tables.columns import fold
-from atmost.tables.delimited import Dialect
-from atmost.tables.feeding import Survey, can_pipe, in_place, is_plain_text, piped
+from atmost.tables.delimited import CsvDialect
+from atmost.tables.feeding import ByteSurvey, can_pipe, in_place, is_plain_text, piped
 from atmost.tables.layout import data_width, refuse_totals
 from atmost.tables.names import cell_text
 from atmost.tables.reader import Grid, GridTally, Tally, grid_tally_of, tally_of
-from atmost.tables.streams import Origin
+from atmost.tables.streams import FileOrigin
 
 Answer = TypeVar("Answer")
 
 
 class LargeCsv:
-    def __init__(self, origin: Origin, dialect: Dialect) -> None:
+    def __init__(self, origin: FileOrigin, dialect: CsvDialect) -> None:
         self._origin, self._dialect, self._layout = origin, dialect, dialect.layout
         self._width = data_width(dialect.layout)
         self._columns = [f"c{at}" for at in range(self._width)]
@@ -57,7 +57,7 @@ class LargeCsv:
         """The query's rows, each of which starts with these columns and has a count of rows at `count_at`."""
         # Either test reads every column, which is too slow to do unless something calls for it.
         tests = [self._no_rows_in_values()] if self._dialect.has_line_breaks else []
-        survey = Survey()
+        survey = ByteSurvey()
 
         def run(table: str) -> list[Any]:
             return engine.grouped(query(f"(FROM {table} WHERE {' AND '.join(tests)})" if tests else table), columns)
@@ -87,7 +87,7 @@ class LargeCsv:
             rows.append(blank)
         return rows
 
-    def _empty_lines(self, spare_lines: int, rows: int, survey: Survey) -> int | None:
+    def _empty_lines(self, spare_lines: int, rows: int, survey: ByteSurvey) -> int | None:
         """How many empty lines, which DuckDB passes over, are blank rows. `spare_lines` are those that start no row."""
         if spare_lines and survey.quotes:
             text = f"concat({', '.join(self._columns)})"
@@ -111,7 +111,7 @@ class LargeCsv:
             map(fold, texts)
         )
 
-    def _ask(self, question: Callable[[str], Answer], survey: Survey | None) -> Answer | None:
+    def _ask(self, question: Callable[[str], Answer], survey: ByteSurvey | None) -> Answer | None:
         """The answer about the table. A `survey` is filled in meanwhile, from all the bytes."""
         if not self._in_place and not can_pipe():
             return None

@@ -13,14 +13,14 @@ from atmost.errors import InputError
 from atmost.tables.arrays import records_to_columns
 from atmost.tables.cells import exact_array, is_frame_like
 from atmost.tables.columns import default_names
-from atmost.tables.delimited import DelimitedReader, Dialect, lines_of
+from atmost.tables.delimited import CsvDialect, DelimitedReader, lines_of
 from atmost.tables.folders import Partition, is_parquet, parquet_parts
 from atmost.tables.json_tables import JsonReader, is_json_lines, json_document, json_lines, looks_like_json
 from atmost.tables.layout import data_width
 from atmost.tables.memory import MemoryReader
 from atmost.tables.options import DEFAULT_OPTIONS, ReadOptions, by_first_release
 from atmost.tables.reader import Reader
-from atmost.tables.streams import Origin
+from atmost.tables.streams import FileOrigin
 
 # Below this much text, importing DuckDB takes longer than it saves.
 LARGE_BYTES = 2**21
@@ -61,10 +61,10 @@ def open_readers(data: Any, options: ReadOptions | None = None, *, wanted: Seque
 
 def _path_readers(paths: Sequence[PathLike], options: ReadOptions, wanted: Sequence[str]) -> list[Reader]:
     _refuse_repeats(paths)
-    files: list[tuple[Origin, Partition | None]] = []
+    files: list[tuple[FileOrigin, Partition | None]] = []
     for path in paths:
         is_folder = str(path) not in ("", "-") and os.path.isdir(path)  # noqa: PTH112 (Path.is_dir may raise)
-        files += parquet_parts(Path(path)) if is_folder else [(Origin(path), None)]
+        files += parquet_parts(Path(path)) if is_folder else [(FileOrigin(path), None)]
     _refuse_repeats([origin.path for origin, _ in files])
     return [_file_reader(origin, options, wanted, partition) for origin, partition in files]
 
@@ -82,7 +82,9 @@ def _refuse_repeats(paths: Sequence[PathLike]) -> None:
         seen[identity] = path
 
 
-def _file_reader(origin: Origin, options: ReadOptions, wanted: Sequence[str], partition: Partition | None) -> Reader:
+def _file_reader(
+    origin: FileOrigin, options: ReadOptions, wanted: Sequence[str], partition: Partition | None
+) -> Reader:
     if origin.start.startswith((_ZIP, b"PK\x05\x06")):
         from atmost.tables.archives import unzipped
 
@@ -102,7 +104,7 @@ def _file_reader(origin: Origin, options: ReadOptions, wanted: Sequence[str], pa
     return _text_reader(origin, options, wanted)
 
 
-def _text_reader(origin: Origin, options: ReadOptions, wanted: Sequence[str]) -> Reader:
+def _text_reader(origin: FileOrigin, options: ReadOptions, wanted: Sequence[str]) -> Reader:
     blocks = partial(origin.blocks, options.encoding)
     start, size = [], 0
     for block in blocks():
@@ -123,6 +125,6 @@ def _text_reader(origin: Origin, options: ReadOptions, wanted: Sequence[str]) ->
         from atmost.tables.arff_tables import ArffReader
 
         return ArffReader(lambda: lines_of(blocks()), origin.name, options)
-    dialect = Dialect(head, origin.name, options, complete=complete, wanted=wanted)
+    dialect = CsvDialect(head, origin.name, options, complete=complete, wanted=wanted)
     usual = not (options.skip_footer or options.quotes or dialect.delimiter == " ") and data_width(dialect.layout) > 1
     return DelimitedReader(origin, dialect, large=usual and not complete)

@@ -18,7 +18,7 @@ from atmost.tables.names import cell_text
 from atmost.tables.options import ReadOptions, has_first_release_values
 from atmost.tables.reader import Grid, GridTally, Reader, Tally, grid_tally_of, objects, tally_of
 from atmost.tables.sql_columns import SqlColumn
-from atmost.tables.streams import Origin
+from atmost.tables.streams import FileOrigin
 
 _BATCH_ROWS = 100_000
 
@@ -26,7 +26,7 @@ _BATCH_ROWS = 100_000
 class ParquetReader(Reader):
     """A file of a folder has a `partition`, whose values are columns too, unless the file has them itself."""
 
-    def __init__(self, origin: Origin, options: ReadOptions, partition: Partition | None = None) -> None:
+    def __init__(self, origin: FileOrigin, options: ReadOptions, partition: Partition | None = None) -> None:
         self._origin, self.name, self.options = origin, origin.name, options
         self.large = origin.size > 2**22
         with self._file() as path, engine.connection() as database:

@@ -2,17 +2,17 @@
 
 import codecs
 import io
+import math
 import os
 import shutil
 import sys
 import tempfile
 import weakref
-import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from importlib import import_module
+from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import numpy as np
 
@@ -26,18 +26,9 @@ from atmost.tables.signatures import refuse_other_format
 
 BLOCK_BYTES = 2**19
 OPEN_FILES = Path("/proc/self/fd")
-_PACKERS = {
-    b"\x1f\x8b": ("gzip", "gzip"),
-    **{b"BZh%d1AY" % level: ("bzip2", "bz2") for level in range(1, 10)},
-    b"\xfd7zXZ\0": ("xz", "lzma"),
-    b"\x28\xb5\x2f\xfd": ("Zstandard", "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"),
-}
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+# In order of preference. The wide ones show in a text's first letters, and the others at its first one beyond ASCII.
+_WIDE_ENCODINGS = ["utf_32", "utf_16", "utf_16_le", "utf_16_be"]
+_NARROW_ENCODINGS = ["utf_8", "cp1252"]
 
 
 def describe(path: PathLike) -> str:
@@ -63,7 +54,7 @@ def opened(path: PathLike) -> Iterator[IO[bytes]]:
         raise InputError(f"cannot read {describe(path)}: {error.strerror or error}") from None
 
 
-class Origin:
+class FileOrigin:
     """A file that can be read many times. What comes through a pipe is kept in a nameless temporary file.
 
     So is any `content`, for which `path` is only a name.
@@ -92,11 +83,12 @@ class Origin:
 
     @property
     def packed(self) -> bool:
-        return self.start.startswith(tuple(_PACKERS))
+        source = _Arriving(io.BytesIO(self.start).read)
+        return source.unpacked() is not source
 
     def blocks(self, encoding: str | None) -> Iterator[bytes]:
         with self.open() as file:
-            yield from text_blocks(file, self.name, encoding, self.size)
+            yield from text_blocks(file, self.name, encoding)
 
     @contextmanager
     def engine_path(self) -> Iterator[str]:
@@ -143,49 +135,66 @@ class _View(io.RawIOBase):
         return len(data)
 
 
-class _Arriving:
-    """Bytes as they arrive, counted, with a look at the first few that does not use them up."""
+class _Arriving(io.RawIOBase):
+    """Bytes as they arrive, counted. They have no name, so that xopen chooses the codec by the content."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._read, self.taken = getattr(file, "read1", file.read), 0
-        self.start = b""
-        while len(self.start) < 8 and b"\n" not in self.start[4:] and (more := self._read(8 - len(self.start))):
-            self.start += more
-        self._held = self.start
+    def __init__(self, read: Callable[[int], bytes]) -> None:
+        self._read, self.waiting, self.taken = read, bytearray(), 0
 
-    def read(self, size: int = BLOCK_BYTES) -> bytes:
-        data, self._held = (self._held[:size], self._held[size:]) if self._held else (self._read(size), b"")
-        # Unpackers expect their small reads, of headers and checksums, to be filled.
-        while 0 < len(data) < size <= 8 and (more := self._read(size - len(data))):
-            data += more
-        self.taken += len(data)
-        return data
+    def readable(self) -> bool:
+        return True
+
+    def peek(self, size: int) -> bytearray:
+        while len(self.waiting) < size and b"\n" not in self.waiting[4:size] and (more := self._read(BLOCK_BYTES)):
+            self.waiting += more
+        return self.waiting
+
+    def readinto(self, buffer: Any) -> int:
+        # Unpackers expect their small reads, of headers, to be filled. Otherwise they get little at a time, so that
+        # `taken` and `waiting` tell how far they have come.
+        piece = self.peek(len(buffer) if len(buffer) <= 4 else 1)[: min(len(buffer), 2**10)]
+        buffer[: len(piece)] = piece
+        del self.waiting[: len(piece)]
+        self.taken += len(piece)
+        return len(piece)
+
+    def unpacked(self) -> Any:
+        from xopen import xopen
+
+        return xopen(cast(IO[bytes], self), "rb", threads=0)
 
 
-def _unpacked(file: IO[bytes], name: str, size: int) -> Iterator[bytes]:
-    source = _Arriving(file)
-    packer = next((packer for magic, packer in _PACKERS.items() if source.start.startswith(magic)), None)
-    if packer is None:
-        if size:
-            yield source.read() + source.read()
-        yield from iter(source.read, b"")
+def _unpacked(file: IO[bytes], name: str) -> Iterator[bytes]:
+    read = getattr(file, "read1", file.read)
+    source = _Arriving(read)
+    if (stream := source.unpacked()) is source:
+        yield bytes(source.waiting)
+        yield from iter(partial(read, BLOCK_BYTES), b"")
         return
-    module, grown = import_module(packer[1]), 0
-    own_errors = [getattr(module, error) for error in ("LZMAError", "ZstdError") if hasattr(module, error)]
+    size, grown = _stored_size(file), 0
     try:
-        # A pipe is passed on as it comes, and a file in large blocks.
-        with module.open(source, "rb") as stream:
-            while block := (stream.read if size else stream.read1)(BLOCK_BYTES):
-                grown += len(block)
-                ratio = grown / source.taken
-                expected = max(grown, ratio * size) if grown > 2**25 else 0
-                if ratio > limits.MAX_COMPRESSION_RATIO and expected > limits.FREE_DECOMPRESSED_BYTES:
-                    raise unpacks_too_far(name)
-                yield block
-    except EOFError:
-        raise InputError(f"{name}: the {packer[0]} stream is cut short (truncated); copy or save it again") from None
-    except (OSError, zlib.error, *own_errors) as error:
-        raise InputError(f"{name}: the {packer[0]} stream is damaged ({error}); copy or save it again") from None
+        # An unpacker waits until it has all that it was asked for. From a pipe, that must be no more than has come.
+        while block := stream.read(BLOCK_BYTES) if size else stream.read1(max(len(source.waiting) // 32, 6 - grown, 1)):
+            grown += len(block)
+            ratio = grown / source.taken
+            expected = max(grown, ratio * size) if grown > 2**25 else 0
+            if ratio > limits.MAX_COMPRESSION_RATIO and expected > limits.FREE_DECOMPRESSED_BYTES:
+                raise unpacks_too_far(name)
+            yield block
+    except InputError:
+        raise
+    except Exception as error:  # Each codec has errors of its own.
+        fault = "cut short (truncated)" if isinstance(error, EOFError) else f"damaged ({error})"
+        raise InputError(f"{name}: the compressed stream is {fault}; copy or save it again") from None
+
+
+def _stored_size(file: IO[bytes]) -> int:
+    """0 for a pipe."""
+    if not file.seekable():
+        return 0
+    position, size = file.tell(), file.seek(0, os.SEEK_END)
+    file.seek(position)
+    return size
 
 
 def unpacks_too_far(name: str) -> InputError:
@@ -195,16 +204,27 @@ def unpacks_too_far(name: str) -> InputError:
     )
 
 
-def wide_encoding(start: bytes) -> str | None:
-    """UTF-16 or UTF-32, told by a byte-order mark or by the zero bytes of its first letters."""
-    zeros = "".join("x" if byte else "0" for byte in start[:4])
-    unmarked = {"x0x0": "utf-16-le", "0x0x": "utf-16-be"}.get(zeros)
-    return next((name for mark, name in _MARKS.items() if start.startswith(mark)), unmarked)
+def _choose_encoding(sample: bytes, among: list[str]) -> str | None:
+    """The first of these that fits. The library's own ranking is not used, since it garbles some sound UTF-8."""
+    from charset_normalizer import from_bytes
+
+    fits = from_bytes(sample, 1, 16, threshold=math.inf, cp_isolation=among, preemptive_behaviour=False)
+    # Nearly any bytes are unmarked UTF-16 for Chinese, so that is believed for Latin letters only.
+    found = [fit.encoding for fit in fits if fit.bom or fit.encoding in _NARROW_ENCODINGS or max(str(fit)) <= "\xff"]
+    return min(found, key=among.index).replace("_", "-") if found else None
+
+
+def _is_ascii_text(data: bytes) -> bool:
+    """Such bytes leave no encoding to choose."""
+    return data.isascii() and 0 not in data
 
 
 def _transcoded(chunks: Iterator[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
     refuse_other_format(first := next(chunks, b""), name)
-    if (encoding := encoding or wide_encoding(first)) is None:
+    if encoding is None and not _is_ascii_text(first[:4]):
+        # After a mark, the first letter takes two bytes or four.
+        encoding = _choose_encoding(first[:4], _WIDE_ENCODINGS) or _choose_encoding(first[:6], _WIDE_ENCODINGS)
+    if encoding is None:
         yield first
         yield from chunks
         return
@@ -243,13 +263,13 @@ def _whole_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
         yield last + b"\n"
 
 
-def text_blocks(file: IO[bytes], name: str, encoding: str | None, size: int = 0) -> Iterator[bytes]:
+def text_blocks(file: IO[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
     """Blocks of whole lines of valid UTF-8, each line ending in a line feed, as soon as they arrive.
 
     With no `encoding`, the first block that is not ASCII decides between UTF-8 and Windows-1252.
     """
     line, chosen = 1, None
-    for block in _whole_lines(_transcoded(_unpacked(file, name, size), name, encoding)):
+    for block in _whole_lines(_transcoded(_unpacked(file, name), name, encoding)):
         if (zero := block.find(0)) >= 0:
             raise InputError(
                 f"line {line + block.count(10, 0, zero):,} of {name} has a zero byte, so it is not a text table."
@@ -264,6 +284,14 @@ def text_blocks(file: IO[bytes], name: str, encoding: str | None, size: int = 0)
         line += count_bytes(block, b"\n")
 
 
+@contextmanager
+def open_text(path: PathLike) -> Iterator[IO[str]]:
+    """A file of Unicode text that is not a table, unpacked and decoded. Its lines may be of any length."""
+    with opened(path) as file:
+        chunks = filter(None, _transcoded(_unpacked(file, describe(path)), describe(path), None))
+        yield io.TextIOWrapper(io.BufferedReader(_Arriving(lambda _: next(chunks, b""))), "utf-8-sig")
+
+
 def count_bytes(block: bytes, byte: bytes) -> int:
     """As `block.count(byte)`, but ten times as quick."""
     return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(byte)))
@@ -274,27 +302,26 @@ def too_long(line: int, name: str) -> InputError:
 
 
 def _as_utf8(block: bytes, chosen: str | None, name: str, line: int) -> tuple[bytes, str]:
-    if chosen == "cp1252" and np.frombuffer(block, np.int8).min() >= 0xA0 - 256:
-        # With no byte from 0x80 to 0x9F it is Latin-1, which Python decodes forty times as quickly.
-        return block.decode("latin-1").encode(), chosen
+    is_first = chosen is None
+    if chosen is None:
+        chosen = _choose_encoding(block, _NARROW_ENCODINGS) or "cp1252"
+        # Any sound line of UTF-8 shows that this is damaged or mixed text, which Windows-1252 would garble.
+        if chosen == "cp1252" and any(not row.isascii() and _is_utf8(row) for row in block.split(b"\n")):
+            chosen = "utf-8"
     try:
-        try:
-            text = block.decode(chosen or "utf-8")
-        except UnicodeDecodeError:
-            # Any sound UTF-8 letter shows that this is damaged or mixed text, which Windows-1252 would garble.
-            if chosen or any(not row.isascii() and _is_utf8(row) for row in block.split(b"\n")):
-                raise
-            text, chosen = block.decode("cp1252"), "cp1252"
-            notice(
-                f"{name} is not UTF-8, so it is read as Windows-1252 (cp1252); {option('encoding')} names another"
-                " encoding"
-            )
+        # With no byte from 0x80 to 0x9F, Windows-1252 is Latin-1, which Python decodes forty times as quickly.
+        is_latin = chosen == "cp1252" and np.frombuffer(block, np.int8).min() >= 0xA0 - 256
+        text = block.decode("latin-1" if is_latin else chosen)
     except UnicodeDecodeError as error:
         raise InputError(
             f"line {line + block.count(10, 0, error.start):,} of {name} is neither in UTF-8 nor in the encoding of the"
             f" lines around it. Save the file as UTF-8, or name its encoding with {option('encoding')}"
         ) from None
-    return (text.encode(), chosen) if chosen == "cp1252" else (block, "utf-8")
+    if is_first and chosen == "cp1252":
+        notice(
+            f"{name} is not UTF-8, so it is read as Windows-1252 (cp1252); {option('encoding')} names another encoding"
+        )
+    return text.encode() if chosen == "cp1252" else block, chosen
 
 
 def _is_utf8(data: bytes) -> bool:

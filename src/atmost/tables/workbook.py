@@ -22,7 +22,7 @@ from atmost.tables.names import cell_text
 from atmost.tables.numerals import suggested_mark
 from atmost.tables.options import ReadOptions, by_first_release, has_first_release_values
 from atmost.tables.reader import RecordReader
-from atmost.tables.streams import Origin
+from atmost.tables.streams import FileOrigin
 from atmost.tables.workbook_parts import asks_to_be_computed, load_book, main_part, merged_ranges, unescaped
 
 _SAMPLE_ROWS = 1000
@@ -36,7 +36,7 @@ class _Formula(str):
 class SheetReader(RecordReader):
     unit = "row"
 
-    def __init__(self, origin: Origin, options: ReadOptions, wanted: Sequence[str]) -> None:
+    def __init__(self, origin: FileOrigin, options: ReadOptions, wanted: Sequence[str]) -> None:
         self.name, self.options = origin.name, options
         try:
             with origin.open() as file, warnings.catch_warnings():
