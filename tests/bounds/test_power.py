@@ -2,6 +2,7 @@
 
 import itertools
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
@@ -52,12 +53,19 @@ def test_a_plan_for_hundreds_of_millions_of_rows_is_exact():
     assert (powers(first - np.arange(1, 10**6, 499), *case[:3]) < 0.8).all()
 
 
-def test_rows_to_prove_always_has_an_answer():
-    assert planning.rows_to_prove(0.01, 0.02) == 1091
-    assert [planning.rows_to_prove(*pair) for pair in [(0.02, 0.02), (0.5, 0.1), (0, 0), (0.5, 1)]] == [None] * 3 + [1]
+def test_rows_needed_always_has_an_answer():
+    needed = partial(planning.rows_needed, delta=Fraction(1, 20))
+    assert needed(0.01, 0.02) == 1091
+    assert [needed(*pair) for pair in [(0.02, 0.02), (0.5, 0.1), (0, 0), (0.5, 1)]] == [None] * 3 + [1]
     planned = planning.rows_for_power(Fraction("0.199"), Fraction("0.2"), Fraction("0.05"), Fraction("0.8"))[1]
-    assert planning.rows_to_prove(0.199, 0.2) == pytest.approx(planned, rel=0.01)
-    assert planning.rows_to_prove("0.2", "0.2000000000000000001") > 10**37
+    assert needed(0.199, 0.2) == pytest.approx(planned, rel=0.01)
+    assert needed("0.2", "0.2000000000000000001") > 10**37
+    assert needed(0, 1e-20) > 10**20
+
+
+def test_rows_needed_allows_for_rows_that_do_not_count_and_for_a_small_batch():
+    needed = partial(planning.rows_needed, 0.01, 0.02, Fraction(1, 20))
+    assert (needed(counted=2, of=7), needed(population=1092), needed(population=5)) == (3819, 546, 5)
 
 
 def widest_margin(rows, delta):

@@ -11,14 +11,14 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import atmost as am
+from atmost._options import as_flag
+from atmost.blocks import kinds
+from atmost.blocks.html import draw_html
+from atmost.blocks.markdown import draw_markdown
+from atmost.blocks.page import lay_out
+from atmost.blocks.ruler import Ruler
 from atmost.certificate.claim import claim_bounds
-from atmost.report.learn import findings
-from atmost.report.page import blocks
-from atmost.report.page.html import page_html
-from atmost.report.page.markdown import page_markdown
-from atmost.report.page.results import page_of_file
-from atmost.report.page.scale import Scale
-from atmost.report.text import Finding
+from atmost.report.page import page_of_file
 from tests.paths import OWN_DATA
 from tests.report import samples
 
@@ -55,8 +55,17 @@ def page_of(result):
     return page_of_file(result, Path("result.json"))
 
 
+def html_of(result):
+    return draw_html(page_of(result), as_flag)
+
+
+def markdown_of(result):
+    return draw_markdown(page_of(result), as_flag)
+
+
 def blocks_of(result, kind):
-    return [block for section in page_of(result).sections for block in section.blocks if isinstance(block, kind)]
+    sections = lay_out(page_of(result), as_flag).sections.values()
+    return [block for blocks in sections for block in blocks if isinstance(block, kind)]
 
 
 @pytest.fixture(scope="module")
@@ -88,13 +97,13 @@ def check_layout(tab, html, name):
 def test_every_kind_of_page_fits(tab):
     names = ["model-tree", "model-tree-costs", "model-halfspace", "certificate", "certificate-values"]
     for name in [*names, "selection", "monitor", "threshold-fpr"]:
-        check_layout(tab, page_html(page_of(am.load(OWN_DATA / "formats" / f"{name}.json"))), name)
+        check_layout(tab, html_of(am.load(OWN_DATA / "formats" / f"{name}.json")), name)
     check_layout(tab, am.plan(require="error<=2%", expect=0.01)._repr_html_(), "plan")
 
 
 def test_awkward_names_fit_and_stay_text(tab, awkward):
     for name, result in awkward.items():
-        check_layout(tab, page_html(page_of(result)), name)
+        check_layout(tab, html_of(result), name)
         assert tab.locator("script, img").count() == 0
         text = tab.inner_text("body")
         assert [each for each in samples.NAMES if each not in text] == [], name
@@ -107,7 +116,7 @@ def test_the_layout_check_can_fail(tab):
 
 def test_the_drawing_puts_each_mark_at_its_value(tab):
     model = am.load(OWN_DATA / "formats" / "model-tree.json")
-    tab.set_content(page_html(page_of(model)))
+    tab.set_content(html_of(model))
     track, span = (tab.locator(f".am-axis .am-track{part}").bounding_box() for part in ("", " .am-span"))
     end = float(tab.locator(".am-axis .am-ticks span").last.inner_text().removesuffix("%")) / 100
     drawn = [(x - track["x"]) / track["width"] * end for x in (span["x"], span["x"] + span["width"])]
@@ -124,7 +133,7 @@ def test_a_notebook_keeps_its_own_styles(tab):
 
 def test_awkward_names_stay_text_in_markdown(awkward):
     for name, result in awkward.items():
-        parsed = Parsed(MARKDOWN.render(page_markdown(page_of(result))))
+        parsed = Parsed(MARKDOWN.render(markdown_of(result)))
         assert parsed.tags <= MARKDOWN_TAGS
         assert [each for each in samples.NAMES if each not in parsed.text] == [], name
 
@@ -135,16 +144,15 @@ def test_awkward_names_stay_text_in_markdown(awkward):
 @example("-1")
 def test_any_text_stays_text_in_markdown(text):
     text = text.strip() or "a"
-    content = [blocks.Bullets([text]), blocks.Table([text], [[text]]), blocks.Code(text)]
-    page = blocks.Page("", Finding(text), [text], [blocks.Section("", content)])
-    parsed = Parsed(MARKDOWN.render(page_markdown(page)))
+    content = [text, text, kinds.Bullets([text]), kinds.Grid([text], [[text]]), kinds.Code(text)]
+    parsed = Parsed(MARKDOWN.render(draw_markdown(kinds.Summary("", [kinds.Section(content)]), as_flag)))
     assert parsed.tags <= MARKDOWN_TAGS - {"strong", "h3"}
     assert list(filter(None, parsed.text.split("\n"))) == [text] * 6
 
 
 def test_a_direction_mark_is_spelled_out():
-    page = page_of(am.certify([1, 0] * 20, [1, 0] * 20, by=["a\u202eb"] * 40))
-    for text in (page_html(page), page_markdown(page)):
+    result = am.certify([1, 0] * 20, [1, 0] * 20, by=["a\u202eb"] * 40)
+    for text in (html_of(result), markdown_of(result), str(result)):
         assert "\u202e" not in text
         assert "u202eb" in text
 
@@ -155,7 +163,8 @@ def test_every_saved_result_shows_its_bounds_and_assumptions(path, cli):
     certificate = getattr(result, "certificate", result)
     expected = [*certificate.assumptions]
     if isinstance(result, am.Model):
-        expected += [finding.sentence.strip() for finding in findings(result)]
+        (findings,) = (part for part in str(result).split("\n\n") if part.startswith("This "))
+        expected += [line.strip().partition("   (")[0] for line in findings.split("\n")]
     else:
         expected += [claim_bounds(claim) for claim in certificate.claims]
     html, markdown = cli("report", path), cli("report", path, "--format", "markdown")
@@ -176,11 +185,11 @@ def test_every_saved_result_shows_its_bounds_and_assumptions(path, cli):
     ],
 )
 def test_the_verdict_in_a_sentence(errors, require, headline):
-    assert page_of(am.certify(errors=errors, rows=200, require=require)).headline.sentence == headline
+    assert f"<h1>{headline}</h1>" in am.certify(errors=errors, rows=200, require=require)._repr_html_()
 
 
 def test_every_segment_is_shown_and_the_refuted_come_first(awkward):
-    (chart,) = blocks_of(awkward["segments"], blocks.Bounds)
+    (chart,) = blocks_of(awkward["segments"], kinds.BoundChart)
     assert len(chart.rows) == 201
     assert [(row.name, row.checks[0].outcome) for row in chart.rows[:3]] == [
         ("Overall", "proved"),
@@ -202,17 +211,17 @@ def test_following_the_drawing_or_the_steps_gives_the_tree(awkward):
     def in_order(tree):
         return [f"{n.text('integer')}?" if hasattr(n, "column") else tree.labels[n.label] for n in tree.nodes]
 
-    drawing, steps = blocks_of(awkward["depth 3"], blocks.Drawing)[0], blocks_of(awkward["depth 8"], blocks.Table)[0]
+    drawing, steps = blocks_of(awkward["depth 3"], kinds.TreeDrawing)[0], blocks_of(awkward["depth 8"], kinds.Grid)[0]
     assert drawn(drawing.root) == in_order(awkward["depth 3"].hypothesis)
     assert drawing.root.counts == f"{awkward['depth 3'].fit.rows:,} rows"
     assert followed(steps.rows, "Go to 1") == in_order(awkward["depth 8"].hypothesis)
 
 
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=4))
-def test_a_scale_covers_any_values(values):
-    scale = Scale("mean", values, steps=4)
-    assert all(0 <= scale.place(value) <= 100 for value in values)
-    assert 2 <= len(scale.ticks) <= 5
+def test_a_ruler_covers_any_values(values):
+    ruler = Ruler(values, steps=4, is_share=False)
+    assert all(0 <= ruler.place(value) <= 100 for value in values)
+    assert 2 <= len(ruler.ticks) <= 5
 
 
 def test_plans_and_capacity_display_themselves():

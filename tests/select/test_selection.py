@@ -171,7 +171,7 @@ def test_a_selection_prints_and_survives_saving(tmp_path):
     result.save(tmp_path / "selection.json")
     assert am.load(tmp_path / "selection.json") == result
     assert json.loads(result.to_json())["difference"]["format"] == "atmost.certificate/1"
-    assert str(result).startswith("Best: new\nNot shown to be worse: new\n")
+    assert "The truly best model is new." in str(result)
 
 
 TWO, HALVES = pair(8, 1, 1), {"a": [0.5, 0.25], "b": [0.5, 1.0]}

@@ -114,9 +114,3 @@ class Saveable:
     def save(self, path: PathLike) -> None:
         """Write the JSON document, atomically."""
         write_text(path, self.to_json())
-
-    def _repr_html_(self) -> str | None:
-        """How a notebook shows it."""
-        from atmost.report.page import notebook_html
-
-        return notebook_html(self)

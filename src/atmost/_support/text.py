@@ -1,7 +1,9 @@
 """Showing users' text as text."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+
+from atmost._support.numbers import decimal_text, exact
 
 _UNPRINTABLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 
@@ -33,14 +35,10 @@ def format_count(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def aligned(rows: Sequence[Sequence[object]], to_left: Sequence[bool]) -> list[str]:
-    """One line for each row, in columns that are padded by how wide a terminal shows their cells."""
-    from rich.cells import cell_len
+def capitalise(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
-    columns = []
-    for at, is_left in enumerate(to_left):
-        cells = [printable(row[at]) for row in rows]
-        width = max(map(cell_len, cells))
-        gaps = [" " * (width - cell_len(cell)) for cell in cells]
-        columns.append([cell + gap if is_left else gap + cell for cell, gap in zip(cells, gaps, strict=True)])
-    return ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
+
+def round_up_roughly(rows: int) -> int:
+    """An estimated number of rows, to two digits."""
+    return int(exact(decimal_text(rows, "up", 2)))

@@ -18,8 +18,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmost._support.numbers import Number, proportion
-from atmost.bounds.arguments import MOST_ROWS, chance, down, exact_delta, log_share
-from atmost.bounds.binomial import binomial_log_tail, binomial_upper
+from atmost.bounds.arguments import MOST_ROWS, chance, down, log_share
+from atmost.bounds.binomial import binomial_log_tail, binomial_rows, binomial_upper
 from atmost.bounds.concentration import chernoff_rows, hoeffding_rows
 from atmost.bounds.search import least
 from atmost.bounds.tails import log_peak
@@ -158,22 +158,29 @@ def rows_for_power(rate: Fraction, limit: Fraction, delta: Fraction, power: Frac
     return sizes
 
 
-def rows_to_prove(
-    rate: Number, limit: Number, delta: Number | None = None, power: Number = DEFAULT_POWER
+def rows_needed(
+    rate: Number, limit: Number, delta: Fraction, *, counted: float = 1, of: int = 1, population: int | None = None
 ) -> int | None:
     """About how many rows a fresh test needs to prove "at most `limit`" at this true rate. None if no size will do.
 
-    This is a plan's `rows`, or the normal approximation to it for a test that would count over 100,000 errors.
+    Every verb's estimate is this one. It is a plan's `rows`, or the normal approximation to it for a test that would
+    count over 100,000 errors. The test counts `counted` in every `of` rows, and may draw them from a `population`.
     """
     truth = proportion(rate, "rate", allow_zero=True, allow_one=True)
     ceiling = proportion(limit, "limit", allow_zero=True, allow_one=True)
     if truth >= ceiling:
         return None
     if ceiling == 1:
-        return 1
-    test = _Test(truth, ceiling, exact_delta(delta), proportion(power, "power"))
-    sizes = _sizes(test) if test.rough_rows() * ceiling < 10**5 else None
-    return test.rough_rows() if sizes is None else sizes[1]
+        rows = 1
+    elif truth == 0 and ceiling > 1e-12:
+        rows = binomial_rows(ceiling, delta)
+    else:
+        test = _Test(truth, ceiling, delta, DEFAULT_POWER)
+        sizes = _sizes(test) if test.rough_rows() * ceiling < 10**5 else None
+        rows = test.rough_rows() if sizes is None else sizes[1]
+    if population is not None:
+        rows = math.ceil(Fraction(rows * population, rows + population - 1))
+    return math.ceil(of * (Fraction(rows) / counted))
 
 
 def binomial_margin(rows: int, delta: Fraction) -> float:

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from atmost._support.documents import Document, Saveable
+from atmost._support.documents import Document
 from atmost._support.notices import progress
 from atmost._support.numbers import decimal_text, float_down, float_up, whole
 from atmost._support.shuffle import Seed, random_keys
 from atmost._support.text import format_count
+from atmost.blocks.kinds import Section, Summary
+from atmost.blocks.shown import Shown
 from atmost.capacity.patterns import TIME_LIMIT, labelings
 from atmost.capacity.points import ClassOnPoints, Labeling
 from atmost.classes.base import Budget
@@ -26,7 +28,7 @@ Errors = list[tuple[int, int]]
 
 
 @dataclass(frozen=True)
-class Rademacher(Saveable):
+class Rademacher(Shown):
     """The mean, over vectors of fair signs σ, of the best correlation (1/n) Σ σ_i h(x_i) of any member h.
 
     Attributes:
@@ -57,12 +59,13 @@ class Rademacher(Saveable):
         """
         return self.value / 2
 
-    def __str__(self) -> str:
+    def _summary(self) -> Summary:
         size, how = decimal_text(self.value, "up", 3), "exact" if self.exact else format_count(self.draws, "draw")
         if self.cut_short:
             start = "at most" if self.attained < 0 else f"from {decimal_text(self.attained, 'down', 3)} to"
             size, how = f"{start} {size}", f"{how}, {self.cut_short:,} cut short"
-        return f"Rademacher complexity on {format_count(self.rows, 'row')}: {size} ({how})"
+        sentence = f"Rademacher complexity on {format_count(self.rows, 'row')}: {size} ({how})"
+        return Summary("Capacity", [Section([sentence])])
 
     def _document(self) -> Document:
         return {"format": "atmost.rademacher/1", **asdict(self), "loss_value": self.loss_value}

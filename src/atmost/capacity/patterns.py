@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from atmost._support.documents import Document, Saveable
+from atmost._support.documents import Document
 from atmost._support.notices import progress
 from atmost._support.numbers import whole
 from atmost._support.text import format_count
+from atmost.blocks.kinds import Section, Summary
+from atmost.blocks.shown import Shown
 from atmost.bounds import sauer_sum
 from atmost.bounds.arguments import LN2
 from atmost.capacity.points import ClassOnPoints, Labeling, check_class
@@ -27,7 +29,7 @@ _LARGEST_LOG = 4000 * math.log(10)
 
 
 @dataclass(frozen=True)
-class Growth(Saveable):
+class Growth(Shown):
     """The growth function τ(n): the most labelings that a class gives any n points.
 
     Attributes:
@@ -44,13 +46,14 @@ class Growth(Saveable):
     log_value: float
     exact: bool
 
-    def __str__(self) -> str:
+    def _summary(self) -> Summary:
         if self.value is not None and self.value < 10**15:
             size = f"{'exactly' if self.exact else 'at most'} {self.value:,}"
         else:
             power = math.ceil(100 * self.log_value / math.log(10)) / 100
             size = f"{'about' if self.exact else 'at most'} 10^{power:.15g}"
-        return f"{size} labelings of {format_count(self.n, 'point')}"
+        sentence = f"{size} labelings of {format_count(self.n, 'point')}"
+        return Summary("Capacity", [Section([sentence])])
 
     def _document(self) -> Document:
         readable = self.value is not None and self.value < 2**63

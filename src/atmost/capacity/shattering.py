@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.documents import Document, Saveable
+from atmost._support.documents import Document
 from atmost._support.notices import progress
 from atmost._support.numbers import whole
 from atmost._support.text import format_count
+from atmost.blocks.kinds import Section, Summary
+from atmost.blocks.shown import Shown
 from atmost.capacity.candidates import Rows, boolean_sets, real_sets, subsets
 from atmost.capacity.patterns import TIME_LIMIT, is_shattered
 from atmost.capacity.points import ClassOnPoints, check_class
@@ -31,7 +33,7 @@ _SETS_TRIED, _SETS_TRIED_AFTER_PROOF = 200, 25
 
 
 @dataclass(frozen=True, eq=False)
-class VCDimension(Saveable):
+class VCDimension(Shown):
     """Bounds on the most points that a class shatters.
 
     Attributes:
@@ -49,12 +51,13 @@ class VCDimension(Saveable):
     witness: NDArray[Any] | None
     checked: bool
 
-    def __str__(self) -> str:
+    def _summary(self) -> Summary:
         if self.upper is None:
             size = f"at least {self.lower:,}, with no upper bound stated"
         else:
             size = f"exactly {self.lower:,}" if self.lower == self.upper else f"from {self.lower:,} to {self.upper:,}"
-        return f"VC dimension on {format_count(self.n_features, 'column')}: {size}"
+        sentence = f"VC dimension on {format_count(self.n_features, 'column')}: {size}"
+        return Summary("Capacity", [Section([sentence])])
 
     def _document(self) -> Document:
         witness = None if self.witness is None else self.witness.tolist()

@@ -5,12 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from atmost._support.documents import Document, Saveable, check_format, convert, parse_document, to_document
-from atmost._support.numbers import exact_percent, float_down
-from atmost._support.text import printable
+from atmost._support.documents import Document, check_format, convert, parse_document, to_document
+from atmost._support.numbers import float_down
 from atmost._support.version import __version__
+from atmost.blocks.kinds import Summary
+from atmost.blocks.shown import Verifiable
 from atmost.certificate.claim import Claim, derive_claim
+from atmost.certificate.outlook import outlook
 from atmost.certificate.seal import NOTES_SEAL, SEAL, digest, statement_digest
+from atmost.certificate.summary import certificate_summary
 from atmost.certificate.verdict import Outcome, Test, Verdict, judge, outcome_test
 from atmost.errors import GateError, InputError, VerificationError
 
@@ -33,7 +36,7 @@ _TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True)
-class Certificate(Saveable):
+class Certificate(Verifiable):
     """Claims that hold together at one confidence, and a verdict on any requirements.
 
     It is false if it has a requirement that is not proved, so `assert certificate` is a gate.
@@ -76,8 +79,6 @@ class Certificate(Saveable):
     @property
     def rows_needed(self) -> int | None:
         """If the verdict is undecided: about how many rows a fresh test would need, where that can be estimated."""
-        from atmost.certificate.outlook import outlook
-
         ahead = outlook(self)
         return None if ahead is None else ahead.rows
 
@@ -166,11 +167,8 @@ class Certificate(Saveable):
         if verdict != self.verdict:
             yield f"the verdict is {self.verdict}, but the requirements' counts give {verdict}"
 
-    def __str__(self) -> str:
-        verdict = [f"Verdict: {self.verdict}", *(f"  {outcome}" for outcome in self.requirements)]
-        claims = [f"With {exact_percent(self.confidence)} confidence:", *(f"  {claim}" for claim in self.claims)]
-        notes = [f"Note: {printable(sentence)}" for sentence in self.notes]
-        return "\n".join([*(verdict if self.verdict else []), *notes, *claims])
+    def _summary(self) -> Summary:
+        return certificate_summary(self)
 
 
 def issue(

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING, Self
 
-from atmost._support.documents import Saveable
+from atmost.blocks.shown import Verifiable
 from atmost.certificate.certificate import Certificate
 
 
-class Certified(Saveable):
+class Certified(Verifiable):
     """A result whose `certificate` has its verdict and its notes. It is false if a requirement is not proved."""
 
     if TYPE_CHECKING:

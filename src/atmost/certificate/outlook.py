@@ -3,16 +3,17 @@
 import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cache
 from statistics import NormalDist
 from typing import Literal
 
 from atmost._support.numbers import exact
-from atmost.bounds.power import DEFAULT_POWER, MOST_PLANNED_ROWS, rows_to_prove
+from atmost.bounds.power import DEFAULT_POWER, MOST_PLANNED_ROWS, rows_needed
 from atmost.bounds.search import least_above
-from atmost.certificate.certificate import Certificate
 from atmost.certificate.claim import Claim
 from atmost.certificate.methods import METHODS, Derivation
-from atmost.certificate.requirements import parse_requirement
+from atmost.certificate.requirements import Requirement, parse_requirement
+from atmost.certificate.statement import Statement
 from atmost.certificate.verdict import Outcome, judge, outcome_test
 
 _MOST_EXAMINED = 3
@@ -32,56 +33,56 @@ def observed(about: Claim | Outcome) -> Fraction | None:
     return Derivation(about.quantity, about.method, about.evidence).estimate
 
 
-def wants_more_rows(certificate: Certificate) -> bool:
+def wants_more_rows(certificate: Statement) -> bool:
     """Whether this is an undecided test on a sample whose size was fixed beforehand."""
     facts = certificate.provenance
     is_test = ("certify" in facts or "select" in facts) and isinstance(facts.get("rows"), int)
     return is_test and certificate.verdict == "undecided"
 
 
-def outlook(certificate: Certificate) -> Outlook | None:
+def outlook(certificate: Statement) -> Outlook | None:
     """The soonest refutation if a requirement looks false, or else the slowest proof. None if neither is near."""
     if not wants_more_rows(certificate):
         return None
-    total = certificate.provenance["rows"]
-    undecided = [(_room(each), each) for each in certificate.requirements if each.status == "undecided"]
+    parse = cache(parse_requirement)
+    undecided = [
+        (_room(each, parse(each.text)), each) for each in certificate.requirements if each.status == "undecided"
+    ]
     # Planning takes a moment, so only those that are nearest to deciding the matter are planned.
     measured = sorted(((room, each) for room, each in undecided if room), key=lambda pair: pair[0])
     status: Literal["pass", "fail"] = "fail" if measured and measured[0][0] < 0 else "pass"
     if status == "pass" and len(measured) < len(undecided):
         return None
     deciding = [each for room, each in measured[:_MOST_EXAMINED] if (room < 0) == (status == "fail")]
-    growths = [(_growth(each, status) or math.inf, each) for each in deciding]
-    growth, outcome = (min if status == "fail" else max)(growths, key=lambda pair: pair[0])
-    return Outlook(outcome, status, math.ceil(growth * total)) if growth * total <= MOST_PLANNED_ROWS else None
+    sizes = [(_rows_to_decide(each, status, certificate.provenance["rows"]) or math.inf, each) for each in deciding]
+    rows, outcome = (min if status == "fail" else max)(sizes, key=lambda pair: pair[0])
+    return Outlook(outcome, status, int(rows)) if rows <= MOST_PLANNED_ROWS else None
 
 
-def _room(outcome: Outcome) -> float | None:
+def _room(outcome: Outcome, requirement: Requirement) -> float | None:
     """How far the sample is on the good side of the limit, in rough standard errors."""
-    requirement, seen = parse_requirement(outcome.text), observed(outcome)
-    if seen is None:
+    derivation = Derivation(outcome.quantity, outcome.method, outcome.evidence)
+    if (seen := derivation.estimate) is None:
         return None
     gap = requirement.limit - seen if requirement.side == "upper" else seen - requirement.limit
-    variance = Derivation(outcome.quantity, outcome.method, outcome.evidence).evidence.variance(
-        float(requirement.limit)
-    )
+    variance = derivation.evidence.variance(float(requirement.limit))
     return float(gap) * math.sqrt(outcome.evidence["rows"]) / (math.sqrt(variance) or 1e-9)
 
 
-def _growth(outcome: Outcome, status: str) -> Fraction | None:
-    """By what factor the sample must grow."""
+def _rows_to_decide(outcome: Outcome, status: str, total: int) -> int | None:
+    """The size of a fresh sample like this one, of `total` rows."""
     delta = outcome.pass_delta if status == "pass" else outcome.fail_delta
     if METHODS[outcome.method].evidence.growing:
-        return _copies(outcome, status, delta)
+        copies = _copies(outcome, status, delta)
+        return copies and copies * total
     facts, limit = outcome.evidence, parse_requirement(outcome.text).mistake_rate
     rate = Fraction(facts["errors"], facts["rows"])
-    rows = rows_to_prove(*((rate, limit) if status == "pass" else (1 - rate, 1 - limit)), delta)
-    if (batch := facts.get("population")) is not None:
-        rows = batch if rows is None else math.ceil(Fraction(rows * batch, rows + batch - 1))
-    return None if rows is None else Fraction(rows, facts["rows"])
+    if status == "fail":
+        rate, limit = 1 - rate, 1 - limit
+    return rows_needed(rate, limit, delta, counted=facts["rows"], of=total, population=facts.get("population"))
 
 
-def _copies(outcome: Outcome, status: str, delta: Fraction) -> Fraction | None:
+def _copies(outcome: Outcome, status: str, delta: Fraction) -> int | None:
     """How many copies of this sample decide the test with room to spare for a fresh sample's luck."""
     normal = NormalDist()
     score = normal.inv_cdf(max(float(delta), 1e-200)) - normal.inv_cdf(float(DEFAULT_POWER))
@@ -92,5 +93,4 @@ def _copies(outcome: Outcome, status: str, delta: Fraction) -> Fraction | None:
         test = replace(outcome_test(outcome), evidence=facts, pass_delta=strict, fail_delta=strict)
         return judge([test], strict)[0] == status
 
-    copies = least_above(decides, 1, MOST_PLANNED_ROWS // outcome.evidence["rows"])
-    return None if copies is None else Fraction(copies)
+    return least_above(decides, 1, MOST_PLANNED_ROWS // outcome.evidence["rows"])

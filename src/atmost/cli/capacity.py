@@ -58,7 +58,6 @@ def command(
 
     Example: atmost capacity --class box --n-features 2 --rows 100
     """
-    from atmost.report.capacity import capacity_text
     from atmost.workflows.survey import read_table, survey_class, survey_table
 
     check_output(output, files or ())
@@ -85,4 +84,4 @@ def command(
     else:
         n_features = 1 if n_features is None else n_features
         survey = survey_class(hypothesis_class, n_features, rows, delta=share, seed=seed, time_limit=time_limit)
-    finish(survey, lambda: capacity_text(survey), as_json=as_json, output=output)
+    finish(survey, as_json=as_json, output=output)

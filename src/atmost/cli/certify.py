@@ -81,7 +81,7 @@ def command(
 
     Example: atmost certify predictions.csv --require 'error<=2%' --require 'recall[*]>=90%' --by region
     """
-    from atmost.report.certificate import certificate_text, outlook_text
+    from atmost.certificate.summary import outlook_sentence
     from atmost.workflows.certify import certify
 
     if not files and errors is None and rows is None:
@@ -117,5 +117,5 @@ def command(
     )
     verdict = certificate.verdict
     if as_json and verdict == "undecided":
-        complain(outlook_text(certificate), prefix="note")
-    finish(certificate, lambda: certificate_text(certificate), as_json=as_json, output=output, verdict=verdict)
+        complain(outlook_sentence(certificate), prefix="note")
+    finish(certificate, as_json=as_json, output=output, verdict=verdict)

@@ -55,8 +55,9 @@ def command(
 
     Example: atmost learn table.csv --depth 3 -o model.json
     """
-    from atmost.report.learn import model_text
+    from atmost.blocks.shown import summarise
     from atmost.workflows.learn import learn
+    from atmost.workflows.learn.explain import with_comparisons
 
     check_output(output, [*files, test])
     if explain and as_json:
@@ -84,7 +85,8 @@ def command(
         threads=threads,
     )
     verdict = model.certificate.verdict
-    finish(model, lambda: model_text(model, explain=explain), as_json=as_json, output=output, verdict=verdict)
+    summary = with_comparisons(summarise(model), model.explain()) if explain else None
+    finish(model, as_json=as_json, output=output, verdict=verdict, summary=summary)
 
 
 def _classes(choice: ClassChoice, by_size: bool) -> Any:

@@ -2,9 +2,10 @@
 
 import io
 import os
+import shutil
 import sys
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -12,10 +13,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import typer
 
 from atmost._options import as_flag, spell
-from atmost._support.documents import Saveable
 from atmost._support.files import PathLike
 from atmost._support.notices import NoteWarning, progress_sent_to
 from atmost._support.text import printable
+from atmost.blocks.kinds import Summary
+from atmost.blocks.shown import Shown, summarise
+from atmost.blocks.text import draw_text
 from atmost.errors import AtmostWarning, InputError
 
 if TYPE_CHECKING:
@@ -75,16 +78,26 @@ def check_output(output: Path | None, inputs: Iterable[PathLike | None], *, writ
         raise InputError(f"-o {output} would not hold what its name says; end the name in {writes}{page}")
 
 
+def show_summary(summary: Summary) -> None:
+    """Prose is wrapped to a terminal. Piped output keeps one line for each sentence."""
+    show(draw_text(summary, as_flag, max(shutil.get_terminal_size().columns, 40) if sys.stdout.isatty() else None))
+
+
 def finish(
-    result: Saveable, text: Callable[[], str], *, as_json: bool, output: Path | None = None, verdict: str | None = None
+    result: Shown,
+    *,
+    as_json: bool,
+    output: Path | None = None,
+    verdict: str | None = None,
+    summary: Summary | None = None,
 ) -> None:
-    """Save the result, print it, and exit with the verdict's status."""
+    """Save the result, print it or a fuller `summary` of it, and exit with the verdict's status."""
     if output is not None:
         result.save(output)
     if as_json:
         show_json(result.to_json())
     else:
-        show(text())
+        show_summary(summary or summarise(result))
     raise typer.Exit({None: 0, "pass": 0, "fail": REFUTED, "undecided": UNDECIDED}[verdict])
 
 

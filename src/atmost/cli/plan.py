@@ -62,7 +62,6 @@ def command(
       atmost plan --class tree --depth 3 --n-features 10 --epsilon 5%
       atmost plan --hypotheses 1000 --rows 5000
     """
-    from atmost.report.plan import complexity_text, plan_text
     from atmost.workflows.plan import plan, sample_complexity
 
     check_output(output, [])
@@ -78,7 +77,7 @@ def command(
         raise InputError("say what to plan for: --require with --expect, or --margin, or --class with --epsilon")
     if not learning:
         planned = plan(require, expect=expect, power=power, margin=margin, bound=bound, **shared)
-        return finish(planned, lambda: plan_text(planned), as_json=as_json, output=output)
+        return finish(planned, as_json=as_json, output=output)
     if len(sizes) != 1:
         raise InputError("describe the class by exactly one of --class, --hypotheses, --bits and --vc")
     answer = sample_complexity(
@@ -90,4 +89,4 @@ def command(
         vc=_count(vc, "--vc"),
         **shared,
     )
-    return finish(answer, lambda: complexity_text(answer), as_json=as_json, output=output)
+    return finish(answer, as_json=as_json, output=output)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from atmost._options import as_flag
 from atmost._support.files import write_text
 from atmost.cli import options
 from atmost.cli.output import check_output
@@ -27,9 +28,9 @@ def command(
 
     Example: atmost report model.json -o page.html
     """
-    from atmost.report.page.html import page_html
-    from atmost.report.page.markdown import page_markdown
-    from atmost.report.page.results import page_of_file
+    from atmost.blocks.html import draw_html
+    from atmost.blocks.markdown import draw_markdown
+    from atmost.report.page import page_of_file
     from atmost.workflows.saved import load
 
     check_output(output, [file], writes=None)
@@ -39,10 +40,10 @@ def command(
             f"cannot tell what to write to {output}: end its name in .html or .md, or give --format."
             " For a PDF, print the page from a browser"
         )
-    if (render := {"html": page_html, "markdown": page_markdown}.get(chosen)) is None:
+    if (draw := {"html": draw_html, "markdown": draw_markdown}.get(chosen)) is None:
         raise InputError(f"--format takes html or markdown, not {chosen!r}")
     try:
-        text = render(page_of_file(load(file), file))
+        text = draw(page_of_file(load(file), file), as_flag)
     except VerificationError as error:
         raise VerificationError(f"{file} does not verify, so no page was made:\n{error.template}") from None
     if output is None:

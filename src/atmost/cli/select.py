@@ -65,7 +65,6 @@ def command(
 
     Example: atmost select old.csv new.csv --require 'error[new]-error[old]<=0.5%'
     """
-    from atmost.report.select import selection_text
     from atmost.workflows.select import select
 
     check_output(output, files)
@@ -90,4 +89,4 @@ def command(
         seed=seed,
         reading=reading,
     )
-    finish(result, lambda: selection_text(result), as_json=as_json, output=output, verdict=result.verdict)
+    finish(result, as_json=as_json, output=output, verdict=result.verdict)

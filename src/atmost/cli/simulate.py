@@ -6,12 +6,12 @@ from typer import Argument, Option
 
 from atmost._support.documents import json_text
 from atmost._support.text import format_list
+from atmost.blocks.kinds import Grid, Section, Summary
 from atmost.cli import options
 from atmost.cli.class_options import ClassChoice, with_class_options
 from atmost.cli.options import flag_of, option
-from atmost.cli.output import check_output, finish, show, show_json
+from atmost.cli.output import check_output, finish, show_json, show_summary
 from atmost.errors import InputError
-from atmost.report.text import text_table
 
 
 def _flags(names: list[str]) -> str:
@@ -60,7 +60,7 @@ def command(
         known = list_experiments()
         if as_json:
             return show_json(json_text({"format": "atmost.experiments/1", "experiments": known}))
-        return show(text_table(["Name", "Shows"], known.items(), left=2))
+        return show_summary(Summary("Experiments", [Section([Grid(["Name", "Shows"], list(known.items()), range(2))])]))
     if name is None:
         raise InputError(f"name an experiment: {format_list(list_experiments(), most=20)}. --list says what each shows")
     check_output(output, [], writes=None)
@@ -76,4 +76,4 @@ def command(
         unwanted = _flags(refused).replace("--class", "--learner" if learner else "--class")
         raise InputError(f"{name} does not take {unwanted}; it takes {_flags([*taken, 'seed'])}")
     result = simulate(name, seed=seed, threads=threads, **given)
-    return finish(result, lambda: str(result), as_json=as_json, output=output, verdict=result.verdict)
+    return finish(result, as_json=as_json, output=output, verdict=result.verdict)

@@ -43,7 +43,6 @@ def command(
 
     Example: atmost threshold scores.csv --require 'precision>=90%' -o cut.json
     """
-    from atmost.report.threshold import threshold_text
     from atmost.workflows.threshold import threshold
 
     check_output(output, files)
@@ -61,4 +60,4 @@ def command(
         seed=seed,
         reading=reading,
     )
-    finish(result, lambda: threshold_text(result), as_json=as_json, output=output, verdict=result.verdict)
+    finish(result, as_json=as_json, output=output, verdict=result.verdict)

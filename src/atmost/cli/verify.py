@@ -1,5 +1,6 @@
 """`atmost verify`."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -33,7 +34,6 @@ def command(
 
     Example: atmost verify model.json --data table.csv --search
     """
-    from atmost.report.verify import verification_text
     from atmost.workflows.verify import Recheck, verify
 
     recheck = Recheck(
@@ -41,4 +41,4 @@ def command(
     )
     result = verify(file, recheck)
     verdict = "fail" if result.mismatches else "undecided" if result.unfinished else "pass"
-    finish(result, lambda: verification_text(file, result), as_json=as_json, verdict=verdict)
+    finish(replace(result, file=str(file)), as_json=as_json, verdict=verdict)

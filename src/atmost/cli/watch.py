@@ -60,7 +60,6 @@ def command(
 
     Example: tail -n +1 -f labels.csv | atmost watch --require 'error<=2%' --expect 1% --state watch.json
     """
-    from atmost.report.watch import watch_text
     from atmost.workflows.watch.monitor import Monitor
     from atmost.workflows.watch.reading import Request, usual_range
     from atmost.workflows.watch.run import watch
@@ -86,4 +85,4 @@ def command(
         state=state,
         part=part,
     )
-    finish(monitor, lambda: watch_text(monitor), as_json=as_json, output=output, verdict=monitor.verdict)
+    finish(monitor, as_json=as_json, output=output, verdict=monitor.verdict)

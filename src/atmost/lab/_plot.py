@@ -11,7 +11,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from atmost.lab.result import Chart, Scale, Series
+from atmost.lab._charts import AxisKind, Chart, Series
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#a8508a", "#9a6a00", "#333333", "#3d9bd1")
 _MARKERS = "os^Dv"
@@ -60,7 +60,7 @@ def _styles(chart: Chart) -> Iterator[tuple[Series, dict[str, Any]]]:
         yield series, style
 
 
-def _heights(series: Series, scale: Scale) -> list[float]:
+def _heights(series: Series, scale: AxisKind) -> list[float]:
     return [math.nan if y is None or (y <= 0 and "log" in scale) else y for y in series.y]
 
 
@@ -98,11 +98,11 @@ def _mark_upright(axes: Axes, label: str, x: float) -> None:
     axes.annotate(label, (x, 1), rotation=90, ha="right", va="top", fontsize=9, color=_GREY, bbox=_BACKING, **place)
 
 
-def _kind(scale: Scale) -> str:
+def _kind(scale: AxisKind) -> str:
     return "log" if "log" in scale else "linear"
 
 
-def _label_ticks(axis: Axis, scale: Scale) -> None:
+def _label_ticks(axis: Axis, scale: AxisKind) -> None:
     """Plain numbers and percentages, in place of powers of ten."""
     low, high = axis.get_view_interval()
     if "log" in scale:

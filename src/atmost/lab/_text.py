@@ -1,19 +1,15 @@
-"""The tables of an experiment, and a whole result as text."""
+"""The tables of an experiment, and how their numbers are written."""
 
-import textwrap
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from atmost._support.numbers import decimal_text, percent
-from atmost._support.text import aligned, printable
+from atmost.blocks.kinds import Grid, Section, Summary
+from atmost.blocks.shown import as_python
+from atmost.blocks.text import draw_text
 
-_WIDTH = 100
-_VERDICTS = {
-    "pass": "Nothing measured contradicts a theorem by more than chance explains.",
-    "fail": "FAIL: a measurement contradicts a theorem by more than chance explains.",
-    "undecided": "Undecided: run more trials.",
-}
+WIDTH = 100
 
 
 def count(value: float) -> str:
@@ -39,7 +35,7 @@ def floor(value: float) -> str:
     return percent(float(value), "down")
 
 
-class Column(NamedTuple):
+class Field(NamedTuple):
     """`key` names it in rows and JSON. `header` may have line breaks. A column shown by `str` is aligned left."""
 
     key: str
@@ -48,28 +44,20 @@ class Column(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class Measurements:
     """Rows of plain values by key. None, for what does not apply, shows as a dash."""
 
     title: str
-    columns: Sequence[Column]
+    columns: Sequence[Field]
     rows: Sequence[Mapping[str, Any]]
 
     def values(self, key: str) -> list[Any]:
         return [row[key] for row in self.rows]
 
     def __str__(self) -> str:
-        depth = max(column.header.count("\n") for column in self.columns) + 1
-        headings = [([""] * depth + column.header.split("\n"))[-depth:] for column in self.columns]
+        return draw_text(Summary("Experiment", [self.section()], width=WIDTH), as_python)
+
+    def section(self) -> Section:
         cells = [["-" if row[key] is None else show(row[key]) for key, _, show in self.columns] for row in self.rows]
-        lines = aligned([*zip(*headings, strict=True), *cells], [column.show is str for column in self.columns])
-        return "\n".join([_wrapped(self.title), *(f"  {line}".rstrip() for line in lines)])
-
-
-def _wrapped(text: str, indent: str = "") -> str:
-    return textwrap.fill(printable(text), _WIDTH, subsequent_indent=indent, break_on_hyphens=False)
-
-
-def result_text(description: str, tables: Iterable[Table], findings: Sequence[str], verdict: str | None) -> str:
-    ending = [_wrapped(f"- {finding}", "  ") for finding in findings] + ([_VERDICTS[verdict]] if verdict else [])
-    return "\n\n".join(filter(None, [_wrapped(description), *map(str, tables), "\n".join(ending)]))
+        words = [at for at, column in enumerate(self.columns) if column.show is str]
+        return Section([self.title, Grid([column.header for column in self.columns], cells, words, indent=2)], "")

@@ -2,52 +2,32 @@
 
 import io
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from atmost._support.documents import Document, Saveable, to_document
+from atmost._support.documents import Document, to_document
 from atmost._support.files import PathLike, replacing
+from atmost.blocks.kinds import Bullets, Section, Summary
+from atmost.blocks.shown import Shown
 from atmost.errors import InputError
-from atmost.lab._text import Table, result_text
+from atmost.lab._charts import Chart
+from atmost.lab._text import WIDTH, Measurements
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from atmost.certificate import Verdict
 
-Scale = Literal["linear", "log", "share", "log share"]
-
-
-@dataclass(frozen=True)
-class Series:
-    """One line of a chart. "measured" has markers, "theory" is dashed, and "exact" is a plain line.
-
-    If `x` holds names, the chart is drawn on its side, with a row of markers for each name. None in `y` is a gap.
-    """
-
-    label: str
-    x: Sequence[float] | Sequence[str]
-    y: Sequence[float | None]
-    kind: Literal["measured", "exact", "theory"] = "measured"
-
-
-@dataclass(frozen=True)
-class Chart:
-    """One panel of a plot. `x_marks` and `y_marks` are labelled lines across it. A "share" shows as a percentage."""
-
-    title: str
-    x_label: str
-    y_label: str
-    series: Sequence[Series]
-    x_scale: Scale = "linear"
-    y_scale: Scale = "share"
-    x_marks: Mapping[str, float] = field(default_factory=dict)
-    y_marks: Mapping[str, float] = field(default_factory=dict)
+_VERDICTS = {
+    "pass": "Nothing measured contradicts a theorem by more than chance explains.",
+    "fail": "FAIL: a measurement contradicts a theorem by more than chance explains.",
+    "undecided": "Undecided: run more trials.",
+}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Result(Saveable):
+class Result(Shown):
     """What happened in an experiment, beside what the theorems promise. Print it for the tables.
 
     Attributes:
@@ -63,7 +43,7 @@ class Result(Saveable):
     name: str = ""
     description: str
     settings: Mapping[str, Any]
-    tables: Mapping[str, Table]
+    tables: Mapping[str, Measurements]
     findings: Sequence[str]
     verdict: "Verdict | None" = None
     _charts: Sequence[Chart]
@@ -83,10 +63,15 @@ class Result(Saveable):
             with replacing(path) as file:
                 file.write(picture)
 
-    def __str__(self) -> str:
-        return result_text(self.description, self.tables.values(), self.findings, self.verdict)
+    def _summary(self) -> Summary:
+        tables = (table.section() for table in self.tables.values())
+        ending = Section([Bullets(self.findings), _VERDICTS[self.verdict] if self.verdict else ""], "Findings")
+        return Summary("Experiment", [Section([self.description]), *tables, ending], self.verdict, width=WIDTH)
 
-    __repr__ = __str__
+    __repr__ = Shown.__str__
+
+    def _repr_html_(self) -> None:
+        """A notebook would show a page in place of the plot."""
 
     def _repr_png_(self) -> bytes:
         return self._picture("png")

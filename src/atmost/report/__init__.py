@@ -1,1 +1,1 @@
-"""Terminal text, pages and plots. Nothing here computes a bound."""
+"""Whole pages, made from what a result says of itself. Nothing here computes a bound."""

@@ -1,6 +1,6 @@
 """Every measure of a built-in class's capacity together, and the error bounds that follow from them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from fractions import Fraction
 from functools import partial
@@ -8,11 +8,13 @@ from typing import Any
 
 from atmost import bounds
 from atmost._options import option
-from atmost._support.documents import Document, Saveable, parse_document
+from atmost._support.documents import Document, parse_document
 from atmost._support.notices import notice, progress
-from atmost._support.numbers import float_down, float_up, whole
+from atmost._support.numbers import decimal_text, exact_percent, float_down, float_up, percent, whole
 from atmost._support.shuffle import Seed, permutation
-from atmost._support.text import format_list
+from atmost._support.text import format_count, format_list
+from atmost.blocks.kinds import Grid, Section, Sentence, Summary, TextBlock
+from atmost.blocks.shown import Shown
 from atmost.capacity.complexity import MOST_DRAWS, Rademacher, measure_rademacher
 from atmost.capacity.patterns import Growth, count_labelings, growth_function
 from atmost.capacity.points import ClassOnPoints
@@ -24,6 +26,14 @@ from atmost.errors import InputError, SearchCutShortError
 from atmost.observations.source import Columns, open_source
 from atmost.tables import Labels, ReadOptions, Table
 from atmost.tables.columns import feature_columns
+
+_THEOREMS = {
+    "uniform-convergence": ("Uniform convergence", "stated growth"),
+    "hypergeometric": ("Hypergeometric inversion", "stated growth"),
+    "occam": ("Occam's razor", "stated size"),
+    "rademacher": ("Rademacher bound", "measured complexity"),
+}
+_MOST_CELLS_SHOWN = 72
 
 
 @dataclass(frozen=True)
@@ -55,7 +65,7 @@ class Measured:
 
 
 @dataclass(frozen=True)
-class Survey(Saveable):
+class Survey(Shown):
     hypothesis_class: Any
     delta: Fraction
     vc_dimension: VCDimension
@@ -82,6 +92,69 @@ class Survey(Saveable):
             "fit": fit and {"errors": fit.errors, "errors_lower": fit.errors_lower, "optimal": fit.optimal},
             "comparisons": [asdict(comparison) for comparison in measured.comparisons],
         }
+
+    def _summary(self) -> Summary:
+        lines = list(_dimension_lines(self.vc_dimension))
+        if self.growth_function is not None:
+            lines.append(f"Growth function: {self.growth_function}")
+        comparison = []
+        if self.measured is not None:
+            lines += _measured_lines(self.measured)
+            comparison = _comparison_sections(self.measured, self.delta)
+        heading = Section([f"Class: every {class_abilities(self.hypothesis_class).noun}"])
+        return Summary("Capacity", [heading, Section(lines), *comparison])
+
+
+def _dimension_lines(dimension: VCDimension) -> Iterator[TextBlock]:
+    if dimension.upper is None:
+        yield "VC dimension: infinite. It shatters sets of every size, so no number of rows can learn it."
+    else:
+        yield str(dimension)
+    if dimension.witness is None or not dimension.lower:
+        return
+    how = "every labeling was fitted" if dimension.checked else "by proof"
+    heading = f"Shatters {format_count(dimension.lower, 'point')} ({how})"
+    if dimension.witness.size > _MOST_CELLS_SHOWN:
+        yield Sentence(f"{heading}; {option('json')} lists them", indent=2)
+    else:
+        points = (f"({', '.join(f'{value:.15g}' for value in row)})" for row in dimension.witness.tolist())
+        yield Sentence(f"{heading}: {' '.join(points)}", indent=2)
+
+
+def _measured_lines(measured: Measured) -> Iterator[TextBlock]:
+    few, complexity = measured.counted, measured.rademacher
+    if not measured.within_facts:
+        yield Sentence(
+            "Both are for numeric columns. Text and missing values, as here, can give more labelings.", indent=2
+        )
+    if few.labelings is None:
+        count = f"not finished in time; try fewer {option('points')}"
+    else:
+        count = f"{few.labelings:,} of 2^{few.rows}"
+    yield f"Labelings counted on {format_count(few.rows, 'row')} of this table: {count}"
+    yield str(complexity)
+    yield Sentence(f"For the 0/1 losses it is half of that: {decimal_text(complexity.loss_value, 'up', 3)}", indent=2)
+    if complexity.cut_short:
+        advice = f"To narrow it, raise {option('time_limit')} or use fewer {option('draws')}."
+        yield Sentence(f"The bound below uses the upper end. {advice}", indent=2)
+
+
+def _comparison_sections(measured: Measured, delta: Fraction) -> list[Section]:
+    if (fit := measured.fit) is None:
+        heading = "With no label column, these ceilings are for a member that makes no training error."
+    else:
+        share = percent(Fraction(fit.errors, measured.rows), "nearest")
+        heading = (
+            f"The best member{'' if fit.optimal else ' found'} makes {format_count(fit.errors, 'error')} ({share})."
+        )
+    rows = [(*_THEOREMS[comparison.theorem], percent(comparison.upper, "up")) for comparison in measured.comparisons]
+    caution = (
+        f"Each holds alone, with {exact_percent(1 - delta)} confidence, if the rows are independent and the two labels"
+        " were fixed beforehand. This is a comparison and not a certificate: quoting the lowest would be invalid."
+        " For a certificate, use atmost learn."
+    )
+    table = Grid(["Theorem", "From", "True error at most"], rows, range(2))
+    return [Section([heading]), Section([table]), Section([caution])]
 
 
 def survey_class(

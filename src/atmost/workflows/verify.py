@@ -7,9 +7,11 @@ from operator import attrgetter
 from typing import Any
 
 from atmost._options import as_flag, option, spell
-from atmost._support.documents import Document, Saveable, format_name, to_document
+from atmost._support.documents import Document, format_name, to_document
 from atmost._support.files import PathLike
 from atmost._support.text import format_count
+from atmost.blocks.kinds import Bullets, Notes, Section, Summary
+from atmost.blocks.shown import Shown
 from atmost.certificate import Certificate, Claim, Outcome, is_of_first_release
 from atmost.certificate.certificate import refuse_mismatches
 from atmost.errors import InputError, SearchCutShortError, VerificationError
@@ -24,7 +26,7 @@ _FIRST_RELEASE = (
 
 
 @dataclass
-class Verification(Saveable):
+class Verification(Shown):
     """
     Attributes:
         mismatches: What does not follow from the counts or the data.
@@ -32,6 +34,7 @@ class Verification(Saveable):
         unfinished: Why a search that was asked for proved nothing either way.
         trusted: What was not, or cannot be, checked.
         notes: The result's own warnings about its rows.
+        file: What the text calls the file. It is not saved.
     """
 
     mismatches: list[str] = field(default_factory=list)
@@ -39,9 +42,24 @@ class Verification(Saveable):
     unfinished: str | None = None
     trusted: list[str] = field(default_factory=list)
     notes: tuple[str, ...] = ()
+    file: str = "The file"
 
     def _document(self) -> Document:
-        return {"format": FORMAT, "consistent": not self.mismatches, **to_document(self)}
+        document = {"format": FORMAT, "consistent": not self.mismatches, **to_document(self)}
+        del document["file"]
+        return document
+
+    def _summary(self) -> Summary:
+        if self.mismatches:
+            refusal = Section([f"{self.file} does not verify. Do not rely on it:", Bullets(self.mismatches)])
+            return Summary("Verification", [refusal])
+        sections = [
+            Section([f"{self.file} is consistent:", Bullets(self.checked)]),
+            Section([f"Undecided: {self.unfinished}." if self.unfinished else ""]),
+            Section([Notes(self.notes)]),
+            Section(["Taken on trust:", Bullets(self.trusted)]),
+        ]
+        return Summary("Verification", sections)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,10 +15,11 @@ from atmost.certificate import Verdict
 from atmost.errors import AtmostWarning, InputError
 from atmost.lab._audit import choices, gates, learning, methods, wrong_methods
 from atmost.lab._audit.checks import Check, Exact, Simulated
+from atmost.lab._charts import Chart, Series
 from atmost.lab._evidence import FALSE_ALARM, may_be_at_most
 from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Column, Table, floor, share
-from atmost.lab.result import Chart, Result, Series
+from atmost.lab._text import Field, Measurements, floor, share
+from atmost.lab.result import Result
 
 Row = dict[str, Any]
 
@@ -43,7 +44,7 @@ def run(runner: Runner, *, confidence: Number | None = None, delta: Number | Non
     }
     found = measure(runner, [check for _, checks in parts.values() for check in checks], level, trials)
     tables = {
-        name: Table(title, _COLUMNS, [row for check in checks for row in found[check.subject, check.case]])
+        name: Measurements(title, _COLUMNS, [row for check in checks for row in found[check.subject, check.case]])
         for name, (title, checks) in parts.items()
     }
     real = [*tables["methods"].rows, *tables["workflows"].rows]
@@ -71,12 +72,12 @@ def run(runner: Runner, *, confidence: Number | None = None, delta: Number | Non
 
 
 _COLUMNS = (
-    Column("subject", "what", str),
-    Column("case", "hard case", str),
-    Column("statement", "statement", str),
-    Column("false", "false", share),
-    Column("how", "how", str),
-    Column("caught", "", lambda caught: "CAUGHT" if caught else "ok"),
+    Field("subject", "what", str),
+    Field("case", "hard case", str),
+    Field("statement", "statement", str),
+    Field("false", "false", share),
+    Field("how", "how", str),
+    Field("caught", "", lambda caught: "CAUGHT" if caught else "ok"),
 )
 
 

@@ -10,28 +10,29 @@ from scipy.stats import binom
 from atmost import bounds
 from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta, whole
 from atmost.errors import InputError
+from atmost.lab._charts import Chart, Series
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Array
 from atmost.lab._runner import MOST_ROWS, Random, Runner, trial_count
-from atmost.lab._text import Column, Table, ceiling, count, share
-from atmost.lab.result import Chart, Result, Series
+from atmost.lab._text import Field, Measurements, ceiling, count, share
+from atmost.lab.result import Result
 
 _INEQUALITIES = ("markov", "chebyshev", "hoeffding", "chernoff")
 _GROWING_SIZES = (10, 100, 1000, 10_000, 100_000)
 _SIGMA_SIZES = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
 _RARE_RATE = 0.02
 _TAILS = (
-    Column("level", "level"),
-    Column("measured", "measured"),
-    Column("exact", "exact"),
-    *(Column(name, name.title(), ceiling) for name in _INEQUALITIES),
+    Field("level", "level"),
+    Field("measured", "measured"),
+    Field("exact", "exact"),
+    *(Field(name, name.title(), ceiling) for name in _INEQUALITIES),
 )
 _RADII = (
-    Column("rows", "rows", count),
-    Column("measured", "measured"),
-    *(Column(name, name.title(), ceiling) for name in ("chebyshev", "hoeffding")),
+    Field("rows", "rows", count),
+    Field("measured", "measured"),
+    *(Field(name, name.title(), ceiling) for name in ("chebyshev", "hoeffding")),
 )
-_SIGMAS = (Column("rows", "rows", count), Column("two_sigmas", "two sigmas"), Column("binomial", "binomial bounds"))
+_SIGMAS = (Field("rows", "rows", count), Field("two_sigmas", "two sigmas"), Field("binomial", "binomial bounds"))
 
 
 def run(
@@ -49,14 +50,16 @@ def run(
         raise InputError(f"concentration takes a noise of at most 50%, not {noise}")
     drawn = runner.repeat("drawing errors", partial(_errors, float(rate), trials), [rows, *_GROWING_SIZES])
     errors, *growing = (each[0] for each in drawn)
-    tails = Table(f"The chance that the error on {rows:,} rows reaches a level", _TAILS, _tails(errors, rows, rate))
+    tails = Measurements(
+        f"The chance that the error on {rows:,} rows reaches a level", _TAILS, _tails(errors, rows, rate)
+    )
     gaps = {n: np.abs(each / n - float(rate)) for n, each in zip(_GROWING_SIZES, growing, strict=True)}
-    radii = Table(
+    radii = Measurements(
         f"The law of large numbers: how near the true error {exact_percent(1 - failure)} of test errors lie",
         _RADII,
         [_radii(each, n, failure) for n, each in gaps.items()],
     )
-    sigmas = Table(
+    sigmas = Measurements(
         f"The exact chance that a 95% interval misses a true error of {share(_RARE_RATE)}",
         _SIGMAS,
         [_misses(n) for n in _SIGMA_SIZES[2::2]],
@@ -125,7 +128,7 @@ def _misses(rows: int) -> dict[str, float]:
     return {"rows": rows, "two_sigmas": float(chances[by_sigmas].sum()), "binomial": float(chances[by_bounds].sum())}
 
 
-def _charts(tails: Table, radii: Table, rows: int) -> list[Chart]:
+def _charts(tails: Measurements, radii: Measurements, rows: int) -> list[Chart]:
     levels, sizes, misses = tails.values("level"), radii.values("rows"), [_misses(n) for n in _SIGMA_SIZES]
     falling = [
         Series("measured", levels, tails.values("measured")),

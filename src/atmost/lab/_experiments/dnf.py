@@ -12,13 +12,14 @@ from atmost._support.numbers import Number, exact_percent, proportion, resolve_d
 from atmost.classes.cnf import CNF
 from atmost.classes.dnf import DNF
 from atmost.errors import InputError
+from atmost.lab._charts import Chart, Series
 from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Array, Points
 from atmost.lab._learners import Learner
 from atmost.lab._runner import MOST_ROWS, Random, Runner, trial_count
-from atmost.lab._text import Column, Table, count, number
-from atmost.lab.result import Chart, Result, Series
+from atmost.lab._text import Field, Measurements, count, number
+from atmost.lab.result import Result
 
 _CLASSES: dict[str, DNF | CNF] = {"dnf": DNF(terms=2), "cnf": CNF(width=2)}
 _NAMES = {"dnf": "proper 2-term DNF", "cnf": "through 2-CNF"}
@@ -26,12 +27,12 @@ _VARIABLES = 12
 _SIZES = (10, 20, 40, 80, 160)
 _SET_SIZE, _SETS_PER_VARIABLE = 4, 7
 _HARD_SAMPLES, _SECONDS = 3, 1.0
-_BY_ROWS = (Column("rows", "rows", count), *(Column(key, key.upper()) for key in _CLASSES))
+_BY_ROWS = (Field("rows", "rows", count), *(Field(key, key.upper()) for key in _CLASSES))
 _BY_VARIABLES = (
-    Column("variables", "variables", count),
-    *(Column(f"{key}_rows", f"{key.upper()}: rows\nthat suffice", count) for key in _CLASSES),
-    *(Column(f"{key}_seconds", f"{key.upper()}:\nseconds", number) for key in _CLASSES),
-    *(Column(f"{key}_solved", f"{key.upper()}:\nsolved") for key in _CLASSES),
+    Field("variables", "variables", count),
+    *(Field(f"{key}_rows", f"{key.upper()}: rows\nthat suffice", count) for key in _CLASSES),
+    *(Field(f"{key}_seconds", f"{key.upper()}:\nseconds", number) for key in _CLASSES),
+    *(Field(f"{key}_solved", f"{key.upper()}:\nsolved") for key in _CLASSES),
 )
 
 
@@ -68,8 +69,8 @@ def run(
             row[f"{key}_solved"] = statistics.fmean(solved)
         by_variables.append(row)
     tables = {
-        "sizes": Table(f"Rows: how often the true error exceeds {exact_percent(error)}", _BY_ROWS, by_rows),
-        "times": Table(
+        "sizes": Measurements(f"Rows: how often the true error exceeds {exact_percent(error)}", _BY_ROWS, by_rows),
+        "times": Measurements(
             f"Time: the median of {_HARD_SAMPLES} hard samples, with each search stopped after {_SECONDS:g} s",
             _BY_VARIABLES,
             by_variables,
@@ -131,7 +132,7 @@ def _timed(variables: int, random: Random) -> dict[str, tuple[float, bool]]:
     return searches
 
 
-def _charts(by_rows: Table, by_variables: Table, promised: dict[str, int], delta: float) -> list[Chart]:
+def _charts(by_rows: Measurements, by_variables: Measurements, promised: dict[str, int], delta: float) -> list[Chart]:
     failing = [Series(name, by_rows.values("rows"), by_rows.values(key)) for key, name in _NAMES.items()]
     widths = by_variables.values("variables")
     timed = [Series(name, widths, by_variables.values(f"{key}_seconds")) for key, name in _NAMES.items()]

@@ -10,18 +10,19 @@ from atmost import bounds
 from atmost._support.numbers import exact_percent
 from atmost.classes.constants import Constants
 from atmost.classes.coordinates import Coordinates
+from atmost.lab._charts import Chart, Series
 from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Inside, Uniform
 from atmost.lab._learners import Learner
 from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Column, Table, ceiling, count
-from atmost.lab.result import Chart, Result, Series
+from atmost.lab._text import Field, Measurements, ceiling, count
+from atmost.lab.result import Result
 
 _EPSILON, _DELTA = Fraction(1, 100), Fraction(1, 20)
 _MARGINS = (("5%", "90%"), ("5%", "99%"), ("0.5%", "90%"))
 _COORDINATES, _WEIGHTS, _PROGRAM_BYTES = 100, 100, 10_000
-_QUESTION = Column("question", "", str)
+_QUESTION = Field("question", "", str)
 
 
 def run(runner: Runner, *, trials: int = 1000) -> Result:
@@ -44,7 +45,7 @@ def run(runner: Runner, *, trials: int = 1000) -> Result:
     )
 
 
-def _tails() -> Table:
+def _tails() -> Measurements:
     results, chances = np.array([-1, 0, 1]), np.array([0.1, 0.8, 0.1])
     variance, level = float(chances @ results**2), 0.9
     answers = {
@@ -58,20 +59,20 @@ def _tails() -> Table:
         "  Chebyshev allows": bounds.chebyshev_tail(1, level, variance=variance),
     }
     rows = [{"question": question, "chance": chance} for question, chance in answers.items()]
-    return Table("Tails", (_QUESTION, Column("chance", "chance")), rows)
+    return Measurements("Tails", (_QUESTION, Field("chance", "chance")), rows)
 
 
-def _test_sizes() -> Table:
+def _test_sizes() -> Measurements:
     rows = []
     for margin, confidence in _MARGINS:
         delta = 1 - Fraction(confidence.rstrip("%")) / 100
         sizes = {"chebyshev": bounds.chebyshev_rows(margin, delta), "hoeffding": bounds.hoeffding_rows(margin, delta)}
         rows.append({"question": f"within {margin}, at {confidence} confidence", **sizes})
-    columns = (_QUESTION, Column("chebyshev", "Chebyshev", count), Column("hoeffding", "Hoeffding", count))
-    return Table("Test rows that measure an error", columns, rows)
+    columns = (_QUESTION, Field("chebyshev", "Chebyshev", count), Field("hoeffding", "Hoeffding", count))
+    return Measurements("Test rows that measure an error", columns, rows)
 
 
-def _learning(runner: Runner, trials: int) -> tuple[Table, list[bool]]:
+def _learning(runner: Runner, trials: int) -> tuple[Measurements, list[bool]]:
     size = bounds.coordinate_rows(_COORDINATES, _DELTA)
     cases = (
         ("a constant label", _constant_missed, 1, Fraction(0)),
@@ -84,11 +85,11 @@ def _learning(runner: Runner, trials: int) -> tuple[Table, list[bool]]:
         agreements.append(may_be_at_most(missed, trials, promised))
     columns = (
         _QUESTION,
-        Column("rows", "rows", count),
-        Column("failures", "missed"),
-        Column("promised", "bound", ceiling),
+        Field("rows", "rows", count),
+        Field("failures", "missed"),
+        Field("promised", "bound", ceiling),
     )
-    return Table(f"Learning the target exactly, in {trials:,} trials", columns, rows), agreements
+    return Measurements(f"Learning the target exactly, in {trials:,} trials", columns, rows), agreements
 
 
 def _constant_missed(rows: int, random: Random) -> bool:
@@ -102,7 +103,7 @@ def _coordinate_missed(rows: int, random: Random) -> bool:
     return bool(found.column != found.columns[target].name)
 
 
-def _large_classes() -> Table:
+def _large_classes() -> Measurements:
     log_sizes = {
         "one 32-bit weight": bounds.log_weight_count(1, 32),
         f"{_WEIGHTS} weights of 32 bits": bounds.log_weight_count(_WEIGHTS, 32),
@@ -119,15 +120,15 @@ def _large_classes() -> Table:
     ]
     columns = (
         _QUESTION,
-        Column("log_size", "ln |H|", "{:,.2f}".format),
-        Column("realizable", "if a member\nis perfect", count),
-        Column("agnostic", "with any\nnoise", count),
+        Field("log_size", "ln |H|", "{:,.2f}".format),
+        Field("realizable", "if a member\nis perfect", count),
+        Field("agnostic", "with any\nnoise", count),
     )
     goal = f"{exact_percent(_EPSILON)} at {exact_percent(1 - _DELTA)} confidence"
-    return Table(f"Rows that suffice to learn a finite class to within {goal}", columns, rows)
+    return Measurements(f"Rows that suffice to learn a finite class to within {goal}", columns, rows)
 
 
-def _chart(testing: Table, learning: Table) -> Chart:
+def _chart(testing: Measurements, learning: Measurements) -> Chart:
     parts = (
         (testing, {"hoeffding": "testing, by Hoeffding", "chebyshev": "testing, by Chebyshev"}),
         (learning, {"realizable": "learning, if a member is perfect", "agnostic": "learning, with any noise"}),

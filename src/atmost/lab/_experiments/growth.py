@@ -13,21 +13,22 @@ from atmost.capacity import growth, growth_function
 from atmost.classes.facts import vc_bounds
 from atmost.classes.halfspaces import Halfspaces
 from atmost.errors import SearchCutShortError
+from atmost.lab._charts import Chart, Series
 from atmost.lab._evidence import verdict_of
 from atmost.lab._learners import Learner
 from atmost.lab._problems import feature_count, shattered_points, spread_points
 from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Column, Table, count
-from atmost.lab.result import Chart, Result, Series
+from atmost.lab._text import Field, Measurements, count
+from atmost.lab.result import Result
 
 _USUAL_CLASS = Halfspaces()
 _COLUMNS = (
-    Column("points", "points", count),
-    Column("counted", "counted", count),
-    Column("stated", "the class's\nown bound", count),
-    Column("sauer", "Sauer's\nsum", count),
-    Column("power", "(en/d)^d", count),
-    Column("all", "2^n", count),
+    Field("points", "points", count),
+    Field("counted", "counted", count),
+    Field("stated", "the class's\nown bound", count),
+    Field("sauer", "Sauer's\nsum", count),
+    Field("power", "(en/d)^d", count),
+    Field("all", "2^n", count),
 )
 
 
@@ -50,7 +51,7 @@ def run(
         }
         for n, found in zip(sizes, counts.max(axis=1).tolist(), strict=True)
     ]
-    table = Table("Labelings of n points", _COLUMNS, rows)
+    table = Measurements("Labelings of n points", _COLUMNS, rows)
     shattered = max((row["points"] for row in rows if row["counted"] == row["all"]), default=0)
     return Result(
         description=f"The labelings that {student.name} gives points with {format_count(width, 'column')}, counted"
@@ -80,7 +81,7 @@ def _count(student: Learner, n_features: int, case: tuple[int, bool], random: Ra
         raise SearchCutShortError(f"on {size:,} points, {reason}".replace("raise time_limit, or ", "")) from None
 
 
-def _chart(table: Table, dimension: int | None, is_exact: bool) -> Chart:
+def _chart(table: Measurements, dimension: int | None, is_exact: bool) -> Chart:
     sizes = table.values("points")
     limits = {"sauer": "Sauer's sum", "power": "(en/d)ᵈ", "all": "2ⁿ"}
     series = [

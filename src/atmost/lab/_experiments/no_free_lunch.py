@@ -10,14 +10,15 @@ from atmost import bounds
 from atmost._support.numbers import whole
 from atmost.classes.intervals import Intervals
 from atmost.errors import InputError
+from atmost.lab._charts import Chart, Series
 from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_least, verdict_of
 from atmost.lab._inputs import Array, Points
 from atmost.lab._learners import Learner
 from atmost.lab._problems import feature_count, points_text, shattered_points, spread_points
 from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Column, Table, count, floor, share
-from atmost.lab.result import Chart, Result, Series
+from atmost.lab._text import Field, Measurements, count, floor, share
+from atmost.lab.result import Result
 
 _USUAL_CLASS = Intervals(10)
 _EPSILON, _QUARTER = Fraction(1, 8), 0.25
@@ -26,15 +27,15 @@ _USUAL_POINTS, _MOST_POINTS = 20, 1000
 _FEWEST_SHATTERED = 4
 _CANDIDATES = 16
 _BY_ROWS = (
-    Column("rows", "rows", count),
-    Column("mean_error", "mean\nerror"),
-    Column("least_mean_error", "no learner's\nmean is below", floor),
+    Field("rows", "rows", count),
+    Field("mean_error", "mean\nerror"),
+    Field("least_mean_error", "no learner's\nmean is below", floor),
 )
 _BY_TARGET = (
-    Column("target", "target", str),
-    Column("labels", "its labels", str),
-    Column("mean_error", "mean\nerror"),
-    Column("failures", "error\nabove 1/8"),
+    Field("target", "target", str),
+    Field("labels", "its labels", str),
+    Field("mean_error", "mean\nerror"),
+    Field("failures", "error\nabove 1/8"),
 )
 
 
@@ -72,8 +73,10 @@ def run(
         for (name, labels), each in zip(chosen.items(), errors, strict=True)
     ]
     tables = {
-        "sizes": Table("True error, averaged over random targets", _BY_ROWS, by_rows),
-        "targets": Table(f"Of {len(candidates)} targets, on fresh samples of {half:,} rows", _BY_TARGET, by_target),
+        "sizes": Measurements("True error, averaged over random targets", _BY_ROWS, by_rows),
+        "targets": Measurements(
+            f"Of {len(candidates)} targets, on fresh samples of {half:,} rows", _BY_TARGET, by_target
+        ),
     }
     findings = [
         f"With {half:,} rows at least half the points are unseen. So every learner has a target with a mean error of"
@@ -118,7 +121,7 @@ def _any_target(student: Learner, inputs: Array, rows: int, random: Random) -> f
     return _one_target(student, inputs, rows, random.integers(0, 2, len(inputs)), random)
 
 
-def _chart(table: Table, points: int, extremes: list[float]) -> Chart:
+def _chart(table: Measurements, points: int, extremes: list[float]) -> Chart:
     sizes, half = table.values("rows"), bounds.no_free_lunch_rows(points)
     every = range(0, sizes[-1] + 1, max(1, points // 20))
     series = [

@@ -10,26 +10,27 @@ from atmost import bounds
 from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta, whole
 from atmost.classes.intervals import Intervals
 from atmost.errors import AtmostWarning
+from atmost.lab._charts import Chart, Series
 from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Inside, Uniform
 from atmost.lab._runner import MOST_ROWS, Random, Runner, trial_count
-from atmost.lab._text import Column, Table, ceiling, count, share
-from atmost.lab.result import Chart, Result, Series
+from atmost.lab._text import Field, Measurements, ceiling, count, share
+from atmost.lab.result import Result
 
 _TARGET = Inside((0.1, 0.35), (0.6, 0.85))
 _LIMIT = 2
 _COUNTS = (1, 2, 4, 8, 16, 32, 64, 128)
 _ROWS_FOR_COUNTS = 200
 _BY_ROWS = (
-    Column("rows", "rows", count),
-    Column("unlimited_training", "no limit:\ntraining"),
-    Column("unlimited_true", "no limit:\ntrue"),
-    Column("training", f"at most {_LIMIT}:\ntraining"),
-    Column("true", f"at most {_LIMIT}:\ntrue"),
-    Column("ceiling", f"at most {_LIMIT}:\nVC ceiling", ceiling),
+    Field("rows", "rows", count),
+    Field("unlimited_training", "no limit:\ntraining"),
+    Field("unlimited_true", "no limit:\ntrue"),
+    Field("training", f"at most {_LIMIT}:\ntraining"),
+    Field("true", f"at most {_LIMIT}:\ntrue"),
+    Field("ceiling", f"at most {_LIMIT}:\nVC ceiling", ceiling),
 )
-_BY_COUNT = (Column("count", "intervals", count), Column("training", "training"), Column("true", "true"))
+_BY_COUNT = (Field("count", "intervals", count), Field("training", "training"), Field("true", "true"))
 
 
 def run(
@@ -58,8 +59,8 @@ def run(
         by_rows.append({"rows": n, **_means(free, n, "unlimited_"), **_means(bound, n), "ceiling": ceilings.mean()})
     by_count = [{"count": limit, **_means(each, size)} for limit, each in zip(_COUNTS, swept, strict=True)]
     tables = {
-        "sizes": Table("Mean errors as the rows grow", _BY_ROWS, by_rows),
-        "counts": Table(f"Mean errors on {size:,} rows, as the limit grows", _BY_COUNT, by_count),
+        "sizes": Measurements("Mean errors as the rows grow", _BY_ROWS, by_rows),
+        "counts": Measurements(f"Mean errors on {size:,} rows, as the limit grows", _BY_COUNT, by_count),
     }
     last = by_rows[-1]
     return Result(
@@ -96,7 +97,7 @@ def _ceilings(errors: np.ndarray, rows: int, delta: Fraction) -> np.ndarray:
     return np.array([bounds.hypergeometric_upper(int(k), rows, delta, vc=2 * _LIMIT) for k in distinct])[places]
 
 
-def _charts(by_rows: Table, by_count: Table, rows: int, bayes: float) -> list[Chart]:
+def _charts(by_rows: Measurements, by_count: Measurements, rows: int, bayes: float) -> list[Chart]:
     sizes, counts = by_rows.values("rows"), by_count.values("count")
     growing = [
         Series("no limit: true", sizes, by_rows.values("unlimited_true")),

@@ -11,14 +11,15 @@ from atmost._support.notices import notice, progress
 from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta, whole
 from atmost.classes.intervals import Intervals
 from atmost.errors import InputError
+from atmost.lab._charts import Chart, Series
 from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Array, Points
 from atmost.lab._learners import Learner, best_error
 from atmost.lab._problems import feature_count, is_quick, points_text, shape, spread_points
 from atmost.lab._runner import MOST_ROWS, Runner, trial_count
-from atmost.lab._text import Column, Table, count, share
-from atmost.lab.result import Chart, Result, Series
+from atmost.lab._text import Field, Measurements, count, share
+from atmost.lab.result import Result
 from atmost.workflows.plan import sample_complexity
 
 _USUAL_CLASS = Intervals()
@@ -27,10 +28,10 @@ _ROWS_TO_FIT_A_TARGET = 40
 _FEWEST_ROWS, _USUAL_ROWS, _MOST_DEFAULT_ROWS = 5, 500, 50_000
 _SIZES = 8
 _THEORY = (
-    Column("bayes_error", "Bayes\nerror"),
-    Column("best_error", "best in\nthe class"),
-    Column("lower_rows", "lower bound\non rows", count),
-    Column("sufficient_rows", "sufficient\nrows", count),
+    Field("bayes_error", "Bayes\nerror"),
+    Field("best_error", "best in\nthe class"),
+    Field("lower_rows", "lower bound\non rows", count),
+    Field("sufficient_rows", "sufficient\nrows", count),
 )
 
 
@@ -62,15 +63,15 @@ def run(
     failures = (errors > goal + float(error) + 1e-12).sum(axis=1)
     marks = {lower: "lower bound", sufficient: "sufficient"}
     baseline = "" if not goal else " + the Bayes error" if best is None else " + the best in the class"
-    table = Table(
+    table = Measurements(
         f"A failure is a true error above {exact_percent(error)}{baseline}",
         (
-            Column("rows", "rows", count),
-            Column("failures", "failures"),
-            Column("margin", "give or\ntake", "{:.1%}".format),
-            Column("mean_error", "mean\nerror"),
-            Column("quantile", f"{exact_percent(1 - failure)} of errors\nare at most"),
-            Column("mark", "", str),
+            Field("rows", "rows", count),
+            Field("failures", "failures"),
+            Field("margin", "give or\ntake", "{:.1%}".format),
+            Field("mean_error", "mean\nerror"),
+            Field("quantile", f"{exact_percent(1 - failure)} of errors\nare at most"),
+            Field("mark", "", str),
         ),
         [
             {"rows": n, **_summary(each, int(k), failure), "mark": marks.get(n, "")}
@@ -90,7 +91,7 @@ def run(
             "rows": sizes[-1],
             "trials": trials,
         },
-        tables={"sizes": table, "theory": Table("What theory says", _THEORY, [facts])},
+        tables={"sizes": table, "theory": Measurements("What theory says", _THEORY, [facts])},
         findings=_findings(table, failure, best, sufficient, lower),
         verdict=verdict_of(may_be_at_most(k, trials, failure) for k in promised),
         _charts=_charts(table, error, failure, facts),
@@ -170,7 +171,7 @@ def _sizes(largest: int, marked: list[int | None]) -> list[int]:
 
 
 def _findings(
-    table: Table, delta: Fraction, best: float | None, sufficient: int | None, lower: int | None
+    table: Measurements, delta: Fraction, best: float | None, sufficient: int | None, lower: int | None
 ) -> list[str]:
     sizes, failures = table.values("rows"), table.values("failures")
     settled = [size for at, size in enumerate(sizes) if max(failures[at:]) <= delta]
@@ -191,7 +192,7 @@ def _findings(
     return findings
 
 
-def _charts(table: Table, epsilon: Fraction, delta: Fraction, facts: dict[str, Any]) -> list[Chart]:
+def _charts(table: Measurements, epsilon: Fraction, delta: Fraction, facts: dict[str, Any]) -> list[Chart]:
     sizes, best, bayes = table.values("rows"), facts["best_error"], facts["bayes_error"]
     named = {"lower bound": facts["lower_rows"], "sufficient": facts["sufficient_rows"]}
     marks = {f"{name}: {size:,}": size for name, size in named.items() if size is not None}

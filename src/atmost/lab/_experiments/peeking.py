@@ -8,21 +8,22 @@ import numpy as np
 
 from atmost import bounds
 from atmost._support.numbers import Number, exact_percent, log_down, proportion, resolve_delta, whole
+from atmost.lab._charts import Chart, Series
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Array
 from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Column, Table, count, share
-from atmost.lab.result import Chart, Result, Series
+from atmost.lab._text import Field, Measurements, count, share
+from atmost.lab.result import Result
 from atmost.workflows.watch import Monitor
 
 # The true error lies just above the limit, where a false pass is likeliest.
 _EXCESS = Fraction(1, 1000)
 _COLUMNS = (
-    Column("rows", "rows", count),
-    Column("once_exact", "one look,\nexact"),
-    Column("peeking", "every row,\nmeasured"),
-    Column("peeking_exact", "every row,\nexact"),
-    Column("watch", "watch,\nmeasured"),
+    Field("rows", "rows", count),
+    Field("once_exact", "one look,\nexact"),
+    Field("peeking", "every row,\nmeasured"),
+    Field("peeking_exact", "every row,\nexact"),
+    Field("watch", "watch,\nmeasured"),
 )
 
 
@@ -46,7 +47,7 @@ def run(
         return {"rows": n, "once_exact": once[n - 1], "peeking": peeking, "peeking_exact": ever[n - 1], "watch": watch}
 
     sizes = sorted({max(1, rows // part) for part in (100, 50, 25, 10, 5, 2, 1)})
-    table, last = Table("The chance of a false pass so far", _COLUMNS, [after(n) for n in sizes]), after(rows)
+    table, last = Measurements("The chance of a false pass so far", _COLUMNS, [after(n) for n in sizes]), after(rows)
     return Result(
         description=f"A model must have an error of at most {exact_percent(limit)}, and has {exact_percent(rate)}, so"
         f" every pass is false. It is tested at {exact_percent(1 - failure)} confidence: by the plain binomial bound"
@@ -96,7 +97,7 @@ def _exact_chances(allowed: Array, rate: float) -> tuple[list[float], list[float
     return once.tolist(), ever[1:]
 
 
-def _chart(table: Table, ever: list[float], delta: Fraction) -> Chart:
+def _chart(table: Measurements, ever: list[float], delta: Fraction) -> Chart:
     sizes = table.values("rows")
     series = [
         Series("plain bound at every row, measured", sizes, table.values("peeking")),

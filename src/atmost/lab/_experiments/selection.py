@@ -8,20 +8,21 @@ import numpy as np
 
 from atmost import bounds
 from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta, whole
+from atmost.lab._charts import Chart, Series
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Column, Table, count, share
-from atmost.lab.result import Chart, Result, Series
+from atmost.lab._text import Field, Measurements, count, share
+from atmost.lab.result import Result
 from atmost.workflows.select import select
 
 _COLUMNS = (
-    Column("models", "models", count),
-    Column("test_error", "winner's\ntest error"),
-    Column("plain_ceiling", "plain\nceiling"),
-    Column("plain_false", "plain:\nfalse"),
-    Column("plain_false_exact", "plain:\nfalse, exact"),
-    Column("select_ceiling", "select's\nceiling"),
-    Column("select_false", "select:\nfalse"),
+    Field("models", "models", count),
+    Field("test_error", "winner's\ntest error"),
+    Field("plain_ceiling", "plain\nceiling"),
+    Field("plain_false", "plain:\nfalse"),
+    Field("plain_false_exact", "plain:\nfalse, exact"),
+    Field("select_ceiling", "select's\nceiling"),
+    Field("select_false", "select:\nfalse"),
 )
 
 
@@ -50,7 +51,7 @@ def run(
             row |= {f"{name}_ceiling": float(ceilings.mean()), f"{name}_false": float((ceilings < float(rate)).mean())}
         found.append(row)
         agreements.append(may_be_at_most((ours < float(rate)).sum(), trials, failure))
-    table, last = Table("Means, and how often the ceiling is below the true error", _COLUMNS, found), found[-1]
+    table, last = Measurements("Means, and how often the ceiling is below the true error", _COLUMNS, found), found[-1]
     return Result(
         description=f"Every model has a true error of {exact_percent(rate)}, and errs independently of the others. The"
         f" one that does best on {rows:,} test rows gets a ceiling at {exact_percent(1 - failure)} confidence: the"
@@ -74,7 +75,7 @@ def _trial(rate: float, rows: int, delta: Fraction, models: int, random: Random)
     return int(rows - correct.sum(axis=1).max()), chosen.certificate.upper
 
 
-def _charts(table: Table, rate: float, delta: Fraction) -> list[Chart]:
+def _charts(table: Measurements, rate: float, delta: Fraction) -> list[Chart]:
     counts = table.values("models")
     false = [
         Series("plain, measured", counts, table.values("plain_false")),

@@ -10,23 +10,24 @@ from atmost import bounds
 from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta
 from atmost.classes.thresholds import Thresholds
 from atmost.errors import InputError
+from atmost.lab._charts import Chart, Series
 from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Inside, Points
 from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Column, Table, ceiling, count, share
-from atmost.lab.result import Chart, Result, Series
+from atmost.lab._text import Field, Measurements, ceiling, count, share
+from atmost.lab.result import Result
 
 _RULES = {"one_sided": Thresholds(direction="above"), "midpoint": Thresholds(direction="above", midpoint=True)}
 _INPUTS = np.array([-100.0, -1.0, 1.0, 100.0])
 _COLUMNS = (
-    Column("rows", "rows", count),
-    Column("one_sided", "one-sided\nmeasured"),
-    Column("one_sided_exact", "one-sided\nexact"),
-    Column("one_sided_bound", "bound\n(1-eps)^n", ceiling),
-    Column("midpoint", "midpoint\nmeasured"),
-    Column("midpoint_exact", "midpoint\nexact"),
-    Column("midpoint_bound", "bound\n2(1-eps)^n", ceiling),
+    Field("rows", "rows", count),
+    Field("one_sided", "one-sided\nmeasured"),
+    Field("one_sided_exact", "one-sided\nexact"),
+    Field("one_sided_bound", "bound\n(1-eps)^n", ceiling),
+    Field("midpoint", "midpoint\nmeasured"),
+    Field("midpoint_exact", "midpoint\nexact"),
+    Field("midpoint_bound", "bound\n2(1-eps)^n", ceiling),
 )
 
 
@@ -57,7 +58,7 @@ def run(
             row |= {name: failures / trials, f"{name}_exact": chance, f"{name}_bound": bound}
             agreements += [chance <= bound + 1e-12, may_be_at_most(failures, trials, bound)]
         rows.append(row)
-    table = Table(f"How often the true error exceeds {exact_percent(error)}", _COLUMNS, rows)
+    table = Measurements(f"How often the true error exceeds {exact_percent(error)}", _COLUMNS, rows)
     at_textbook, at_safe = (rows[sizes.index(size)] for size in (textbook, safe))
     return Result(
         description=f"The label is the sign of x. The inputs -1 and 1 have a chance of {share(near)} each, and -100 and"
@@ -95,7 +96,7 @@ def _exact_chance(rule: Thresholds, data: Distribution, weights: np.ndarray, row
     return min(1.0, max(0.0, chance))
 
 
-def _chart(table: Table, epsilon: Fraction, delta: Fraction, marks: dict[str, float]) -> Chart:
+def _chart(table: Measurements, epsilon: Fraction, delta: Fraction, marks: dict[str, float]) -> Chart:
     sizes, series = table.values("rows"), []
     for key, name, formula in (("one_sided", "one-sided", "(1 − ε)ⁿ"), ("midpoint", "midpoint", "2 (1 − ε)ⁿ")):
         series += [

@@ -17,21 +17,22 @@ from atmost._support.numbers import Number, exact_percent, resolve_delta, whole
 from atmost.capacity import growth_function
 from atmost.classes.facts import log_growth_bound, vc_bounds
 from atmost.classes.thresholds import Thresholds
+from atmost.lab._charts import Chart, Series
 from atmost.lab._evidence import FALSE_ALARM, may_be_at_most, verdict_of
 from atmost.lab._inputs import Array
 from atmost.lab._learners import Learner, best_labels
 from atmost.lab._problems import feature_count, is_quick, points_text, shape, spread_points
 from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Column, Table, ceiling, count, share
-from atmost.lab.result import Chart, Result, Series
+from atmost.lab._text import Field, Measurements, ceiling, count, share
+from atmost.lab.result import Result
 
 _USUAL_CLASS = Thresholds()
 _MEASURED = {"gap": "largest gap", "ghost": "ghost sample", "rademacher": "Rademacher"}
 _COUNTED = {"massart": "Massart", "sauer": "Sauer"}
 _STEPS = (
-    Column("rows", "rows", count),
-    *(Column(key, name.replace(" ", "\n")) for key, name in _MEASURED.items()),
-    *(Column(key, name, ceiling) for key, name in _COUNTED.items()),
+    Field("rows", "rows", count),
+    *(Field(key, name.replace(" ", "\n")) for key, name in _MEASURED.items()),
+    *(Field(key, name, ceiling) for key, name in _COUNTED.items()),
 )
 
 
@@ -76,14 +77,14 @@ def run(
         tails.append(_tail(each[:, 0], n, failure, partial(log_growth_bound, student.given, n_features=width)))
         agreements.append(may_be_at_most((each[:, 0] > tails[-1]["radius"]).sum(), trials, failure))
     scatter = (
-        Column("rows", "rows", count),
-        Column("quantile", f"{exact_percent(1 - failure)} of gaps\nare at most"),
-        Column("mcdiarmid", "mean gap +\nMcDiarmid", ceiling),
-        Column("radius", "the whole\nVC bound", ceiling),
+        Field("rows", "rows", count),
+        Field("quantile", f"{exact_percent(1 - failure)} of gaps\nare at most"),
+        Field("mcdiarmid", "mean gap +\nMcDiarmid", ceiling),
+        Field("radius", "the whole\nVC bound", ceiling),
     )
     tables = {
-        "steps": Table("Means. Each column bounds the one before it", _STEPS, steps),
-        "tails": Table("From the mean to all but a share delta of the samples", scatter, tails),
+        "steps": Measurements("Means. Each column bounds the one before it", _STEPS, steps),
+        "tails": Measurements("From the mean to all but a share delta of the samples", scatter, tails),
     }
     last = tails[-1]
     return Result(
@@ -142,7 +143,7 @@ def _tail(gaps: Array, rows: int, delta: Fraction, log_growth: Any) -> dict[str,
     }
 
 
-def _charts(steps: Table, tails: Table, delta: Fraction) -> list[Chart]:
+def _charts(steps: Measurements, tails: Measurements, delta: Fraction) -> list[Chart]:
     sizes = steps.values("rows")
     means = [Series(name, sizes, steps.values(key)) for key, name in _MEASURED.items()]
     means += [Series(name, sizes, steps.values(key), "theory") for key, name in _COUNTED.items()]

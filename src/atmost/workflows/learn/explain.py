@@ -1,12 +1,15 @@
 """What each theorem would say of one fit, and how many rows a target would take. Neither is a certificate."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from typing import Any
 
 from atmost import bounds
-from atmost.bounds.power import rows_to_prove
+from atmost._support.numbers import percent
+from atmost.blocks.kinds import Grid, Section, Summary
+from atmost.bounds.power import rows_needed
 from atmost.certificate import Claim
 from atmost.certificate.claim import derive_claim
 from atmost.classes.base import Fit
@@ -50,12 +53,21 @@ def compare_theorems(model: ModelParts) -> list[Comparison]:
     comparisons = [Comparison(title, min(1.0, upper)) for title, upper in textbook.items()] + held_out
     for theorem in options:
         evidence = all_rows.evidence_of_fit(theorem, hypothesis_class, model.hypothesis, fit.errors, n, n_features)
-        upper = derive_claim("error", theorem, evidence, delta).upper
+        upper = derive_claim(claim.quantity, theorem, evidence, delta).upper
         comparisons.append(Comparison(_TITLES[theorem], upper, theorem == claim.method))
     return sorted(comparisons, key=lambda comparison: -comparison.upper)
 
 
-def rows_needed(
+def with_comparisons(summary: Summary, comparisons: Sequence[Comparison]) -> Summary:
+    """A model's summary with them, before its assumptions."""
+    rows = [(each.theorem + " (certified)" * each.certified, percent(each.upper, "up")) for each in comparisons]
+    heading = "A comparison, not a certificate: only the theorem that was fixed beforehand may be quoted."
+    *opening, assumptions = summary.sections
+    section = Section([heading, Grid(["Theorem", "Ceiling for this fit"], rows)], "Other theorems")
+    return summary._replace(sections=[*opening, section, assumptions])
+
+
+def rows_for_epsilon(
     claim: Claim, epsilon: Fraction, hypothesis_class: Any, fit: Fit, split: RowSplit, n_features: int
 ) -> int | None:
     """About how many rows in all would prove an error of at most `epsilon`, if the error stays as it was seen."""
@@ -67,15 +79,15 @@ def rows_needed(
         rate = Fraction(evidence["errors"], evidence["rows"])
     if rate >= epsilon:
         return None
-    if split.method != "all-rows":
-        held_out = rows_to_prove(rate, epsilon, claim.delta)
-        if held_out is None:
-            return None
-        return split.rows + held_out if split.method == "test" else -(-held_out * split.rows // split.held_out)
+    if split.method == "holdout":
+        return rows_needed(rate, epsilon, claim.delta, counted=split.held_out, of=split.rows)
+    if split.method == "test":
+        test_rows = rows_needed(rate, epsilon, claim.delta)
+        return test_rows and split.rows + test_rows
     rows = split.rows
     while (rows := rows + rows // 20 + 1) < _MOST_ROWS:
         theorem = all_rows.theorem_for(hypothesis_class, rows, n_features)
         facts = all_rows.evidence_of_fit(theorem, hypothesis_class, fit.hypothesis, fit.errors, rows, n_features)
-        if derive_claim("error", theorem, facts | {"errors": round(rate * rows)}, claim.delta).upper <= epsilon:
+        if derive_claim(claim.quantity, theorem, facts | {"errors": round(rate * rows)}, claim.delta).upper <= epsilon:
             return rows
     return None

@@ -1,11 +1,12 @@
 """What `learn` returns, and its file format."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 
 from atmost._support.documents import Document, check_format, convert
+from atmost.blocks.kinds import Summary
 from atmost.certificate import Certificate, Certified
 from atmost.certificate.certificate import refuse_edited, refuse_mismatches
 from atmost.classes.base import Predictor, rule_abilities
@@ -26,8 +27,9 @@ from atmost.workflows.learn.record import (
     TrainingFit,
     facts_document,
 )
+from atmost.workflows.learn.summary import model_summary
 
-__all__ = ["Candidate", "Model", "Origin"]
+__all__ = ["Model", "Origin"]
 
 Origin = RowOrigin
 
@@ -97,13 +99,8 @@ class Model(Certified):
         refuse_edited(self.certificate, self.floor)
         return True
 
-    def __str__(self) -> str:
-        floor = None if self.floor is None else replace(self.floor, notes=())
-        return "\n\n".join(str(part) for part in (self.hypothesis, self.certificate, floor) if part is not None)
-
-    @property
-    def _chosen(self) -> Candidate:
-        return self._parts.chosen
+    def _summary(self) -> Summary:
+        return model_summary(self._parts)
 
     @property
     def _parts(self) -> ModelParts:

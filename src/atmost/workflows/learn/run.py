@@ -198,7 +198,7 @@ def _assemble(
         requirement = parse_requirement(f"{ceiling.quantity}<={exact_percent(epsilon)}")
         tests = [Test(requirement, ceiling.method, ceiling.evidence, {}, ceiling.delta, ceiling.delta)]
         if exact(ceiling.upper) > epsilon:
-            rows_needed = explain.rows_needed(
+            rows_needed = explain.rows_for_epsilon(
                 ceiling, epsilon, hypothesis_class, chosen.fit, plan.split, examples.n_features
             )
     candidates = tuple(_candidate(trial, plan, trial is chosen) for trial in trials)

@@ -1,20 +1,40 @@
 """What planning returns. A plan is arithmetic on assumptions, not a certificate."""
 
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
-from atmost._support.documents import Document, Saveable, to_document
-from atmost._support.numbers import exact_percent, percent
-from atmost._support.text import format_count, printable
-from atmost.certificate.quantities import QUANTITIES
+from atmost._support.documents import Document, to_document
+from atmost._support.numbers import decimal_text, exact_percent, percent
+from atmost._support.text import format_count
+from atmost.blocks.kinds import Alternatives, Bullets, Grid, Section, Summary
+from atmost.blocks.shown import Shown
+from atmost.certificate import FIXED_MODEL, INDEPENDENT_ROWS, QUANTITIES
+from atmost.certificate.summary import assumptions_section, confidence_words
 
 Setting = Literal["realizable", "agnostic", "uniform"]
 T = TypeVar("T", int, float)
 
+_THEOREMS = {
+    "finite": "the textbook's bound for a finite class",
+    "occam": "a finite class, by the binomial tail",
+    "vc": "VC dimension, in closed form",
+    "growth": "the growth function",
+    "hypergeometric": "hypergeometric tail inversion",
+    "closure": "smallest region around the positives",
+    "closure-exact": "that region, by the binomial tail",
+}
+_SETTINGS = (
+    "realizable: some member is perfect, and the true error of an ERM (a best fit to the rows) is at most ε.",
+    "agnostic: any noise, and the true error of an ERM is within ε of the best member's.",
+    "uniform: every member's training error is within ε of its true error.",
+)
+_CLOSURE = "The closure figures hold for that one learner, which this class uses; the others for any exact learner."
+
 
 @dataclass(frozen=True, kw_only=True)
-class Plan(Saveable):
+class Plan(Shown):
     """How many rows a test needs, or what so many rows can prove. Fields that do not apply are None.
 
     Attributes:
@@ -54,27 +74,40 @@ class Plan(Saveable):
     def _document(self) -> Document:
         return {"format": "atmost.plan/1", **to_document(self)}
 
-    def __str__(self) -> str:
-        size = format_count(self.rows, printable(self.counted).replace("rows", "row", 1), printable(self.counted))
-        confidence, quantity = f"{exact_percent(self.confidence)} confidence", QUANTITIES[self.quantity]
+    def _summary(self) -> Summary:
+        lines = list(self._answer())
+        if self.first_rows is not None and self.first_errors_allowed is not None and self.power is not None:
+            lines[-1] += f" It is {exact_percent(self.power)} or more at every larger size too."
+            if self.first_rows < self.rows:
+                lines.append(
+                    f"The first size with that power is {self.first_rows:,}, allowing"
+                    f" {format_count(self.first_errors_allowed, 'error')}; some sizes between the two fall short."
+                )
+        if self.counted != "rows":
+            lines.append(f"Only {self.counted} count: divide by their share of your data to get all the rows.")
+        if "each class" in self.counted and self.chance is not None:
+            lines.append("The chance is for one class. For all to pass together, ask for more power.")
+        return Summary("Plan", [Section(lines), assumptions_section([INDEPENDENT_ROWS, FIXED_MODEL])])
+
+    def _answer(self) -> Iterator[str]:
+        size = format_count(self.rows, self.counted.replace("rows", "row", 1), self.counted)
+        confidence, quantity = confidence_words(self.confidence), QUANTITIES[self.quantity]
         if self.margin is not None:
             within = f"±{percent(self.margin, 'up')}"
-            return f"A rate measured on {size} is within {within} of the truth ({confidence}; {self.bound} bound)."
-        lines = []
+            yield f"A rate measured on {size} is within {within} of the truth ({confidence}; {self.bound} bound)."
         if self.require is not None:
             outcome = f"at most {format_count(self.errors_allowed, 'error')}" if self.errors_allowed else "no errors"
-            lines.append(f"A test on {size} proves {printable(self.require)} if it finds {outcome} ({confidence}).")
+            yield f"A test on {size} proves {self.require} if it finds {outcome} ({confidence})."
         if self.expect is None:
-            return "\n".join(lines)
+            return
         assumed = f"If the true {quantity.words.removeprefix('true ')} is {exact_percent(self.expect)}"
         if self.chance is not None:
-            lines.append(f"{assumed}, the chance of that is {percent(self.chance, 'down')}.")
+            yield f"{assumed}, the chance of that is {percent(self.chance, 'down')}."
         if self.provable is not None and self.power is not None:
             limit = f"at most {percent(self.provable, 'up')}"
             limit = limit if quantity.side == "upper" else f"at least {percent(self.provable, 'down')}"
             odds = f"{exact_percent(self.power)} or more of the tests on {size}"
-            lines.append(f"{assumed}, {odds} prove that it is {limit} ({confidence}).")
-        return "\n".join(lines)
+            yield f"{assumed}, {odds} prove that it is {limit} ({confidence})."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,7 +124,7 @@ class Figures(Generic[T]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _ClassAnswer(Saveable, Generic[T]):
+class _ClassAnswer(Shown, Generic[T]):
     rows: int
     epsilon: float
     confidence: float
@@ -106,8 +139,36 @@ class _ClassAnswer(Saveable, Generic[T]):
     vc_lower: int
     vc_upper: int | None
 
+    def _summary_with(self, answer: str, table_heading: str) -> Summary:
+        heading, notes = self._class_heading(), list(_SETTINGS)
+        if "closure-exact" in self.settings["realizable"].by_theorem:
+            notes.append(_CLOSURE)
+        notes.append(
+            "These are for two labels, independent rows and the worst distribution. Most data needs fewer rows."
+        )
+        table = Grid(["theorem", table_heading, *self.settings], list(_table_rows(self.settings.values())), range(2))
+        sections = [
+            Section([Alternatives(text=[heading]), answer]),
+            Section([Alternatives(page=lambda: [heading]), table], ""),
+            Section([Bullets(notes, marker="")], ""),
+        ]
+        return Summary("Plan", sections)
+
+    def _class_heading(self) -> str:
+        low, high = _cell(self.vc_lower, is_lower=True), _cell(self.vc_upper)
+        dimension = (
+            high if self.vc_lower == self.vc_upper else f"{low} to {high}" if self.vc_lower else f"at most {high}"
+        )
+        size = "" if self.log_size is None else f"; ln of its size at most {decimal_text(self.log_size, 'up')}"
+        capacity = f"VC dimension {dimension}{size}"
+        return (
+            f"For {self.description}:"
+            if self.description.endswith(capacity)
+            else f"For {self.description} ({capacity}):"
+        )
+
     def _goal(self, epsilon: str) -> str:
-        confidence = f"{exact_percent(self.confidence)} confidence"
+        confidence = confidence_words(self.confidence)
         if self.setting == "realizable":
             return f"a true error of at most {epsilon}, if some member is perfect ({confidence})"
         return f"a true error within {epsilon} of the best member's, whatever the noise ({confidence})"
@@ -136,9 +197,10 @@ class SampleComplexity(_ClassAnswer[int]):
     def _document(self) -> Document:
         return {"format": "atmost.sample_complexity/1", **to_document(self)}
 
-    def __str__(self) -> str:
+    def _summary(self) -> Summary:
         verb = "is" if self.rows == 1 else "are"
-        return f"{format_count(self.rows, 'row')} {verb} enough for {self._goal(exact_percent(self.epsilon))}."
+        answer = f"{format_count(self.rows, 'row')} {verb} enough for {self._goal(exact_percent(self.epsilon))}."
+        return self._summary_with(answer, "rows that suffice, by")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,7 +217,25 @@ class ProvableError(_ClassAnswer[float]):
     def _document(self) -> Document:
         return {"format": "atmost.provable_error/1", **to_document(self)}
 
-    def __str__(self) -> str:
+    def _summary(self) -> Summary:
         if self.epsilon >= 1:
-            return f"With {format_count(self.rows, 'row')}, no theorem promises anything in the {self.setting} setting."
-        return f"With {format_count(self.rows, 'row')}, a learner reaches {self._goal(percent(self.epsilon, 'up'))}."
+            answer = f"no theorem promises anything in the {self.setting} setting"
+        else:
+            answer = f"a learner reaches {self._goal(percent(self.epsilon, 'up'))}"
+        return self._summary_with(f"With {format_count(self.rows, 'row')}, {answer}.", "ε guaranteed, by")
+
+
+def _table_rows(settings: Collection[Figures[Any]]) -> Iterator[list[str]]:
+    for name, words in _THEOREMS.items():
+        if any(name in figures.by_theorem for figures in settings):
+            yield [name, words, *(_cell(figures.by_theorem.get(name)) for figures in settings)]
+    if any(figures.lower is not None for figures in settings):
+        yield ["lower bound", "below this, no learner succeeds", *(_cell(f.lower, is_lower=True) for f in settings)]
+
+
+def _cell(value: float | None, *, is_lower: bool = False) -> str:
+    if value is None:
+        return "-"
+    if isinstance(value, float):
+        return percent(value, "down" if is_lower else "up")
+    return f"{value:,}" if value < 10**16 else decimal_text(value, "down" if is_lower else "up")

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from atmost._support.documents import Document, check_format, convert, to_document
-from atmost._support.text import format_list, printable
+from atmost._support.text import printable
+from atmost.blocks.kinds import Summary
 from atmost.certificate import Certificate, Certified, Claim, Outcome, Verdict, parse_requirement
 from atmost.certificate.certificate import refuse_edited, refuse_mismatches
 from atmost.certificate.methods.counts import Mistakes
@@ -15,6 +16,7 @@ from atmost.certificate.quantities import MEAN
 from atmost.certificate.verdict import judge
 from atmost.errors import InputError
 from atmost.workflows.select.contest import Comparison, Contest, Gap, Pair, Score
+from atmost.workflows.select.summary import selection_summary
 
 FORMAT = "atmost.selection/1"
 
@@ -133,13 +135,8 @@ class Selection(Certified):
         }
         return {"format": FORMAT, **to_document(self), **self.certificate._notes_document(), **tagged}
 
-    def __str__(self) -> str:
-        lines = [
-            f"Best: {printable(self.best)}",
-            f"Not shown to be worse: {format_list(self.tied, 20)}",
-            str(self.certificate),
-        ]
-        return "\n".join(lines if self.difference is None else [*lines, f"Separately. {self.difference}"])
+    def _summary(self) -> Summary:
+        return selection_summary(self)
 
 
 def _check_counts(scores: dict[str, Score], gaps: dict[Pair, Gap]) -> None:

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmost._support.documents import Document, check_format, convert, to_document
-from atmost._support.numbers import percent
-from atmost._support.text import printable
+from atmost.blocks.kinds import Summary
 from atmost.bounds.arguments import Floats
 from atmost.certificate import Certificate, Certified, Claim, Outcome, Verdict
 from atmost.certificate.certificate import refuse_mismatches
@@ -20,7 +19,7 @@ from atmost.errors import InputError
 from atmost.tables import class_key
 from atmost.tables.cells import array_cells, row_number
 from atmost.tables.features import typed_column
-from atmost.workflows.threshold.pilot import EVERY_SCORE
+from atmost.workflows.threshold.summary import cut_summary
 
 FORMAT = "atmost.threshold/1"
 FINDINGS_SEAL = "findings_sha256"
@@ -182,17 +181,5 @@ class Cut(Certified):
         notes, certificate = self.certificate._notes_document(), self.certificate._document()
         return {"format": FORMAT, **to_document(self), **notes, "certificate": certificate}
 
-    @property
-    def _rule(self) -> str:
-        verb = "Keep" if "kept" in self.counts else "Flag"
-        positive = self.certificate.provenance.get("positive")
-        named = "" if positive in (None, "1") else f" as {printable(positive)}"
-        if self.threshold == EVERY_SCORE:
-            return f"{verb} every row{named}, whatever its score"
-        return f"{verb} a row{named} if its score is {self.comparison} {self.threshold!r}"
-
-    def __str__(self) -> str:
-        if self.threshold is None:
-            return "\n".join(["No cut could be certified.", *(f"Note: {printable(each)}" for each in self.notes)])
-        estimates = ", ".join(f"{name} {percent(value, 'nearest')}" for name, value in self.estimates.items())
-        return f"{self._rule}\n{self.certificate}\nEstimates, not certified: {estimates}"
+    def _summary(self) -> Summary:
+        return cut_summary(self)

@@ -5,9 +5,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from atmost.bounds import binomial_rows, binomial_upper
+from atmost.bounds import binomial_upper
 from atmost.bounds.arguments import Floats
-from atmost.bounds.power import rows_to_prove
+from atmost.bounds.power import rows_needed
 from atmost.workflows.threshold.pilot import PILOT_SHARE, Flags, counts_from_top
 
 Shortfall = tuple[float | None, int | None]
@@ -15,7 +15,7 @@ Shortfall = tuple[float | None, int | None]
 
 def of_one_class(members: int, rows: int, rate: Fraction, delta: Fraction) -> Shortfall:
     """The least rate of mistakes that so many rows of a class can prove, and the rows in all that `rate` needs."""
-    needed = math.ceil(binomial_rows(rate, delta) * rows / members) if members and rate > 1e-12 else None
+    needed = rows_needed(0, rate, delta, counted=members, of=rows) if members and rate > 1e-12 else None
     return (binomial_upper(0, members, delta) if members else None), needed
 
 
@@ -32,7 +32,7 @@ def of_top_rows(scores: Floats, bad: Flags, rate: Fraction, delta: Fraction) -> 
     spotless = (errors == 0) & (rows >= min(20, len(scores) / 4))
     observed[spotless] = np.minimum(observed[spotless], float(rate) / 3)
     best = int(((float(rate) - observed) * np.sqrt(rows)).argmax())
-    needed = rows_to_prove(float(observed[best]), rate, delta) if observed[best] < rate and rate > 1e-12 else None
-    if needed is None:
+    if observed[best] >= rate or rate <= 1e-12:
         return reachable, None
-    return reachable, math.ceil(len(scores) * max(1.5, needed / (rows[best] * tested)))
+    needed = rows_needed(float(observed[best]), rate, delta, counted=float(rows[best] * tested), of=len(scores))
+    return reachable, needed and max(needed, math.ceil(1.5 * len(scores)))

@@ -13,6 +13,7 @@ from atmost._support.documents import Document, check_format, convert, to_docume
 from atmost._support.notices import note, notes_taken, taking_notes
 from atmost._support.numbers import Number, proportion, resolve_delta
 from atmost._support.text import format_count
+from atmost.blocks.kinds import Summary
 from atmost.certificate import (
     FIXED_MODEL,
     INDEPENDENT_ROWS,
@@ -33,6 +34,7 @@ from atmost.tables.names import loose_name
 from atmost.workflows.refusals import refuse_groups
 from atmost.workflows.watch import notes
 from atmost.workflows.watch.batches import Batch, batch_of
+from atmost.workflows.watch.summary import monitor_summary
 from atmost.workflows.watch.trackers import MeanTracker, trackers_for
 from atmost.workflows.watch.trial import Trial
 
@@ -373,11 +375,7 @@ class Monitor(Certified):
         texts = [tracker.requirement.text for tracker in self._trackers]
         return f"Monitor(require={texts!r}, verdict={self.verdict!r}, rows={self.rows})"
 
-    def __str__(self) -> str:
+    def _summary(self) -> Summary:
         with self._lock:
             shown = self._settled()
-            rows = self.rows + (shown._trial.later_rows if self._changes() else 0)
-            text = f"After {format_count(rows, 'row')}\n{shown.certificate}"
-            if self.verdict == "undecided":
-                text += "\nGo on with this monitor, or save it: a rerun without its state voids the verdict."
-            return text
+            return monitor_summary(shown.certificate, shown._trial)

@@ -1,12 +1,23 @@
-"""A page as Markdown, for a pull request or a model card."""
+"""A summary as Markdown, for a pull request or a model card."""
 
 import re
 from collections.abc import Iterable, Sequence
 
+from atmost._options import Spelling
 from atmost._support.text import printable
-from atmost.report.page import blocks
-from atmost.report.page.blocks import SIGNS, Block, Page
-from atmost.report.text import NOTES_HEADING, Finding
+from atmost.blocks.kinds import (
+    NOTES_HEADING,
+    BoundChart,
+    Bullets,
+    Code,
+    Grid,
+    PageBlock,
+    Sentence,
+    Summary,
+    Terms,
+    TreeDrawing,
+)
+from atmost.blocks.page import SIGNS, lay_out
 
 _MARKUP = re.compile(
     r"""[\\`*|~$&{]
@@ -20,12 +31,13 @@ _MARKUP = re.compile(
 )
 
 
-def page_markdown(page: Page) -> str:
+def draw_markdown(summary: Summary, spelling: Spelling) -> str:
+    page = lay_out(summary, spelling)
     verdict = f"**{SIGNS[page.verdict]} {page.verdict.capitalize()}**" if page.verdict else ""
     basis = " ".join(filter(None, [verdict, page.headline.basis and f"({_text(page.headline.basis)})"]))
-    parts = [f"## {_text(page.headline.sentence)}", basis, _notes(page.notes), *map(_text, page.lead)]
-    for section in page.sections:
-        parts += [section.title and f"### {section.title}", *map(_block, section.blocks)]
+    parts = [f"## {_text(page.headline.text)}", basis, _notes(page.notes), *map(_block, page.lead)]
+    for title, blocks in page.sections.items():
+        parts += [title and f"### {title}", *map(_block, blocks)]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -42,37 +54,33 @@ def _escaped(char: str) -> str:
     return f"\\{char}" if char in "*_" else f"&#{ord(char)};"
 
 
-def _block(block: Block) -> str:
+def _block(block: PageBlock) -> str:
     match block:
-        case blocks.Sentences(findings):
-            return "\n\n".join(map(_finding, findings))
-        case blocks.Bullets(lines):
+        case Sentence(text, basis):
+            return _text(f"{text} ({basis})" if basis else text)
+        case Bullets(lines):
             return "\n".join(f"- {_text(line)}" for line in lines)
-        case blocks.Terms(meanings):
+        case Terms(meanings):
             return "\n".join(f"- **{_text(term)}:** {_text(meaning)}" for term, meaning in meanings.items())
-        case blocks.Code(text) | blocks.Drawing(_, text):
+        case Code(text) | TreeDrawing(_, text):
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
             return "\n".join([f"{fence}text", *map(printable, text.split("\n")), fence])
-        case blocks.Table(headers, rows, left):
-            return _table(headers, rows, left)
-        case blocks.Bounds():
+        case Grid(headers, rows, word_columns):
+            return _table(headers, rows, word_columns)
+        case BoundChart():
             return _bounds(block)
-        case blocks.Axis():
-            # The sentences beside it give all its numbers.
+        case _:
+            # The sentences beside an axis give all its numbers.
             return ""
 
 
-def _finding(finding: Finding) -> str:
-    return _text(f"{finding.sentence} ({finding.basis})" if finding.basis else finding.sentence)
-
-
-def _table(headers: Sequence[str], rows: Iterable[Sequence[str]], left: int) -> str:
-    rule = ["---" if at < left else "---:" for at in range(len(headers))]
+def _table(headers: Sequence[str], rows: Iterable[Sequence[str]], word_columns: Sequence[int]) -> str:
+    rule = ["---" if at in word_columns else "---:" for at in range(len(headers))]
     lines = [map(_text, headers), rule, *(map(_text, row) for row in rows)]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
-def _bounds(chart: blocks.Bounds) -> str:
+def _bounds(chart: BoundChart) -> str:
     columns = {
         chart.quantity: [f"{row.name} ({row.note})" if row.note else row.name for row in chart.rows],
         "Bound": [row.bound for row in chart.rows],
@@ -84,4 +92,4 @@ def _bounds(chart: blocks.Bounds) -> str:
         "Evidence": [row.evidence for row in chart.rows],
     }
     filled = {header: cells for header, cells in columns.items() if any(cells)}
-    return _table(list(filled), zip(*filled.values(), strict=True), len(filled))
+    return _table(list(filled), zip(*filled.values(), strict=True), range(len(filled)))

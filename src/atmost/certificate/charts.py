@@ -4,16 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from atmost.certificate import Claim, Outcome, parse_requirement
-from atmost.certificate.claim import claim_bounds
+from atmost._support.text import capitalise
+from atmost.blocks.kinds import BoundChart, BoundRow, LimitMark
+from atmost.blocks.ruler import Ruler, exact_text
+from atmost.certificate.claim import Claim, claim_bounds, value_words
 from atmost.certificate.methods import Derivation
 from atmost.certificate.outlook import observed
 from atmost.certificate.quantities import quantity_named
-from atmost.report.certificate import STATUS, observed_text
-from atmost.report.page.blocks import Bound, Bounds, Check
-from atmost.report.page.scale import Scale, exact_text
-from atmost.report.text import capitalised
+from atmost.certificate.requirements import parse_requirement
+from atmost.certificate.verdict import Outcome, Verdict
 
+STATUS: dict[Verdict, str] = {"fail": "refuted", "pass": "proved", "undecided": "undecided"}
 _WORST_FIRST = ("fail", "undecided", "pass")
 
 
@@ -37,7 +38,7 @@ class _Case:
 
 def bound_charts(
     claims: Sequence[Claim], outcomes: Sequence[Outcome], standings: Mapping[str, str] | None = None
-) -> list[Bounds]:
+) -> list[BoundChart]:
     """What is not proved comes first, unless the rows are models, which keep the order of their `standings`."""
     by_quantity: dict[str, list[_Case]] = {}
     found: dict[object, _Case] = {}
@@ -50,32 +51,38 @@ def bound_charts(
         if isinstance(record, Outcome):
             found[key].outcomes.append(record)
     charts = []
-    for quantity, cases in by_quantity.items():
-        scale = Scale(quantity, (value for case in cases for value in case.values), steps=4)
+    for name, cases in by_quantity.items():
+        quantity = quantity_named(name)
+        ruler = Ruler((value for case in cases for value in case.values), steps=4, is_share=quantity.is_share)
         ordered = cases if standings else sorted(cases, key=lambda case: case.urgency)
-        rows = [_bound(case, scale, standings or {}) for case in ordered]
-        charts.append(Bounds(capitalised(quantity_named(quantity).words), scale.ticks, rows))
+        rows = [_row(case, ruler, standings or {}) for case in ordered]
+        charts.append(BoundChart(capitalise(quantity.words), ruler.ticks, rows))
     return charts
 
 
-def _bound(case: _Case, scale: Scale, standings: Mapping[str, str]) -> Bound:
+def _row(case: _Case, ruler: Ruler, standings: Mapping[str, str]) -> BoundRow:
     about, seen = case.about, observed(case.about)
-    return Bound(
-        name=capitalised(", ".join(f"{key} {name}" for key, name in about.scope.items()) or "overall"),
+    return BoundRow(
+        name=capitalise(", ".join(f"{key} {name}" for key, name in about.scope.items()) or "overall"),
         note=standings.get(about.scope["model"], "") if about.scope.keys() == {"model"} else "",
         bound=claim_bounds(about) if isinstance(about, Claim) else "",
-        span=(scale.place(about.lower), scale.place(about.upper)) if isinstance(about, Claim) else None,
-        observed=None if seen is None else scale.mark(seen, observed_text(about)),
+        span=(ruler.place(about.lower), ruler.place(about.upper)) if isinstance(about, Claim) else None,
+        observed=None if seen is None else ruler.mark(seen, observed_text(about)),
         evidence=Derivation(about.quantity, about.method, about.evidence).basis,
-        checks=[_check(outcome, scale) for outcome in case.outcomes],
+        checks=[_limit_mark(outcome, ruler) for outcome in case.outcomes],
     )
 
 
-def _check(outcome: Outcome, scale: Scale) -> Check:
+def _limit_mark(outcome: Outcome, ruler: Ruler) -> LimitMark:
     requirement = parse_requirement(outcome.text)
-    limit = scale.mark(requirement.limit, limit_words(outcome))
+    limit = ruler.mark(requirement.limit, limit_words(outcome))
     required = (0.0, limit.place) if requirement.side == "upper" else (limit.place, 100.0)
-    return Check(limit, outcome.status, STATUS[outcome.status], required if outcome.status == "fail" else None)
+    return LimitMark(limit, outcome.status, STATUS[outcome.status], required if outcome.status == "fail" else None)
+
+
+def observed_text(about: Claim | Outcome) -> str:
+    value = observed(about)
+    return "-" if value is None else value_words(about.quantity, value, "nearest")
 
 
 def limit_words(outcome: Outcome, *, opposite: bool = False) -> str:

@@ -1,14 +1,15 @@
-"""How every page of a certified result ends: what it assumes, how to read it, and how to check it."""
+"""The page of a saved result: its summary, and then how to read it and how to check it."""
 
 import shlex
-from collections.abc import Iterable
 from pathlib import Path
 
 from atmost._support.numbers import exact_percent
-from atmost.certificate import Certificate
-from atmost.certificate.quantities import quantity_named
-from atmost.report.page.blocks import Bullets, Code, Section, Terms, sentences
-from atmost.report.text import capitalised
+from atmost._support.text import capitalise
+from atmost.blocks.kinds import Code, Section, Status, Summary, Terms
+from atmost.blocks.shown import summarise
+from atmost.certificate import Certificate, Certified
+from atmost.certificate.quantities import ERROR, quantity_named
+from atmost.certificate.summary import confidence_words
 from atmost.workflows.learn import Model
 
 _VERDICTS = {
@@ -18,18 +19,23 @@ _VERDICTS = {
 }
 
 
-def assumptions_section(assumptions: Iterable[str]) -> Section:
-    warning = "The data cannot show that these are true. If one is false, there is no guarantee."
-    return Section("What this assumes", [sentences(warning), Bullets(list(assumptions))])
+def page_of_file(result: Certificate | Certified, file: Path) -> Summary:
+    """Raises VerificationError if the result does not follow from its counts."""
+    result.verify()
+    summary, certificate = summarise(result), result if isinstance(result, Certificate) else result.certificate
+    ending = [_terms_section(result, certificate, summary.verdict), _checking_section(result, certificate, file)]
+    return summary._replace(sections=[*summary.sections, *ending])
 
 
-def terms_section(result: object, certificate: Certificate) -> Section:
+def _terms_section(result: object, certificate: Certificate, verdict: Status | None) -> Section:
     is_batch = any(claim.method == "finite-population" for claim in certificate.claims)
     quantities = dict.fromkeys(claim.quantity for claim in certificate.claims)
-    terms = {capitalised(each.words): each.meaning for each in map(quantity_named, quantities) if each.meaning}
-    if is_batch and "True error" in terms:
-        terms["True error"] = "The share of wrong answers in the whole batch that these rows were drawn from."
-    terms[f"{exact_percent(certificate.confidence)} confidence"] = (
+    terms = {capitalise(each.words): each.meaning for each in map(quantity_named, quantities) if each.meaning}
+    if is_batch and ERROR.name in quantities:
+        terms[capitalise(ERROR.words)] = (
+            "The share of wrong answers in the whole batch that these rows were drawn from."
+        )
+    terms[confidence_words(certificate.confidence)] = (
         "The rows are a sample, and a sample can be unlucky. A statement made this way is false for at most"
         f" {exact_percent(certificate.delta)} of samples."
     )
@@ -37,12 +43,12 @@ def terms_section(result: object, certificate: Certificate) -> Section:
         terms["Ceiling"] = "This model's error is no higher."
         if result.floor is not None:
             terms["Floor"] = "No model of this kind, on these columns, has a lower error, however it is trained."
-    if certificate.verdict is not None:
-        terms[certificate.verdict.capitalize()] = _VERDICTS[certificate.verdict]
-    return Section("How to read this", [Terms(terms)])
+    if verdict is not None:
+        terms[verdict.capitalize()] = _VERDICTS[verdict]
+    return Section([Terms(terms)], "How to read this")
 
 
-def checking_section(result: object, certificate: Certificate, file: Path) -> Section:
+def _checking_section(result: object, certificate: Certificate, file: Path) -> Section:
     command = f"atmost verify {shlex.quote(('./' if file.name.startswith('-') else '') + file.name)}"
     commands = [command, f"{command} --data DATA" + " --search" * (isinstance(result, Model) and bool(result.floor))]
     guide = (
@@ -52,4 +58,4 @@ def checking_section(result: object, certificate: Certificate, file: Path) -> Se
     )
     facts = {"Issued by atmost": "version", "Data fingerprint": "data_sha256"}
     known = {name: str(value) for name, key in facts.items() if (value := certificate.provenance.get(key))}
-    return Section("How to check this", [sentences(guide), Code("\n".join(commands)), Terms(known)])
+    return Section([guide, Code("\n".join(commands)), Terms(known)], "How to check this")

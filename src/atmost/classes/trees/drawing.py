@@ -1,16 +1,17 @@
 """A tree as a drawing or, when that would be too deep to read, as numbered steps."""
 
 from atmost._support.text import format_count
-from atmost.classes.trees.tree import Leaf, Split, Tree
-from atmost.report.page.blocks import Block, Drawing, Node, Table, sentences
+from atmost.blocks.kinds import Grid, PageBlock, TreeBox, TreeDrawing
+from atmost.classes.trees.nodes import Leaf, Split
+from atmost.classes.trees.tree import Tree
 
 _DEEPEST_DRAWN = 6
 
 
-def tree_blocks(tree: Tree) -> list[Block]:
+def tree_blocks(tree: Tree) -> list[PageBlock]:
     guide = "Start at the top and follow the answers. A missing value answers no, unless the question says otherwise."
-    caption = sentences(f"{guide if tree.depth else 'It asks no question.'} The counts are of the training rows.")
-    return [Drawing(_root(tree), str(tree)) if tree.depth <= _DEEPEST_DRAWN else _steps(tree), caption]
+    caption = f"{guide if tree.depth else 'It asks no question.'} The counts are of the training rows."
+    return [TreeDrawing(_root(tree), str(tree)) if tree.depth <= _DEEPEST_DRAWN else _steps(tree), caption]
 
 
 def _questions(tree: Tree) -> dict[int, str]:
@@ -22,20 +23,22 @@ def _counts(leaf: Leaf) -> str:
     return f"{format_count(leaf.rows, 'row')}, {leaf.errors:,}\xa0wrong"
 
 
-def _root(tree: Tree) -> Node:
+def _root(tree: Tree) -> TreeBox:
     questions = _questions(tree)
-    finished: list[tuple[Node, int]] = []
+    finished: list[tuple[TreeBox, int]] = []
     for at, node in reversed(list(enumerate(tree.nodes))):
         if isinstance(node, Leaf):
-            finished.append((Node(str(tree.labels[node.label]), _counts(node), 1), node.rows))
+            finished.append((TreeBox(str(tree.labels[node.label]), _counts(node), 1), node.rows))
         else:
             (yes, yes_rows), (no, no_rows) = finished.pop(), finished.pop()
             rows = yes_rows + no_rows
-            finished.append((Node(questions[at], format_count(rows, "row"), yes.leaves + no.leaves, (yes, no)), rows))
+            finished.append(
+                (TreeBox(questions[at], format_count(rows, "row"), yes.leaves + no.leaves, (yes, no)), rows)
+            )
     return finished[0][0]
 
 
-def _steps(tree: Tree) -> Table:
+def _steps(tree: Tree) -> Grid:
     questions = _questions(tree)
     steps = {at: [f"{number}", question] for number, (at, question) in enumerate(questions.items(), start=1)}
     unanswered: list[list[str]] = []
@@ -48,4 +51,4 @@ def _steps(tree: Tree) -> Table:
             )
         if at in steps:
             unanswered += [steps[at], steps[at]]
-    return Table(["Step", "Question", "If yes", "If no"], list(steps.values()), left=4)
+    return Grid(["Step", "Question", "If yes", "If no"], list(steps.values()), range(4))

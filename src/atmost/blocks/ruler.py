@@ -5,15 +5,14 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from atmost._support.numbers import decimal_text, exact, exact_percent
-from atmost.certificate.quantities import quantity_named
-from atmost.report.page.blocks import Mark
+from atmost.blocks.kinds import Mark
 
 
-class Scale:
+class Ruler:
     """Covers all the values in at most `steps` round steps."""
 
-    def __init__(self, quantity: str, values: Iterable[float | Fraction], steps: int) -> None:
-        self._is_share = quantity_named(quantity).is_share
+    def __init__(self, values: Iterable[float | Fraction], *, steps: int, is_share: bool) -> None:
+        self._is_share = is_share
         shown = [exact(value) for value in values]
         least, most = min(shown), max(shown)
         if least == most:

@@ -1,0 +1,146 @@
+"""The kinds of block. Their text is plain, and a place on an axis is a percentage of its width."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+Status = Literal["pass", "fail", "undecided"]
+
+NOTES_HEADING = "Note, before you rely on this:"
+
+
+class Sentence(NamedTuple):
+    """A sentence, which may name an `option`, and what it rests on. Only text is indented."""
+
+    text: str
+    basis: str = ""
+    indent: int = 0
+
+
+class Bullets(NamedTuple):
+    """`marker` begins each line in text."""
+
+    lines: Sequence[str]
+    marker: str = "- "
+
+
+class Code(NamedTuple):
+    text: str
+
+
+class Grid(NamedTuple):
+    """A table. The columns at `word_columns` hold words, and the others numbers. In text, a header may have lines."""
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    word_columns: Sequence[int] = (0,)
+    indent: int = 0
+
+
+class Terms(NamedTuple):
+    meanings: dict[str, str]
+
+
+class Mark(NamedTuple):
+    place: float
+    text: str
+
+
+class ErrorAxis(NamedTuple):
+    """A ceiling and a floor on one scale of error. `between` says what lies between them."""
+
+    between: str
+    ticks: Sequence[Mark]
+    ceiling: Mark
+    floor: Mark | None
+    baseline: Mark
+    limit: Mark | None
+
+
+class LimitMark(NamedTuple):
+    """A requirement beside the bound that it is about. `refuted` is the part of the axis that its test ruled out."""
+
+    limit: Mark
+    status: Status
+    outcome: str
+    refuted: tuple[float, float] | None
+
+
+class BoundRow(NamedTuple):
+    """`span` is what the claim allows, and None where a requirement was tested with no claim."""
+
+    name: str
+    note: str
+    bound: str
+    span: tuple[float, float] | None
+    observed: Mark | None
+    evidence: str
+    checks: Sequence[LimitMark]
+
+
+class BoundChart(NamedTuple):
+    """One quantity in each class, segment or model."""
+
+    quantity: str
+    ticks: Sequence[Mark]
+    rows: Sequence[BoundRow]
+
+
+class TreeBox(NamedTuple):
+    """A question with its `branches`, "yes" and then "no", or else a class."""
+
+    text: str
+    counts: str
+    leaves: int
+    branches: Sequence["TreeBox"] = ()
+
+
+class TreeDrawing(NamedTuple):
+    """`text` is the same tree, for a page with no pictures."""
+
+    root: TreeBox
+    text: str
+
+
+class Notes(NamedTuple):
+    """Warnings about the rows. A page shows them under its headline, wherever they stand."""
+
+    lines: Sequence[str]
+
+
+# A string is a plain sentence, and an empty one is left out. Text leaves out the kinds that only a page can draw.
+TextBlock = str | Sentence | Bullets | Code | Grid
+PageBlock = TextBlock | Terms | ErrorAxis | BoundChart | TreeDrawing
+
+
+class Alternatives(NamedTuple):
+    """What text shows, and what a page shows in its place. A figure is costly, so it is made only for a page."""
+
+    text: Sequence[TextBlock] = ()
+    page: Callable[[], Sequence[PageBlock]] = tuple
+
+
+Block = PageBlock | Notes | Alternatives
+
+
+class Section(NamedTuple):
+    """In text, one paragraph. A page gathers sections under their titles, and opens with those that have none."""
+
+    blocks: Sequence[Block]
+    title: str | None = None
+
+
+class Summary(NamedTuple):
+    """All that a result says.
+
+    Attributes:
+        kind: What a page calls the result.
+        sections: In the order of the text. On a page, the first sentence with no title is the headline.
+        page_order: Titles that a page puts first.
+        width: Where text is always wrapped, if anywhere.
+    """
+
+    kind: str
+    sections: Sequence[Section]
+    verdict: Status | None = None
+    page_order: Sequence[str] = ()
+    width: int | None = None

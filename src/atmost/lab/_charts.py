@@ -1,0 +1,34 @@
+"""What an experiment plots, as data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+AxisKind = Literal["linear", "log", "share", "log share"]
+
+
+@dataclass(frozen=True)
+class Series:
+    """One line of a chart. "measured" has markers, "theory" is dashed, and "exact" is a plain line.
+
+    If `x` holds names, the chart is drawn on its side, with a row of markers for each name. None in `y` is a gap.
+    """
+
+    label: str
+    x: Sequence[float] | Sequence[str]
+    y: Sequence[float | None]
+    kind: Literal["measured", "exact", "theory"] = "measured"
+
+
+@dataclass(frozen=True)
+class Chart:
+    """One panel of a plot. `x_marks` and `y_marks` are labelled lines across it. A "share" shows as a percentage."""
+
+    title: str
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+    x_scale: AxisKind = "linear"
+    y_scale: AxisKind = "share"
+    x_marks: Mapping[str, float] = field(default_factory=dict)
+    y_marks: Mapping[str, float] = field(default_factory=dict)
