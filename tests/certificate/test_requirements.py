@@ -23,7 +23,7 @@ from atmost.errors import InputError
 )
 def test_the_grammar(text, parts):
     parsed = parse_requirement(text)
-    assert (parsed.quantity, parsed.side, parsed.limit, parsed.target, parsed.other) == parts
+    assert (parsed.quantity.name, parsed.side, parsed.limit, parsed.target, parsed.other) == parts
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import pytest
 
 import atmost as am
 from atmost.errors import InputError
+from tests.options import with_flags
 
 # (label, prediction): rows
 BINARY = {(1, 1): 80, (1, 0): 20, (0, 1): 10, (0, 0): 290}
@@ -35,4 +36,4 @@ def statuses(certificate):
 def refusal(*data, **options):
     with pytest.raises(InputError) as caught:
         am.certify(*data, **options)
-    return str(caught.value)
+    return with_flags(caught.value)

@@ -326,5 +326,5 @@ def test_an_id_gives_a_message_and_not_a_claim_for_each_row():
 
 
 def test_a_repeated_id_is_pointed_out():
-    with pytest.warns(AtmostWarning, match="--group 'patient_id'"):
+    with pytest.warns(AtmostWarning, match="group='patient_id'"):
         am.certify({"patient_id": [1, 1, 2], "label": [0, 1, 1], "prediction": [0, 1, 0]})

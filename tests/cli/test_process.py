@@ -8,7 +8,6 @@ import sys
 
 import pytest
 
-import atmost as am
 from atmost.cli import COMMANDS
 from tests.learn.samples import customers
 from tests.writing import write_csv
@@ -112,15 +111,6 @@ def test_an_output_named_for_another_format_is_refused(cli, tmp_path, arguments,
     assert result.returncode == 2
     assert f"end the name in {suffix}" in result.stderr
     assert not (tmp_path / name).exists()
-
-
-def test_only_library_users_are_told_how_flags_are_spelled_in_python(cli):
-    with pytest.raises(am.errors.InputError, match="--missing") as refusal:
-        am.certify([1, None], [1, 1])
-    assert "ReadOptions" in refusal.value.__notes__[0]
-    result = cli("certify")
-    assert "--errors" in result.stderr
-    assert "Python" not in result.stderr
 
 
 @pytest.mark.parametrize(("flag", "advice"), [("--lable", "did you mean --label?"), ("--epsilon", "certify --help")])

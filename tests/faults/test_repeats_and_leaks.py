@@ -1,7 +1,5 @@
 """Copied rows, repeated units and leaks are noted however the rows are ordered, split, stored or grouped."""
 
-import io
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,10 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import atmost as am
 from atmost.errors import InputError
-from atmost.observations.feed import Feed
-from atmost.tables.options import DEFAULT_OPTIONS
 from tests.faults.test_notes import FAULTS, FRAME, ROWS, STEPS, monitored
-from tests.tables.samples import notices
 
 RANDOM = np.random.default_rng(1)
 COINS = RANDOM.integers(2, size=200)
@@ -82,11 +77,9 @@ def test_a_monitor_notes_copied_rows_of_a_frame():
 
 
 @pytest.mark.parametrize(("other", "count"), [("height", 0), ("age", 1)])
-def test_a_pipe_tells_a_weight_from_weights_as_a_file_does(other, count):
-    feed = Feed(io.StringIO(f"label,prediction,weight,{other}\n1,1,70,80\n"), "a pipe", DEFAULT_OPTIONS, [])
-    with notices() as heard:
-        feed.note_unused_weights(["label", "prediction"])
-    assert len(heard) == count
+def test_a_pipe_tells_a_weight_from_weights_as_a_file_does(other, count, cli_process):
+    rows = f"label,prediction,weight,{other}\n1,1,70,80\n"
+    assert cli_process("watch", "--require", "error<=5%", input=rows).stderr.count("looks like weights") == count
 
 
 def flatten(images):

@@ -157,7 +157,7 @@ def test_epsilon_is_proved_or_says_how_many_rows_would_do():
         ({"method": "all-rows", "group": range(50)}, "needs held-out rows"),
         ({"cost": {"fraud": 2}}, "the classes are 0 and 1"),
         ({"cost": {1: 0.5}}, "whole number"),
-        ({"group": [1, 2]}, "group has 2 rows"),
+        ({"group": [1, 2]}, "group has 2"),
         ({"time_limit": -1}, "time_limit"),
         ({"seed": -1}, "seed"),
         ({"hypothesis_class": am.Trees}, "not a hypothesis class"),

@@ -153,7 +153,7 @@ def test_declared_clusters_must_be_kept_whole(tmp_path):
     log = INSPECT / "cluster.eval"
     copy = shutil.copy(log, tmp_path / "copy.eval")
     for call in (lambda: am.certify(log), lambda: am.select([log, copy]), lambda: read_log(log)):
-        with pytest.raises(InputError, match=r"4 clusters .* --group passage"):
+        with pytest.raises(InputError, match=r"4 clusters .* group='passage'"):
             call()
     assert "40 rows of 4 groups" in str(am.certify(log, group="passage"))
 
@@ -165,7 +165,7 @@ def test_a_group_may_join_clusters_but_not_split_them(tmp_path):
         return write_inspect(tmp_path / "log.json", samples, eval={"scorers": [{"metrics": metrics}]})
 
     assert len(read_log(log("own"))) == len(read_log(log("page"), fields=["book"], group="book")) == 8
-    with pytest.raises(InputError, match="--group book"):
+    with pytest.raises(InputError, match="group='book'"):
         am.certify(log("book"), group="page")
 
 

@@ -13,7 +13,7 @@ from tests.paths import outside_data
 def test_filters_are_listed_and_never_counted_as_rows(tmp_path):
     rows = [harness_row(i, name, exact_match=value) for name, value in (("strict", 0), ("loose", 1)) for i in range(10)]
     path = write_harness(tmp_path, rows)
-    with pytest.raises(InputError, match=r"several filters: strict and loose.*--filter"):
+    with pytest.raises(InputError, match=r"several filters: strict and loose.*filter="):
         read_log(path)
     log = read_log(path, LogOptions(filter="loose"))
     assert (log.values.tolist(), log.right_or_wrong) == ([1] * 10, True)
@@ -31,7 +31,7 @@ def test_old_logs_number_their_unnamed_filters(tmp_path):
 
 def test_the_name_of_the_metric_decides_the_bound_and_its_values_do_not(tmp_path):
     path = write_harness(tmp_path, [harness_row(i, acc=1, rating=1.0) for i in range(3)])
-    with pytest.raises(InputError, match=r"several metrics: acc and rating.*--metric"):
+    with pytest.raises(InputError, match=r"several metrics: acc and rating.*metric="):
         read_log(path)
     assert read_log(path, LogOptions("acc")).right_or_wrong
     assert not read_log(path, LogOptions("rating")).right_or_wrong
@@ -41,7 +41,7 @@ def test_the_name_of_the_metric_decides_the_bound_and_its_values_do_not(tmp_path
 def test_partial_credit_under_a_right_or_wrong_name_must_be_declared(tmp_path):
     rows = [harness_row(0, acc=1), harness_row(1, acc=0.4)]
     path = write_harness(tmp_path, rows)
-    with pytest.raises(InputError, match=r"line 2 .* acc = 0.4.*--range 0 1"):
+    with pytest.raises(InputError, match=r"line 2 .* acc = 0.4.*value_range=\(0, 1\)"):
         read_log(path)
     assert read_log(path, value_range=(0, 1)).values.tolist() == [1, 0.4]
     assert not read_log(write_harness(tmp_path, rows, "truthfulqa_mc2")).right_or_wrong

@@ -91,7 +91,8 @@ def _cause(message):
     )
     message = re.split(r" \(\d+ rows in all\)|\. [A-Z]|\. \S+ must |; |: the labels are|: '", message)[0]
     message = re.sub(r" \('.*\)| '\S+' and '\S+'(?= differ)", "", message)
-    return _name_by_role(re.sub(r"--([a-z_]+)", r"\1=", message))
+    message = re.sub(r"\d+ distinct values in \d+ rows", "many values", message)  # A stream is refused sooner.
+    return _name_by_role(re.sub(r"--([a-z_]+)", r"`\1=`", message))
 
 
 # The forms that rows come in
@@ -267,7 +268,7 @@ def roads_for(verb, rows):
     else:
         reads_roles = "learn" not in verb and (verb != "select" or rows.quantity in ("error", "mean"))
     has_other_columns = len(rows.roles) < len(rows.columns)
-    # A Monitor takes neither a table nor reading options, and arrays have no other columns.
-    if not reads_roles or (verb in ("monitor", "batches") and (rows.reading or has_other_columns)):
+    # A Monitor takes no table, and arrays have no other columns.
+    if not reads_roles or (verb in ("monitor", "batches") and has_other_columns):
         return {}
     return {form: road for form, road in ROADS[verb].items() if form != "arrays" or not has_other_columns}

@@ -32,114 +32,23 @@ class AssumptionsDiffer(AssertionError):
 
 ASPECTS = {"refusal": RefusalsDiffer, "counts": CountsDiffer, "notes": NotesDiffer, "assumptions": AssumptionsDiffer}
 
-_MONITORS = ["monitor", "batches"]
-_ARRIVING = ["pipe", *_MONITORS]
-_BLANKS = ["blank label", "blank prediction", "both blank"]
-_NA_WORDS = ["NA among numbers", "NA as a prediction"]
+_WATCHERS = ["watch", "pipe", "monitor", "batches"]
 
 
 def _under(policies, names):
     return [f"{name}, missing={policy}" for name in names for policy in policies.split()]
 
 
-# Where the roads still part: the reason, the first aspect that differs, the verbs, and the cases.
-DISAGREEMENTS = [
-    (
-        "checks on all the counts are not made on rows that arrive",
-        RefusalsDiffer,
-        _ARRIVING,
-        ["007 against 7", "ids as labels", "a repeated header", "a row of sums"],
+# Where the roads part for a reason. Each has a test of its own at the end.
+PARTINGS = {
+    *(
+        (case, verb)
+        for case in _under("error", ["precision, blank label", "recall, blank label"])
+        for verb in _WATCHERS
     ),
-    (
-        "a Monitor judges each batch alone",
-        RefusalsDiffer,
-        ["batches"],
-        ["no shared class", "-1 against 0", "whole scores as predictions"],
-    ),
-    ("a Monitor takes NA for a class", RefusalsDiffer, _MONITORS, _NA_WORDS),
-    ("a pipe refuses NA even on both sides", RefusalsDiffer, ["pipe"], ["NA on both sides"]),
-    ("a Monitor does not know yes and no", RefusalsDiffer, _MONITORS, ["correct: yes and no"]),
-    (
-        "watch counts a row with no label against a class, which certify refuses",
-        RefusalsDiffer,
-        ["watch", "pipe"],
-        _under("error", ["precision, blank label", "recall, blank label"]),
-    ),
-    (
-        "only a file's layout is searched for a row named Total",
-        RefusalsDiffer,
-        ["certify", "select", "threshold", *_MONITORS],
-        ["a row named Total"],
-    ),
-    (
-        "learn applies no policy to an array of labels",
-        RefusalsDiffer,
-        ["learn arrays"],
-        ["labels: a stray Cat", "labels: NA among numbers"],
-    ),
-    (
-        "learn takes no reading options beside arrays",
-        RefusalsDiffer,
-        ["learn arrays"],
-        ["labels: Cat mapped", *_under("error drop class", ["labels: blank", "labels: NA among numbers"])],
-    ),
-    ("a Monitor makes its checks in another order", RefusalsDiffer, ["monitor"], ["cat against Cat"]),
-    (
-        "a Monitor has refusals of its own",
-        RefusalsDiffer,
-        _MONITORS,
-        [*_BLANKS, "correct: blank", "correct: partial credit", "value: blank", "value: NA"],
-    ),
-    ("learn has a refusal of its own for an array", RefusalsDiffer, ["learn arrays"], ["labels: blank"]),
-    (
-        "watch has a refusal of its own for the range",
-        RefusalsDiffer,
-        ["watch", *_MONITORS],
-        ["value: too high", "value: too low"],
-    ),
-    (
-        "infinity is refused in one way as text and in another as a float",
-        RefusalsDiffer,
-        ["certify", "select", *_MONITORS],
-        ["value: infinite"],
-    ),
-    (
-        "notes on all the counts are not made on rows that arrive",
-        NotesDiffer,
-        _ARRIVING,
-        ["-100", "never a label", "a word among numbers", "regression", "Cat as is", *_under("class", _NA_WORDS)],
-    ),
-    ("a Monitor does not note NA as a class", NotesDiffer, _MONITORS, ["NA on both sides"]),
-    (
-        "only certify and select note one predicted class",
-        NotesDiffer,
-        ["threshold", "watch", *_ARRIVING],
-        ["one predicted class"],
-    ),
-    (
-        "a pipe is not searched for repeated ids",
-        NotesDiffer,
-        ["pipe"],
-        ["repeated ids", "correct: repeated ids", "value: repeated ids"],
-    ),
-    (
-        "a pipe does not count the rows that it notes",
-        NotesDiffer,
-        ["pipe"],
-        [
-            "-100 dropped",
-            *_under("error drop class", _BLANKS),
-            *_under("error drop", [*_NA_WORDS, "correct: blank", "value: blank", "value: NA"]),
-            *_under("error", ["precision, blank prediction", "recall, blank prediction"]),
-        ],
-    ),
-    ("learn notes no stray word in an array", NotesDiffer, ["learn arrays"], ["labels: a word among numbers"]),
-]
-_MARKS = {
-    (case, verb): pytest.mark.xfail(strict=True, raises=aspect, reason=reason)
-    for reason, aspect, verbs, cases in DISAGREEMENTS
-    for verb in verbs
-    for case in cases
+    *(("a row named Total", verb) for verb in ("certify", "select", "threshold", "monitor", "batches")),
+    ("a row of sums", "batches"),
+    *(("value: infinite", verb) for verb in ("certify", "select", "monitor", "batches")),
 }
 
 
@@ -147,8 +56,8 @@ def _cases_and_verbs():
     for name, case in CASES.items():
         simplest = find(case.rows, lambda _: True, settings=FEW)
         for verb in ROADS:
-            if roads_for(verb, simplest):
-                yield pytest.param(name, verb, id=f"{verb}-{name}", marks=_MARKS.get((name, verb), ()))
+            if roads_for(verb, simplest) and (name, verb) not in PARTINGS:
+                yield pytest.param(name, verb, id=f"{verb}-{name}")
 
 
 _readings = {}
@@ -226,3 +135,70 @@ def test_an_empty_line_is_no_row_of_a_file_but_nulls_are_a_row_of_a_frame(cli, t
     assert any("blank row" in note for note in saved["notes"])
     with pytest.raises(am.errors.InputError, match="missing"):
         am.certify(pd.read_csv(path, skip_blank_lines=False))
+
+
+def test_watch_counts_a_row_with_no_label_against_a_class_and_certify_refuses():
+    """Both are safe, and both were released."""
+    rows, reading = ([1, None, 0], [1, 0, 0]), am.ReadOptions(missing="error")
+    monitor = am.Monitor("recall>=50%", reading=reading)
+    monitor.update(*rows)
+    assert (monitor.certificate.claims[0].evidence["rows"], monitor.certificate.claims[0].evidence["errors"]) == (2, 1)
+    with pytest.raises(am.errors.InputError, match="no label"):
+        am.certify(*rows, claim="recall", reading=reading)
+
+
+def test_a_row_named_total_is_refused_at_the_foot_of_a_file_and_noted_in_arrays(tmp_path):
+    labels, predictions = [1, 0] * 20 + ["Total"], [1, 0] * 20 + [20]
+    pd.DataFrame({"label": labels, "prediction": predictions}).to_csv(path := tmp_path / "rows.csv", index=False)
+    with pytest.raises(am.errors.InputError, match="row of totals"):
+        am.certify(path)
+    monitor = am.Monitor("error<=5%")
+    monitor.update(labels, predictions)
+    assert monitor.notes == am.certify(labels, predictions).notes
+    assert any("'Total'" in note for note in monitor.notes)
+
+
+def test_infinity_is_refused_as_text_and_as_a_float():
+    for value in ("inf", float("inf")):
+        with pytest.raises(am.errors.InputError, match="inf"):
+            am.Monitor("mean>=0.5", value_range=(0, 1)).update(value=[0.5, value])
+
+
+def test_a_row_of_sums_is_told_only_in_a_batch_that_could_be_a_whole_table():
+    rows = [1, 0] * 20 + [20]
+    with pytest.raises(am.errors.InputError, match="row of totals"):
+        am.Monitor("error<=1%").update(rows, rows)
+    monitor = am.Monitor("error<=1%")
+    assert [monitor.update(each, each) for each in rows][-1] == "undecided"
+
+
+def test_a_few_rows_that_would_give_the_verdict_are_judged_as_a_table():
+    monitor = am.Monitor("error<=1%")
+    with pytest.raises(am.errors.InputError, match="share no class"):
+        monitor.update(["yes", "no", "no"], [1, 0, 0])
+    assert (monitor.rows, monitor.update(["yes", "no"], ["yes", "no"]), monitor.notes) == (0, "undecided", ())
+
+
+def test_a_monitors_note_follows_its_rows():
+    monitor = am.Monitor("error<=1%", delta=1e-200)
+    monitor.update(["a"] * 39 + ["b"], ["a"] * 38 + ["c", "b"])
+    assert any("never a label" in note for note in monitor.notes)
+    monitor.update("c", "c")
+    assert not monitor.notes
+
+
+def test_a_saved_monitor_keeps_its_reading_options(tmp_path):
+    monitor = am.Monitor("error<=50%", reading=am.ReadOptions(map={"yes": 1}, missing="error"))
+    monitor.update(1, "yes")
+    monitor.save(tmp_path / "state.json")
+    loaded = am.load(tmp_path / "state.json")
+    loaded.update([1, 1], ["yes", None])
+    assert loaded.verify() and loaded.certificate.claims[0].evidence["errors"] == 1
+
+
+def test_a_monitor_tells_spellings_apart_among_thousands_of_classes():
+    monitor, names = am.Monitor("error<=1e-6"), [f"answer {number}" for number in range(3000)]
+    for start in range(0, len(names), 100):
+        monitor.update(names[start : start + 100], names[start : start + 100])
+    with pytest.raises(am.errors.InputError, match="differ only in case"):
+        monitor.update("answer 7", "Answer 2500")

@@ -11,19 +11,20 @@ from scipy import stats
 import atmost as am
 from atmost.certificate import parse_requirements
 from atmost.certificate.verdict import judge
-from atmost.workflows.select.board import Board
+from atmost.observations.loss_matrix import LossMatrix
 from atmost.workflows.select.contest import Contest, rank
+from atmost.workflows.select.counting import count_gaps, count_scores, find_rivals
 
 DELTA = Fraction(2, 5)
 
 
 def contest(cells, require=(), value_range=None):
     """A selection without the reading of a table, which would take most of the time."""
-    board, lower_is_better = Board("abcdefgh"[: len(cells)], cells, value_range), value_range is None
-    scores = board.scores()
-    rivals = board.rivals(rank(scores, lower_is_better))
+    board, lower_is_better = LossMatrix("abcdefgh"[: len(cells)], cells, value_range), value_range is None
+    scores = count_scores(board)
+    rivals = find_rivals(board, rank(scores, lower_is_better))
     requirements = parse_requirements(require)
-    return Contest(DELTA, len(cells), lower_is_better, requirements, scores, rivals, board.gaps())
+    return Contest(DELTA, len(cells), lower_is_better, requirements, scores, rivals, count_gaps(board))
 
 
 def tables(kinds, rows):

@@ -11,6 +11,7 @@ from atmost._support.notices import _notes, notes_taken
 from atmost.errors import AtmostWarning, InputError
 from atmost.observations.source import open_source
 from atmost.tables import ReadOptions
+from tests.options import with_flags
 
 zstd = __import__("compression" if sys.version_info >= (3, 14) else "backports", fromlist=["zstd"]).zstd
 HEADER = ["id", "label", "prediction", "score", "segment"]
@@ -70,7 +71,7 @@ def refused(*parts):
     with pytest.raises(InputError) as refusal:
         yield
     for part in parts:
-        assert part in spell(refusal.value.template, as_flag) or part in str(refusal.value)
+        assert part in spell(refusal.value.template, as_flag) or part in with_flags(refusal.value)
 
 
 @contextmanager

@@ -8,8 +8,11 @@ import zlib
 
 import pytest
 
-from atmost.observations.feed import follow
+from atmost.observations.feed import read_arriving
+from atmost.observations.history import History
+from atmost.observations.query import ColumnNames, Query
 from atmost.tables import ReadOptions
+from atmost.tables.arriving import follow
 from tests.tables.samples import CLEAN, RECORDS, ROWS, refused, zstd
 
 PAIRS = [(row[1], row[2]) for row in ROWS]
@@ -27,6 +30,11 @@ SENT_AS = {
     "bzip2 members": lambda parts: map(bz2.compress, parts),
     "Zstandard frames": lambda parts: map(zstd.compress, parts),
 }
+
+
+def entries(path, seen, **query):
+    read_arriving(path, Query(**query), History(), lambda read: seen.extend(read.data.outcome.entries.tolist()))
+    return seen
 
 
 @pytest.mark.parametrize("form", SENT_AS)
@@ -48,8 +56,8 @@ def test_a_row_is_given_before_the_next_is_written(text, form):
             os.write(inlet, later.pop(0))
 
     with follow(f"/dev/fd/{outlet}", before_waiting=write_more) as feed:
-        for pair in feed.pairs("label", "prediction"):
-            seen.append(pair)
+        for pair in feed.values("label", "prediction"):
+            seen.append(tuple(pair))
             if len(seen) == len(ROWS):
                 break
     giving_up.cancel()
@@ -75,16 +83,15 @@ def test_the_callers_own_failure_is_not_blamed_on_the_input(saved):
 )
 def test_a_row_is_checked_before_it_is_given(rows, message, given, saved):
     seen = []
-    with refused(*message), follow(saved("label,prediction\n" + rows)) as feed:
-        seen.extend(feed.pairs("label", "prediction"))
+    with refused(*message):
+        entries(saved("label,prediction\n" + rows), seen)
     assert len(seen) == given
 
 
 def test_marks_and_numbers(saved):
     path = saved("id;ok;score\n1;yes;0,5\n2;0;\n3;;1\n")
-    with follow(path, ReadOptions(missing="error")) as feed:
-        assert list(feed.correct("ok")) == [True, False, False]
-    with follow(path, ReadOptions(missing="drop")) as feed:
-        assert list(feed.numbers("score", (0, 1))) == [0.5, 1]
-    with refused("line 2", "outside the range"), follow(path) as feed:
-        list(feed.numbers("score", (0, 0.1)))
+    marks, scores = ColumnNames(correct="ok"), ColumnNames(value="score")
+    assert entries(path, [], columns=marks, options=ReadOptions(missing="error")) == [False, True, True]
+    assert entries(path, [], columns=scores, value_range=(0, 1), options=ReadOptions(missing="drop")) == [0.5, 1]
+    with refused("line 2", "outside the range"):
+        entries(path, [], columns=scores, value_range=(0, 0.1))

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from atmost.observations.labels import as_labels, label_array, mistakes
-from atmost.observations.naming import MISSING, NO_PREDICTION
+from atmost.observations.missing import MISSING, NO_PREDICTION
 from atmost.observations.source import open_source
 from atmost.tables import ReadOptions, class_key, positive_class
 from tests.tables.samples import counts, notices, refused, rows_and_errors, text_of
@@ -194,7 +194,7 @@ def test_repeated_ids_are_noticed(table):
     assert open_source(table(patient_id=[1, 2, 3], label=[0, 1, 1])).note_other_columns() is None
     with notices() as said:
         assert open_source(table(patient_id=[1, 2, 2], label=[0, 1, 1])).note_other_columns() == "patient_id"
-    assert "3 rows have 2 distinct values" in said[0] and "--group 'patient_id'" in said[0]
+    assert "3 rows have 2 distinct values" in said[0] and "group='patient_id'" in said[0]
 
 
 def test_copied_columns_are_neither_checked_nor_respelled(saved):

@@ -15,8 +15,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from atmost.errors import AtmostError
-from atmost.observations.feed import follow
+from atmost.observations.feed import read_arriving
+from atmost.observations.history import History
 from atmost.observations.labels import as_labels
+from atmost.observations.query import ColumnNames, Query
 from atmost.observations.source import open_source
 from atmost.tables import ReadOptions, as_table, opening
 from atmost.tables.dates import read_moment
@@ -104,13 +106,10 @@ def test_text_raises_only_our_errors(path, text, encoding, chosen, large):
     path.write_bytes(text.encode(encoding, "replace"))
     with patch.object(opening, "LARGE_BYTES", large):
         use_in_every_way(path, chosen)
-    for use in (
-        lambda feed: feed.pairs(feed.find("label"), feed.find("prediction")),
-        lambda feed: feed.numbers(feed.find("score")),
-        lambda feed: feed.correct(feed.find("id")),
-    ):
-        with suppress(AtmostError), follow(path, ReadOptions(**chosen)) as feed:
-            list(use(feed))
+    for names, value_range in (({}, None), ({"value": "score"}, (-1e9, 1e9)), ({"correct": "id"}, None)):
+        with suppress(AtmostError):
+            query = Query(columns=ColumnNames(**names), value_range=value_range, options=ReadOptions(**chosen))
+            read_arriving(path, query, History(), lambda _: False)
 
 
 BINARY = [

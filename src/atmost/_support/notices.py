@@ -34,14 +34,28 @@ def notice(message: str) -> None:
     warnings.warn(message, AtmostWarning, stacklevel=_frames_to_caller())
 
 
-def note(sentence: str) -> None:
+def note(*sentences: str) -> None:
     """Warn of something about the rows, and keep it for the result. It must not name a file, a line or a row."""
-    sentence = sentence.removesuffix(".") + "."
-    if (kept := _notes.get()) is None:
-        notice(sentence)
-    elif sentence not in kept:
-        kept[sentence] = None
-        warnings.warn(sentence, NoteWarning, stacklevel=_frames_to_caller())
+    for sentence in map(_with_full_stop, sentences):
+        if (kept := _notes.get()) is None:
+            notice(sentence)
+        elif sentence not in kept:
+            kept[sentence] = None
+            warnings.warn(sentence, NoteWarning, stacklevel=_frames_to_caller())
+
+
+def announce_note(sentence: str) -> None:
+    """Warn of a note that the result keeps by itself, since later rows may change it."""
+    warnings.warn(_with_full_stop(sentence), NoteWarning, stacklevel=_frames_to_caller())
+
+
+def as_saved(sentence: str) -> str:
+    """A saved note must not depend on the front end that made it, so it spells options as flags."""
+    return spell(_with_full_stop(sentence), as_flag)
+
+
+def _with_full_stop(sentence: str) -> str:
+    return sentence.removesuffix(".") + "."
 
 
 def taking_notes(verb: Callable[P, R]) -> Callable[P, R]:
@@ -59,8 +73,7 @@ def taking_notes(verb: Callable[P, R]) -> Callable[P, R]:
 
 
 def notes_taken() -> tuple[str, ...]:
-    """A saved note must not depend on the front end that made it, so it spells options as flags."""
-    return tuple(spell(sentence, as_flag) for sentence in _notes.get() or ())
+    return tuple(map(as_saved, _notes.get() or ()))
 
 
 def _frames_to_caller() -> int:

@@ -8,12 +8,9 @@ A certificate records facts, and everything else in it is derived from them thro
 """
 
 from atmost.certificate.certificate import (
-    DROPPED_ROWS,
     FIXED_MODEL,
     INDEPENDENT_GROUPS,
     INDEPENDENT_ROWS,
-    WORST_IF_MISSING,
-    WRONG_IF_MISSING,
     Certificate,
     is_of_first_release,
     issue,
@@ -25,13 +22,10 @@ from atmost.certificate.requirements import Requirement, parse_requirement, pars
 from atmost.certificate.verdict import Outcome, Test, Verdict
 
 __all__ = [
-    "DROPPED_ROWS",
     "FIXED_MODEL",
     "INDEPENDENT_GROUPS",
     "INDEPENDENT_ROWS",
     "QUANTITIES",
-    "WORST_IF_MISSING",
-    "WRONG_IF_MISSING",
     "Certificate",
     "Certified",
     "Claim",

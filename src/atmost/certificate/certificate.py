@@ -20,9 +20,6 @@ from atmost.errors import GateError, InputError, VerificationError
 FORMAT = "atmost.certificate/1"
 INDEPENDENT_ROWS = "Rows are independent draws from the data the model will meet."
 INDEPENDENT_GROUPS = "Groups are independent draws from those the model will meet; rows within a group need not be."
-DROPPED_ROWS = "Any rows with a missing value were left out; nothing is claimed of them."
-WRONG_IF_MISSING = "A row with no label or no prediction counts as wrong."
-WORST_IF_MISSING = "A row with no value counts as the worst in the range."
 FIXED_MODEL = "The model was fixed before these rows were seen: none was used to train, tune or choose it."
 
 # The edition of the rules by which rows are read and drawn. Files of the first release have none, and are counted again

@@ -1,7 +1,7 @@
 """One bound, with the facts that it follows from."""
 
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 
@@ -37,10 +37,6 @@ class Claim(msgspec.Struct, frozen=True):
     delta: Fraction
     evidence: Document
     side: Sides
-
-    @staticmethod
-    def _derive(*given: Any, **named: Any) -> "Claim":
-        return derive_claim(*given, **named)
 
     def __str__(self) -> str:
         return f"{claim_subject(self)} is {claim_bounds(self)} ({claim_basis(self)})"

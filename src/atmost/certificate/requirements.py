@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from atmost._support.numbers import exact
-from atmost._support.text import format_list
+from atmost._support.text import format_list, printable
 from atmost.certificate.quantities import DIFFERENCES, QUANTITIES, Derived, Difference, Quantity, Rate, Side
 from atmost.errors import InputError
 
@@ -112,3 +112,25 @@ def _check_sense(quantity: Quantity, side: Side, limit: Fraction) -> None:
         raise InputError(f"the limit must lie between {least} and 1; for a percentage write %, as in 2%")
     if limit == (1 if side == "upper" else least):
         raise InputError("every model meets that limit; for a percentage write %, as in 1%")
+
+
+def check_limit(requirement: Requirement, low: float, high: float) -> None:
+    """Refuse a limit on a mean that the range alone would settle."""
+    least, most, limit = exact(low), exact(high), requirement.limit
+    if requirement.text.endswith("%") and max(-low, high) > 1:
+        raise InputError(
+            f"{printable(requirement.text)} would mean {float(limit):g} on a scale from {low:g} to {high:g}; write the"
+            " limit in the values' own units, without %"
+        )
+    vacuous = most if requirement.side == "upper" else least
+    if not least <= limit <= most or limit == vacuous:
+        raise InputError(
+            f"{printable(requirement.text)} says nothing about the model, since every value lies from {low:g} to"
+            f" {high:g}; give a limit inside that range"
+        )
+
+
+def high_is_bad(requirements: Iterable[Requirement]) -> bool | None:
+    """Whether the requirements on values all ask for low ones. None if there are none, or if they disagree."""
+    sides = {each.side for each in requirements if each.quantity.needs == "values"}
+    return "upper" in sides if len(sides) == 1 else None

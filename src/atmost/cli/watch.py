@@ -60,8 +60,10 @@ def command(
 
     Example: tail -n +1 -f labels.csv | atmost watch --require 'error<=2%' --expect 1% --state watch.json
     """
+    from atmost.certificate import parse_requirements
+    from atmost.observations.questions import usual_range
+    from atmost.workflows.watch.ledger import Request
     from atmost.workflows.watch.monitor import Monitor
-    from atmost.workflows.watch.reading import Request, usual_range
     from atmost.workflows.watch.run import watch
 
     files = files or ["-"]
@@ -70,7 +72,7 @@ def command(
         require or [],
         expect=expect,
         positive=positive,
-        value_range=value_range or usual_range(files, require),
+        value_range=value_range or usual_range(files, (each.quantity.needs for each in parse_requirements(require))),
         group=group,
         confidence=confidence,
         delta=delta,

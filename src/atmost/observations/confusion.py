@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost.observations.naming import MISSING, NO_PREDICTION
+from atmost.observations.missing import MISSING, NO_PREDICTION
 from atmost.tables import Labels, class_key
 
 

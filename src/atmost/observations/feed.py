@@ -1,127 +1,140 @@
-"""Rows from a pipe, each checked before it is given."""
+"""Rows from a pipe, read as a table's are, and handed over as soon as they have arrived."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from atmost._options import option
 from atmost._support.files import PathLike
-from atmost._support.notices import note
-from atmost._support.text import quote
 from atmost.errors import InputError
-from atmost.observations.naming import ROWS_TO_SHARE_A_CLASS, Field, Naming
-from atmost.observations.other_columns import note_unused_weights, weight_columns
-from atmost.tables import arriving, limits
-from atmost.tables.cells import Cells, Context
-from atmost.tables.columns import Names
-from atmost.tables.features import finite_numbers
-from atmost.tables.names import cell_text
-from atmost.tables.options import ReadOptions
+from atmost.observations.aligned import Columns
+from atmost.observations.history import History
+from atmost.observations.other_columns import ArrivedIds, note_unused_weights, weight_columns
+from atmost.observations.query import Query
+from atmost.observations.reader import Observations, read_rows
+from atmost.observations.source import Source
+from atmost.tables.arriving import ArrivingRows, follow
+from atmost.tables.memory import MemoryReader
 from atmost.tables.reader import objects
 
-_MOST_NAMES_COMPARED = 200
+# Takes some rows, and says whether it has had enough.
+Deliver = Callable[[Observations[Columns]], bool]
+Row = tuple[str, list[Any]]  # where it is, and its values
 
 
-@contextmanager
-def follow(path: PathLike, options: ReadOptions | None = None, **keywords: Any) -> Iterator["Feed"]:
-    with arriving.follow(path, options, **keywords) as rows:
-        yield Feed(rows)
+class _Enough(Exception):
+    """Ends the reading from inside it."""
 
 
-class Feed(Names):
-    def __init__(self, rows: arriving.ArrivingRows) -> None:
-        super().__init__(rows.name, rows.names, rows.has_header)
-        self.options, self._rows, self._values, self._mark = rows.options, rows, rows.values, rows.decimal
-        self._naming = Naming(self.options, lambda *_: self.place, lambda: self._mark)
+def is_pipe(files: Sequence[PathLike]) -> bool:
+    """Whether rows are still arriving. Standard input that was redirected from a file is stored."""
+    try:
+        mode = (os.fstat(sys.stdin.fileno()) if str(files[0]) == "-" else Path(files[0]).stat()).st_mode
+    except (OSError, ValueError, AttributeError):
+        return False
+    return len(files) == 1 and not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
 
-    @property
-    def place(self) -> str:
-        return self._rows.place
 
-    def note_unused_weights(self, used: Iterable[str | None]) -> None:
-        """Only its name can tell, since the rows are yet to come."""
-        for name in weight_columns(sorted(set(self.names).difference(used))):
+def read_arriving(path: PathLike, query: Query, history: History, deliver: Deliver) -> None:
+    """Hand over the rows that have arrived before each wait for more. How they were bunched changes no verdict."""
+    query.check_for_table()
+    feed: _Feed | None = None
+
+    def hand_over() -> None:
+        if feed is not None:
+            feed.hand_over()
+
+    with suppress(_Enough), follow(path, query.options, wanted=query.wanted, before_waiting=hand_over) as rows:
+        feed = _Feed(rows, replace(query, columns=query.find_columns(rows)), history, deliver)
+        feed.read()
+    if feed is not None:
+        feed.ids.note_repeats()
+
+
+class _Feed:
+    def __init__(self, rows: ArrivingRows, query: Query, history: History, deliver: Deliver) -> None:
+        self._rows, self._query, self._history, self._deliver = rows, query, history, deliver
+        self._waiting: list[Row] = []
+        self._checked: list[Row] = []
+        self._seen: list[set[Any]] = [] if query.columns.value else [set() for _ in query.wanted]
+        others = [name for name in rows.names if name not in query.wanted]
+        self.ids = ArrivedIds(others, rows.options)
+        # Only its name can tell, since the rows are yet to come.
+        for name in weight_columns(sorted(others)):
             note_unused_weights(name)
 
-    def pairs(self, label: str, prediction: str) -> Iterator[tuple[str, str]]:
-        """Each row's label and prediction, as class keys."""
-        if label == prediction:
-            raise InputError(f"{quote(label)} cannot be both the label and the prediction")
-        truth, predicted = Field("label", label, {}), Field("prediction", prediction, {})
-        # Rows wait until the two columns have a class in common, so that no verdict rests on a difference in coding.
-        waiting: list[tuple[str, str]] | None = None if self.options.as_is else []
-        for values in self._values(label, prediction):
-            texts = [cell_text(value) for value in values]
-            if texts[0] not in truth.keys or texts[1] not in predicted.keys:
-                self._learn(truth, predicted, texts)
-            first, second = truth.keys[texts[0]], predicted.keys[texts[1]]
-            if first is None or second is None:
-                continue
-            if waiting is None:
-                yield first, second
-                continue
-            waiting.append((first, second))
-            names = truth.names | predicted.names
-            if truth.names & predicted.names or names <= {"0", "1"} or len(waiting) >= ROWS_TO_SHARE_A_CLASS:
-                self._naming.refuse_other_coding(truth, predicted)
-                yield from waiting
-                waiting = None
-        if waiting:
-            self._naming.refuse_other_coding(truth, predicted)
-            yield from waiting
+    def read(self) -> None:
+        try:
+            for values in self._rows.values(*self._query.wanted, *self.ids.names):
+                self._waiting.append((self._rows.place, values))
+        except InputError:
+            self.hand_over()
+            raise
+        self.hand_over()
+        self._history.has_ended = True
+        self._history.check_as_complete(self._source([(self._rows.place, [""] * len(self._query.wanted))]).resolver)
+        self._release()
 
-    def _learn(self, truth: Field, predicted: Field, texts: list[str]) -> None:
-        """Name this row's new texts, and check them against those that came before."""
-        for one, text in zip((truth, predicted), texts, strict=True):
-            if len(one.keys) >= limits.MAX_CLASSES:
-                raise InputError(
-                    f"{self.place}: {quote(one.column)} has more than {limits.MAX_CLASSES:,} classes, which is the"
-                    " limit. Is it an id or a score?"
-                )
-            if text not in one.keys:
-                one.keys[text] = self._name(one.role, one.column, text).keys[text]
-        if not self.options.as_is and len(truth.keys) + len(predicted.keys) <= _MOST_NAMES_COMPARED:
-            truth.rows, predicted.rows = dict.fromkeys(truth.keys, 1), dict.fromkeys(predicted.keys, 1)
-            self._naming.refuse_lookalikes(truth, None)
-            self._naming.refuse_lookalikes(predicted, truth)
-            self._naming.refuse_scores(predicted, truth)
-            if truth.names & predicted.names:
-                self._naming.refuse_other_coding(truth, predicted)
+    def hand_over(self) -> None:
+        """The rows before a bad one count. None counts while a verdict could rest on a difference in coding."""
+        waiting, self._waiting = self._waiting, []
+        try:
+            for rows in self._runs(waiting):
+                self._check(rows)
+        finally:
+            if self._rows.options.as_is or not self._history.is_in_doubt:
+                self._release()
 
-    def _name(self, role: str, column: str, text: str) -> Field:
-        one = Field(role, column, {text: 1})
-        self._naming.spell(one)
-        self._naming.settle_missing(one, (), counting=False)
-        return one
+    def _runs(self, rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
+        """A row with a new name stands alone, so that it is judged by the rows before it and by no later one."""
+        start = 0
+        for at, (_, values) in enumerate(rows):
+            if not all(map(set.__contains__, self._seen, values)):
+                for seen, value in zip(self._seen, values, strict=False):
+                    seen.add(value)
+                yield from filter(None, (rows[start:at], rows[at : at + 1]))
+                start = at + 1
+        yield from filter(None, [rows[start:]])
 
-    def correct(self, column: str) -> Iterator[bool]:
-        """Whether each row was right, from a column of right and wrong."""
-        keys: dict[str, str | None] = {}
-        for (value,) in self._values(column):
-            if (text := cell_text(value)) not in keys:
-                one = self._name("correct", column, text)
-                self._naming.right_or_wrong(one)
-                keys[text] = one.keys[text]
-            if keys[text] is not None:
-                yield keys[text] == "1"
+    def _check(self, rows: Sequence[Row]) -> None:
+        try:
+            read_rows(self._source(rows), self._query, self._history).data.commit()
+        except InputError:
+            if len(rows) == 1:
+                raise
+            self._check(rows[: len(rows) // 2])
+            self._check(rows[len(rows) // 2 :])
+        else:
+            self._checked += rows
 
-    def numbers(
-        self, column: str, within: tuple[float, float] | None = None, worst: float | None = None
-    ) -> Iterator[float]:
-        """Each row's finite number, `within` any range. Under --missing error, a missing one is the `worst`."""
-        context = Context(self.options, lambda _: self.place, lambda: self._mark)
-        for values in self._values(column):
-            numbers, missing = finite_numbers(Cells(column, objects(values)), context, within)
-            if not np.any(missing):
-                yield float(numbers[0])
-            elif self.options.missing == "drop":
-                note(f"Rows with no {quote(column)}: left out, so the result says nothing about such rows")
-            elif worst is None:
-                raise InputError(
-                    f"{self.place}: {quote(column)} is missing. Fill it in, or pass {option('missing', 'drop')}"
-                )
-            else:
-                note(f"Rows with no {quote(column)}: given the worst value")
-                yield worst
+    def _release(self) -> None:
+        rows, self._checked = self._checked, []
+        if rows:
+            self.ids.add([values[len(self._query.wanted) :] for _, values in rows])
+            read = read_rows(self._source(rows), self._query, self._history)
+            if len(read.data.outcome) and self._deliver(read):
+                raise _Enough
+
+    def _source(self, rows: Sequence[Row]) -> Source:
+        columns = {name: objects([values[at] for _, values in rows]) for at, name in enumerate(self._query.wanted)}
+        return Source([_Arrived(columns, self._rows, [place for place, _ in rows])])
+
+
+class _Arrived(MemoryReader):
+    def __init__(self, columns: dict[str, Any], origin: ArrivingRows, places: Sequence[str]) -> None:
+        super().__init__(columns, origin.options)
+        self.name, self._mark, self._places = origin.name, origin.decimal, places
+
+    def place(self, row: int) -> str:
+        return self._places[row]
+
+    def locate(self, column: str, texts: Any) -> str:
+        """A fault in an earlier row shows at the last one."""
+        return super().locate(column, texts) or self._places[-1]
+
+    def decimal(self) -> str | None:
+        return self._mark

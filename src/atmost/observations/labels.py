@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmost.errors import InputError
-from atmost.tables.cells import array_cells, row_number
+from atmost.tables import array_cells
+from atmost.tables.cells import row_number
 from atmost.tables.names import class_key, class_order
 from atmost.tables.table import Label, Labels
 

@@ -5,14 +5,15 @@ Everything here works on counts, so it costs the same for ten rows as for ten bi
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from atmost._options import option
-from atmost._support.notices import note, notice
-from atmost._support.text import format_count, format_list, quote
+from atmost._support.notices import notice
+from atmost._support.text import format_list, quote
 from atmost.errors import InputError
 from atmost.observations import strays
+from atmost.observations.missing import MISSING, NO_PREDICTION
 from atmost.tables import limits
 from atmost.tables.names import (
     MISSING_WORDS,
@@ -26,9 +27,6 @@ from atmost.tables.names import (
 from atmost.tables.numerals import read_numeral
 from atmost.tables.options import ReadOptions
 
-MISSING = "(missing)"
-NO_PREDICTION = "(no prediction)"
-
 # Some real classes are called NA, None or null. None is called NaN.
 _NEVER_NAMES = MISSING_WORDS - {"na", "n/a", "n.a.", "null", "?"} | {error.lower() for error in SPREADSHEET_ERRORS}
 _MAYBE_NAMES = MISSING_WORDS - _NEVER_NAMES | {"none"}
@@ -37,9 +35,8 @@ _DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,[0-9]+")
 _SCIENTIFIC = re.compile(r"[1-9][.,]?([0-9]*)[eE]\+([0-9]{2})")
 _RIGHT_OR_WRONG = dict.fromkeys(("1", "yes", "y", "correct", "right", "pass"), "1")
 _RIGHT_OR_WRONG |= dict.fromkeys(("0", "no", "n", "incorrect", "wrong", "fail"), "0")
-_MANY_ROWS = 30
-# With this many rows and not one class in common, the two columns are coded differently.
-ROWS_TO_SHARE_A_CLASS = 30
+# With this many rows, a pattern such as having no class in common is no accident.
+MANY_ROWS = 30
 
 
 @dataclass
@@ -47,13 +44,16 @@ class Field:
     """A column with a role. `rows` counts each of its texts; `keys` gives each one's name, or None to drop the row.
 
     `is_target` marks labels that a rule or a cut is to be fitted to. It could learn a missing one, and be right.
+    `absent` holds the texts that were taken as missing, and `words_kept` the names such as NA that were not.
     """
 
     role: str
     column: str
-    rows: Mapping[str, int]
+    rows: Counter[str]
     keys: dict[str, str | None] = field(default_factory=dict)
     is_target: bool = False
+    absent: set[str] = field(default_factory=set)
+    words_kept: set[str] = field(default_factory=set)
 
     @property
     def names(self) -> set[str]:
@@ -72,37 +72,43 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Naming:
-    """`locate` words where the first of some texts is in a column, and `decimal` is as in `Context`."""
+class NameResolver:
+    """`locate` words where the first of some texts is in a column, and `decimal` is as in `Context`.
+
+    An excerpt holds only some of the classes, so nothing is inferred from which ones it lacks.
+    """
 
     options: ReadOptions
     locate: Callable[[str, Sequence[str]], str]
     decimal: Callable[[], str | None]
+    is_excerpt: bool = False
 
-    def name(self, fields: Sequence[Field]) -> None:
-        """Fill in each field's `keys`."""
+    def resolve(self, fields: Sequence[Field], *, complete: bool = True) -> None:
+        """Fill in each field's `keys`. Unless the rows are `complete`, a doubt that later ones may settle passes."""
         for one in fields:
             self.spell(one)
         truth = next((one for one in fields if one.role == "label"), None)
         predictions = [one for one in fields if one.role == "prediction"]
         for one in fields:
-            self.refuse_too_many(one, predictions)
+            self.refuse_too_many(one, () if self.is_excerpt else predictions)
         # A word such as NA is a class only if it is on both sides.
         shared = truth.names & set().union(*(one.names for one in predictions)) if truth else set()
         for one in fields:
-            self.settle_missing(one, shared if predictions or one.role != "label" else {"None", "none", "NONE"})
+            self._settle_missing(one, shared if predictions or one.role != "label" else {"None", "none", "NONE"})
         for one in fields:
             if one.role == "correct":
-                self.right_or_wrong(one)
+                self._right_or_wrong(one)
             elif one.role in ("label", "prediction", "segment") and not self.options.as_is:
-                self.refuse_lookalikes(one, truth if one.role == "prediction" else None)
+                self._refuse_lookalikes(one, truth if one.role == "prediction" else None)
         for one in predictions:
-            if truth is not None and not self.options.as_is:
-                self.refuse_scores(one, truth)
-                self.refuse_other_coding(truth, one)
-                self._refuse_strays(truth, one)
+            if truth is not None and not self.options.as_is and not self.is_excerpt:
+                if complete or not any("." in name for name in truth.names):
+                    self._refuse_scores(one, truth)
+                if complete or truth.names & one.names or self._many(truth):
+                    self._refuse_other_coding(truth, one)
+                self._refuse_strays(truth, one, complete)
         if truth is not None:
-            self._tell(truth, predictions)
+            _tell_truths([truth, *predictions])
 
     def spell(self, one: Field) -> None:
         renamed = {class_key(old): class_key(new) for old, new in self.options.map.items()}
@@ -120,12 +126,12 @@ class Naming:
             return
         distinct, rows = len(one.names), sum(one.rows.values())
         if one.role == "segment":
-            flag, limit, like_id = option("by"), limits.MAX_SEGMENTS, rows >= _MANY_ROWS and distinct > 0.9 * rows
+            flag, limit, like_id = option("by"), limits.MAX_SEGMENTS, rows >= MANY_ROWS and distinct > 0.9 * rows
         else:
             # Answers to open questions are all different too, but then so are the predictions.
             few_predicted = bool(predictions) and all(2 * len(other.names) < distinct for other in predictions)
             flag, limit = option(one.role), limits.MAX_CLASSES
-            like_id = one.role == "label" and rows >= _MANY_ROWS and distinct > 0.9 * rows and few_predicted
+            like_id = one.role == "label" and rows >= MANY_ROWS and distinct > 0.9 * rows and few_predicted
         if distinct > limit or (like_id and not self.options.as_is):
             what = "segments" if one.role == "segment" else "classes"
             raise InputError(
@@ -139,7 +145,7 @@ class Naming:
                 + (f". For rows that belong together, use {option('group')}" if one.role == "segment" else "")
             )
 
-    def settle_missing(self, one: Field, real: Collection[str], *, counting: bool = True) -> None:
+    def _settle_missing(self, one: Field, real: Collection[str]) -> None:
         """Apply --missing. `real` holds the words like NA that are known to be classes."""
         names, policy = one.names, self.options.missing
         if (policy, one.role) == ("error", "prediction"):
@@ -155,24 +161,15 @@ class Naming:
         kept = doubtful if policy == "class" else set()
         if not numeric and policy != "class":
             kept = doubtful if one.role == "segment" else {name for name in doubtful if name in real}
-        if kept and policy != "class":
-            kind = "segments" if one.role == "segment" else "classes"
-            note(
-                f"{format_list(sorted(kept))}: read as {kind}, not as missing values; {option('na', ['WORD'])} says"
-                " otherwise"
-            )
+        one.words_kept = set() if policy == "class" else kept
         if not (absent := (sure | doubtful) - kept):
             return
         allowed = ("drop",) if one.role in ("group", "id") else ("error", "drop", "class")
         if policy not in allowed or (policy, one.role) == ("class", "correct") or (policy == "error" and one.is_target):
             raise self._missing_error(one, absent, sure)
-        rows = sum(one.rows[text] for text in one.texts(absent))
         wrong = {"prediction": NO_PREDICTION, "correct": "0"}.get(one.role, MISSING)
-        key = {"drop": None, "class": MISSING, "error": wrong}[policy or ""]
-        one.keys |= dict.fromkeys(one.texts(absent), key)
-        fate = "left out, so the result says nothing about such rows" if key is None else f"named {MISSING}"
-        fate = "counted as wrong" if policy == "error" and one.role != "segment" else fate
-        note(f"{format_count(rows, 'row') if counting else 'Rows'} with no {quote(one.column)}: {fate}")
+        one.absent = set(one.texts(absent))
+        one.keys |= dict.fromkeys(one.absent, {"drop": None, "class": MISSING, "error": wrong}[policy or ""])
 
     def _missing_error(self, one: Field, absent: set[str], sure: set[str]) -> InputError:
         rows = sum(one.rows[text] for text in one.texts(absent))
@@ -193,7 +190,7 @@ class Naming:
             f" Fill it in, or pass {', or '.join(ways)}"
         )
 
-    def right_or_wrong(self, one: Field) -> None:
+    def _right_or_wrong(self, one: Field) -> None:
         if odd := {name for name in one.names if name.lower() not in _RIGHT_OR_WRONG}:
             raise InputError(
                 f"{self._at(one, {min(odd)})}: {quote(one.column)} must be 1 for right or 0 for wrong, but it is"
@@ -202,7 +199,7 @@ class Naming:
             )
         one.keys = {text: key and _RIGHT_OR_WRONG[key.lower()] for text, key in one.keys.items()}
 
-    def refuse_lookalikes(self, one: Field, truth: Field | None) -> None:
+    def _refuse_lookalikes(self, one: Field, truth: Field | None) -> None:
         if broken := {name for name in one.names if _CONTROL.search(name)}:
             raise InputError(
                 f"{self._at(one, {min(broken)})}: {quote(one.column)} is {quote(min(broken))}, with a line break or"
@@ -219,27 +216,22 @@ class Naming:
         # The commonest spelling comes first, so that the message points to the odd one.
         for name in sorted(one.names | (truth.names if truth else set()), key=lambda name: (-rows[name], name)):
             if (usual := seen.setdefault(loose_name(name), name)) != name:
-                raise InputError(
-                    f"{self._at(one if name in one.names or truth is None else truth, {name})}: the"
-                    f" {'segments' if one.role == 'segment' else 'classes'} {quote(usual)} and {quote(name)} differ"
-                    " only in case, spacing, width or a final period. Pass"
-                    f" {option('map', {name: usual}, quoted=True)} if they are one, or {option('as_is', True)} if they"
-                    " are two"
-                )
+                place = self._at(one if name in one.names or truth is None else truth, {name})
+                raise lookalike_error(place, "segments" if one.role == "segment" else "classes", usual, name)
 
-    def refuse_scores(self, one: Field, truth: Field) -> None:
+    def _refuse_scores(self, one: Field, truth: Field) -> None:
         unknown = one.names - truth.names
         scores, what = set(filter(_is_fraction, unknown)), "fractions"
         if not scores and truth.names == {"0", "1"} and len(numbers := set(filter(str.isdigit, unknown))) >= 10:
             scores, what = numbers, "many other numbers"
         if scores:
             raise InputError(
-                f"{self._at(one, scores)}: {quote(one.column)} holds {what} ({_shown(scores)}), so these are scores"
-                f" and not classes. Name the predicted class with {option('prediction')}, or find a cut with `atmost"
-                f" threshold`; {option('as_is', True)} takes them as classes"
+                f"{self._at(one, scores)}: {quote(one.column)} holds {what} ({format_names(scores)}), so these are"
+                f" scores and not classes. Name the predicted class with {option('prediction')}, or find a cut with"
+                f" `atmost threshold`; {option('as_is', True)} takes them as classes"
             )
 
-    def refuse_other_coding(self, truth: Field, one: Field) -> None:
+    def _refuse_other_coding(self, truth: Field, one: Field) -> None:
         labels, predicted = truth.names, one.names
         if not labels or not predicted or labels | predicted <= {"0", "1"} or labels | predicted <= {"-1", "1"}:
             return
@@ -254,13 +246,13 @@ class Naming:
         ours, theirs = sorted(labels - predicted, key=class_order), sorted(predicted - labels, key=class_order)
         zeros = {name.lstrip("0") for name in ours} & {name.lstrip("0") for name in theirs}
         raise InputError(
-            f"{quote(truth.column)} and {quote(one.column)} {fault}: the labels are {_shown(labels)}, and the"
-            f" predictions {_shown(predicted)}.{' Were leading zeros lost on one side?' if zeros else ''} Match them"
-            f" with {option('map', {'OLD': 'NEW'})} for each name, as in {option('map', {'yes': 1, 'no': 0})}, or pass"
-            f" {option('as_is', True)} if they do differ"
+            f"{quote(truth.column)} and {quote(one.column)} {fault}: the labels are {format_names(labels)}, and the"
+            f" predictions {format_names(predicted)}.{' Were leading zeros lost on one side?' if zeros else ''} Match"
+            f" them with {option('map', {'OLD': 'NEW'})} for each name, as in {option('map', {'yes': 1, 'no': 0})}, or"
+            f" pass {option('as_is', True)} if they do differ"
         )
 
-    def _refuse_strays(self, truth: Field, one: Field) -> None:
+    def _refuse_strays(self, truth: Field, one: Field, complete: bool) -> None:
         shared = truth.names & one.names
         titles = [strays.heading(each.names - shared, each.column, each.role) for each in (truth, one)]
         if titles[0] and titles[1]:
@@ -269,7 +261,7 @@ class Naming:
                 f" row, or pass {option('as_is', True)} if {quote(titles[0])} is a class"
             )
         first, second = (strays.total(each.rows_by_name) for each in (truth, one))
-        if first and second and (first[1] or second[1]) and self.options.skip_footer != 0:
+        if complete and first and second and (first[1] or second[1]) and self.options.skip_footer != 0:
             raise InputError(
                 f"{self._at(truth, {first[0]})} looks like a row of totals: its label {first[0]} and its prediction"
                 f" {second[0]} sum up the other rows. Delete it, or pass {option('skip_footer', 1)} if it is the last"
@@ -283,24 +275,23 @@ class Naming:
             )
 
     def _many(self, one: Field) -> bool:
-        return sum(one.rows.values()) >= _MANY_ROWS
-
-    def _tell(self, truth: Field, predictions: Sequence[Field]) -> None:
-        texts = {text.lower() for one in (truth, *predictions) for text, key in one.keys.items() if key in ("0", "1")}
-        if texts & {"true", "false"} and any(text[-1:].isdigit() for text in texts):
-            notice("true and false are matched with 1 and 0")
-        if words := strays.words_among_numbers(truth.rows_by_name):
-            note(f"{quote(truth.column)} holds numbers, but also {_shown(words)}: read as classes")
-        labels = truth.names
-        predicted = set().union(*(one.names for one in predictions))
-        if predictions:
-            strays.note_unlabelled(truth.rows_by_name, predicted, "taken as a class that is never predicted")
-        unknown = predicted - labels - {"0", "1", "-1"}
-        if unknown and len(labels) <= _MANY_ROWS:
-            note(f"Some classes are predicted but never a label, so always counted as wrong: {_shown(unknown)}")
+        return sum(one.rows.values()) >= MANY_ROWS
 
 
-def _shown(names: Iterable[str]) -> str:
+def _tell_truths(fields: Sequence[Field]) -> None:
+    texts = {text.lower() for one in fields for text, key in one.keys.items() if key in ("0", "1")}
+    if texts & {"true", "false"} and any(text[-1:].isdigit() for text in texts):
+        notice("true and false are matched with 1 and 0")
+
+
+def lookalike_error(place: str, kind: str, usual: str, name: str) -> InputError:
+    return InputError(
+        f"{place}: the {kind} {quote(usual)} and {quote(name)} differ only in case, spacing, width or a final period."
+        f" Pass {option('map', {name: usual}, quoted=True)} if they are one, or {option('as_is', True)} if they are two"
+    )
+
+
+def format_names(names: Iterable[str]) -> str:
     return format_list(map(quote, sorted(names, key=class_order)), 5)
 
 

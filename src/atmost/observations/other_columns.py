@@ -12,10 +12,12 @@ from atmost.errors import InputError
 from atmost.tables import limits
 from atmost.tables.columns import ROW_INDEX, fold, looks_like_id, looks_like_weight, match_name
 from atmost.tables.ids import counts_from_start, fewest_units, is_id_by_contents, is_id_by_name
+from atmost.tables.memory import MemoryReader
+from atmost.tables.options import ReadOptions
 from atmost.tables.pairing import note_repeated_index
-from atmost.tables.reader import Reader, Tally
+from atmost.tables.reader import Reader, Tally, objects
 
-_GLANCE_ROWS = 2000
+_GLANCE_ROWS, _MOST_ARRIVED = 2000, 100_000
 _MOST_IDS, _MOST_GLANCED = 4, 60
 
 
@@ -34,8 +36,8 @@ def note_unused_weights(column: str) -> None:
 class OtherColumns:
     """These columns of one table, or of several files with the same columns."""
 
-    def __init__(self, parts: Sequence[Reader], names: Sequence[str]) -> None:
-        self._parts, self._names = parts, names
+    def __init__(self, parts: Sequence[Reader], names: Sequence[str], most_rows: int | None = None) -> None:
+        self._parts, self._names, self._most_rows = parts, names, most_rows or limits.ID_CHECK_ROWS
 
     def note_weights(self, *, among_features: bool) -> None:
         for column in weight_columns(self._names, among_features=among_features):
@@ -49,7 +51,7 @@ class OtherColumns:
         for column, fewest in self._likely_ids().items():
             rows, distinct = self._spread(column)
             if fewest <= distinct < rows and (group is None or distinct < self._spread(group)[1]):
-                scope = f"the first {rows:,} rows" if rows >= limits.ID_CHECK_ROWS else f"{rows:,} rows"
+                scope = f"the first {rows:,} rows" if rows >= self._most_rows else f"{rows:,} rows"
                 name = "The unnamed index column" if column == ROW_INDEX else quote(column)
                 way = (
                     f"name it, and pass it as {option('group')}"
@@ -94,6 +96,23 @@ class OtherColumns:
                     tally.update(part.count([own], left))
         tally.pop(("",), 0)
         return tally.total(), len(tally)
+
+
+class ArrivedIds:
+    """The first rows of a pipe's columns that are named as ids."""
+
+    def __init__(self, others: Sequence[str], options: ReadOptions) -> None:
+        self.names, self._options = list(filter(is_id_by_name, others))[:_MOST_IDS], options
+        self._rows: list[Sequence[object]] = []
+
+    def add(self, rows: Sequence[Sequence[object]]) -> None:
+        if self.names:
+            self._rows += rows[: _MOST_ARRIVED - len(self._rows)]
+
+    def note_repeats(self) -> None:
+        if self._rows:
+            columns = dict(zip(self.names, map(objects, zip(*self._rows, strict=True)), strict=True))
+            OtherColumns([MemoryReader(columns, self._options)], self.names, _MOST_ARRIVED).note_repeated_id(None)
 
 
 def _glance(part: Reader, columns: Sequence[str]) -> dict[str, Counter[str]]:

@@ -1,84 +1,34 @@
 """One interface to a table, wherever it is: its columns' names, checked counts, and whole columns."""
 
-import hashlib
-import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from atmost._options import option
 from atmost._support.notices import note
-from atmost._support.text import format_count, format_list, quote
+from atmost._support.text import format_list, quote
 from atmost.errors import InputError
-from atmost.observations.labels import labels_from, plain_label
-from atmost.observations.naming import Field, Naming
+from atmost.observations.aligned import CodedColumn, Columns, note_gaps
+from atmost.observations.history import History
+from atmost.observations.naming import Field, NameResolver
+from atmost.observations.notes import class_notes, missing_notes, sole_classes
 from atmost.observations.other_columns import OtherColumns
-from atmost.observations.strays import note_if_regression
+from atmost.observations.outcomes import MarkedRows, Outcomes, PredictedRows, ValuedRows
+from atmost.observations.ranges import Range
+from atmost.observations.tallies import Counts, ValueCounts
 from atmost.tables.cells import Cells, Context
 from atmost.tables.columns import Names, match_name, match_trained
 from atmost.tables.features import finite_numbers, typed_column
-from atmost.tables.names import cell_text, class_key, key_label
 from atmost.tables.opening import open_readers
 from atmost.tables.options import ReadOptions
-from atmost.tables.reader import Grid, GridTally, Reader, Tally, add_to_grid, check_combinations, joined, objects
-from atmost.tables.table import Column, ColumnType, Labels, Table
+from atmost.tables.reader import Grid, GridTally, Reader, Tally, add_to_grid, check_combinations, joined
+from atmost.tables.table import ColumnType, Table
 
 # A column whose first values nearly all differ is looked at further.
 _GLANCE_ROWS, _PROBE_ROWS = 2000, 100_000
-
-
-def _digest(cells: Mapping[Any, Any]) -> str:
-    lines = sorted(json.dumps([*key, value]) for key, value in cells.items())
-    return hashlib.sha256("\n".join(lines).encode()).hexdigest()
-
-
-@dataclass(frozen=True)
-class Counts:
-    """The rows for each (label, prediction, segment, group), as class keys. A part that was not asked for is None."""
-
-    cells: dict[tuple[str, str, str | None, str | None], int]
-
-    @property
-    def rows(self) -> int:
-        return sum(self.cells.values())
-
-    @property
-    def errors(self) -> int:
-        return sum(rows for key, rows in self.cells.items() if key[0] != key[1])
-
-    @property
-    def data_sha256(self) -> str:
-        """A hash of the sorted counts, which neither the engine nor the order of the rows changes."""
-        return _digest(self.cells)
-
-
-@dataclass(frozen=True)
-class ValueCounts:
-    """For each (segment, group, cell of the grid): the rows, and the least and the greatest value among them."""
-
-    cells: dict[tuple[str | None, str | None, int], tuple[int, float, float]]
-
-    @property
-    def data_sha256(self) -> str:
-        return _digest(self.cells)
-
-
-@dataclass(frozen=True)
-class Columns:
-    """Whole columns, aligned and in the order of the rows. If --missing drop took any, `kept` marks the rest."""
-
-    table: Table
-    labels: Labels | None = None
-    predictions: dict[str, Labels] = field(default_factory=dict)
-    correct: dict[str, NDArray[np.bool_]] = field(default_factory=dict)
-    numbers: dict[str, NDArray[np.float64]] = field(default_factory=dict)
-    ids: dict[str, NDArray[Any]] = field(default_factory=dict)
-    copied: dict[str, NDArray[Any]] = field(default_factory=dict)
-    kept: NDArray[np.bool_] | None = None
 
 
 class Source(Names):
@@ -87,7 +37,7 @@ class Source(Names):
     def __init__(self, parts: Sequence[Reader]) -> None:
         self._parts, self.options = parts, parts[0].options
         super().__init__(format_list((part.name for part in parts), 3), parts[0].names, parts[0].has_header)
-        self._naming = Naming(self.options, self.locate, self._decimal)
+        self.resolver = NameResolver(self.options, self.locate, self._decimal)
 
     def _own(self, part: Reader, columns: Iterable[str]) -> list[str]:
         """These columns as one of the files spells them."""
@@ -128,7 +78,8 @@ class Source(Names):
             for counter, text in zip(rows, key, strict=False):
                 counter[text] += count
         fields = [Field(role, column, counter) for (role, column), counter in zip(roles.items(), rows, strict=True)]
-        self._naming.name(fields)
+        self.resolver.resolve(fields)
+        note(*missing_notes(fields, self.options.missing))
         return fields
 
     def _probe(self, roles: Mapping[str, str]) -> None:
@@ -140,40 +91,35 @@ class Source(Names):
         glance = part.count(list(named.values()), _GLANCE_ROWS)
         for at, (role, column) in enumerate(named.items()):
             if len({key[at] for key in glance}) > 0.8 * _GLANCE_ROWS:
-                one = Field(role, column, {key[0]: rows for key, rows in part.count([column], _PROBE_ROWS).items()})
-                self._naming.spell(one)
-                self._naming.refuse_too_many(one)
+                one = Field(role, column, Counter({key[0]: n for key, n in part.count([column], _PROBE_ROWS).items()}))
+                self.resolver.spell(one)
+                self.resolver.refuse_too_many(one)
 
-    def _counts(self, **given: str | None) -> Iterator[tuple[dict[str, Any], int]]:
+    def _counts(self, **given: str | None) -> Counts:
         roles = {role: column for role, column in given.items() if column is not None}
         self._probe(roles)
         tally = self.count(list(roles.values()))
-        fields, kept = self._named(roles, tally.items()), 0
+        fields = self._named(roles, tally.items())
+        cells: Counter[Any] = Counter()
         for texts, rows in tally.items():
             keys = {one.role: one.keys[text] for one, text in zip(fields, texts, strict=True)}
             if None not in keys.values():
-                kept += rows
-                yield keys, rows
-        self._refuse_empty(kept, dropped=True)
+                outcome = (keys["label"], keys["prediction"]) if "label" in keys else ("1", keys["correct"])
+                cells[*outcome, keys.get("segment"), keys.get("group")] += rows
+        self._refuse_empty(len(cells), dropped=True)
+        note(*class_notes(fields, lambda: ((key[0], key[1], rows) for key, rows in cells.items())))
+        return Counts(dict(cells), sole_classes(fields))
 
     def prediction_counts(
         self, label: str, prediction: str, *, segment: str | None = None, group: str | None = None
     ) -> Counts:
         """Checked counts. Under --missing error a missing prediction is NO_PREDICTION, and a missing label MISSING."""
-        if label == prediction:
-            raise InputError(f"{quote(label)} cannot be both the label and the prediction")
-        cells: Counter[Any] = Counter()
-        for keys, rows in self._counts(label=label, prediction=prediction, segment=segment, group=group):
-            cells[keys["label"], keys["prediction"], keys.get("segment"), keys.get("group")] += rows
-        note_if_regression({key[0] for key in cells}, lambda: ((key[0], key[1], rows) for key, rows in cells.items()))
-        return Counts(dict(cells))
+        _refuse_label_as_prediction(label, [prediction])
+        return self._counts(label=label, prediction=prediction, segment=segment, group=group)
 
     def correct_counts(self, correct: str, *, segment: str | None = None, group: str | None = None) -> Counts:
         """Counts from a column of right and wrong: every label is "1", and the prediction is "1" or "0"."""
-        cells: Counter[Any] = Counter()
-        for keys, rows in self._counts(correct=correct, segment=segment, group=group):
-            cells["1", keys["correct"], keys.get("segment"), keys.get("group")] += rows
-        return Counts(dict(cells))
+        return self._counts(correct=correct, segment=segment, group=group)
 
     def value_counts(
         self,
@@ -199,7 +145,8 @@ class Source(Names):
                 add_to_grid(raw, key, *entry)
         self._refuse_empty(len(raw))
         fields = self._named(roles, ((key, entry[0]) for key, entry in raw.items()))
-        self._tell_missing(sum(entry[0] for key, entry in raw.items() if key[-1] is None), value)
+        absent = sum(entry[0] for key, entry in raw.items() if key[-1] is None)
+        note(*missing_notes([_gaps_in(value, absent)], self.options.missing))
         cells: dict[Any, tuple[int, float, float]] = {}
         for (*texts, cell), entry in raw.items():
             keys = {one.role: one.keys[text] for one, text in zip(fields, texts, strict=True)}
@@ -210,16 +157,6 @@ class Source(Names):
                 add_to_grid(cells, (keys.get("segment"), keys.get("group"), cell), *entry)
         self._refuse_empty(len(cells), dropped=True)
         return ValueCounts(cells)
-
-    def _tell_missing(self, rows: int, column: str) -> None:
-        if rows:
-            dropped = self.options.missing == "drop"
-            fate = (
-                "left out, so the result says nothing about such rows"
-                if dropped
-                else "given the value that is worst for each bound"
-            )
-            note(f"{format_count(rows, 'row')} with no {quote(column)}: {fate}")
 
     def note_other_columns(
         self, ignoring: Iterable[str | None] = (), *, group: object = None, among_features: bool = False
@@ -245,57 +182,80 @@ class Source(Names):
         ids: Sequence[str] = (),
         copied: Sequence[str] = (),
         positive: Any = None,
+        value_range: Range | None = None,
         worst: float | None = None,
+        history: History | None = None,
+        labels_as_given: bool = False,
+        known_ids: dict[Any, str] | None = None,
     ) -> Columns:
         """Whole columns, in one pass. The table holds `features`, or else the columns of the model that is `like`.
 
-        `ids` are named as classes are, and none may be missing. `copied` columns come as text, unchecked.
-        Under --missing error a missing number becomes `worst`, and is refused if there is none.
+        `ids` are named as classes are, and none may be missing. `copied` columns come as text, unchecked. With a
+        `value_range` the numbers are values, and under --missing error a missing one is the `worst`.
+        Rows that follow a `history` are checked together with it, may be none, and leave their notes to it.
+        `labels_as_given` is for labels to learn from that were in an array.
+        `known_ids` remembers the ids' names from one file to the next.
         """
+        _refuse_label_as_prediction(label, predictions)
         types = self._feature_types(features, like)
-        roles = [("label", label)] * (label is not None) + [("prediction", name) for name in predictions]
-        roles += [("correct", name) for name in correct] + [("id", name) for name in ids]
-        named = [(role, name) for role, name in roles if name is not None]
-        if label in predictions:
-            raise InputError(f"{quote(label)} cannot be both the label and a prediction")
+        roles = {"label": [] if label is None else [label], "prediction": predictions, "correct": correct, "id": ids}
+        named = [(role, name) for role, names in roles.items() for name in names]
         sizes: list[int] = []
-        stream = self._cells([name for name, _, _ in types] + [*numbers, *copied] + [name for _, name in named], sizes)
+        wanted = [name for name, _, _ in types] + [*numbers, *copied] + [name for _, name in named]
+        stream = self._cells(wanted, sizes, may_be_empty=history is not None)
         context = Context(self.options, lambda row: self._place(row, sizes), self._decimal)
         table = tuple(typed_column(next(stream)._replace(name=name), kind, context) for _, name, kind in types)
-        _tell_gaps(table)
-        values = {name: finite_numbers(next(stream), context, has_worst=worst is not None) for name in numbers}
-        texts = {name: _Coded("id", name, next(stream)) for name in copied}
-        coded = [_Coded(role, name, next(stream)) for role, name in named]
+        note_gaps(table)
+        values = {name: finite_numbers(next(stream), context, value_range) for name in numbers}
+        texts = {name: CodedColumn("id", name, next(stream)) for name in copied}
+        coded = [CodedColumn(role, name, next(stream), known_ids if role == "id" else None) for role, name in named]
         next(stream, None)
-        if label is not None and (features or numbers) and not predictions:
-            coded[0].field.is_target = True
-        self._naming.name([one.field for one in coded])
-        if label is not None and predictions:
-            note_if_regression(coded[0].field.names, lambda: coded[0].pairs(coded[1]))
+        fields = [one.field for one in coded]
+        if label is not None and (features or numbers or labels_as_given) and not predictions:
+            fields[0].is_target = True
+        gaps = [_gaps_in(name, int(missing.sum())) for name, (_, missing) in values.items() if missing is not None]
+        pairs = partial(coded[0].pairs, coded[1]) if label is not None and predictions else list
+        if history is None:
+            self.resolver.resolve(fields)
+            note(*missing_notes(fields, self.options.missing), *class_notes(fields, pairs))
+            note(*missing_notes(gaps, self.options.missing))
+        else:
+            history.resolve(self.resolver, fields)
 
         kept = np.ones(sum(sizes), bool)
         for name, (array, missing) in values.items():
-            if missing is not None:
-                self._tell_missing(int(missing.sum()), name)
-                if self.options.missing == "error" and worst is not None:
-                    values[name] = np.where(missing, worst, array), None
-                else:
-                    kept &= ~missing
+            if missing is not None and self.options.missing == "error" and worst is not None:
+                values[name] = np.where(missing, worst, array), None
+            elif missing is not None:
+                kept &= ~missing
         for one in coded:
-            kept &= np.array([key is not None for key in one.distinct_keys()])[one.codes]
-        self._refuse_empty(int(kept.sum()), dropped=True)
+            if one.field.absent:
+                kept &= np.array([key is not None for key in one.distinct_keys()], bool)[one.codes]
+        if history is None:
+            self._refuse_empty(int(kept.sum()), dropped=True)
         rows: Any = slice(None) if kept.all() else np.flatnonzero(kept)
-        positive = None if positive is None else plain_label(positive)
+        labels = None if label is None else coded[0].labels(rows, positive, as_given=labels_as_given)
+        outcomes: dict[str, Outcomes] = {name: ValuedRows(values[name][0][rows]) for name in values if value_range}
+        for one in coded:
+            if one.field.role == "correct":
+                outcomes[one.field.column] = MarkedRows(one.is_named("0", rows))
+        predicted = {one.field.column: one.labels(rows) for one in coded if one.field.role == "prediction"}
+        if labels is not None:
+            is_wrong = self.options.missing == "error"
+            outcomes |= {name: PredictedRows(labels, each, is_wrong) for name, each in predicted.items()}
         whole = Table(table, len(kept))
         return Columns(
             table=whole if kept.all() else whole.take(rows),
-            labels=coded[0].labels(rows, positive) if label is not None else None,
-            predictions={one.field.column: one.labels(rows) for one in coded if one.field.role == "prediction"},
-            correct={one.field.column: one.names(rows) == "1" for one in coded if one.field.role == "correct"},
+            labels=labels,
+            outcomes=outcomes,
+            predictions=predicted,
             numbers={name: array[rows] for name, (array, _) in values.items()},
             ids={one.field.column: one.names(rows) for one in coded if one.field.role == "id"},
             copied={name: one.as_written()[one.codes[rows]] for name, one in texts.items()},
             kept=None if kept.all() else kept,
+            sole_classes=sole_classes(fields),
+            check_as_complete=partial((history or History()).check_as_complete, self.resolver, fields),
+            commit=partial((history or History()).commit, [*fields, *gaps], pairs, len(kept), self.options.missing),
         )
 
     def _feature_types(self, features: Sequence[str], like: Sequence[ColumnType] | None) -> list[tuple[str, str, Any]]:
@@ -306,13 +266,13 @@ class Source(Names):
         kinds = {self.column(name, option("type")): kind for name, kind in self.options.type.items()}
         return [(name, name, kinds.get(name)) for name in features]
 
-    def _cells(self, columns: Sequence[str], sizes: list[int]) -> Iterator[Cells]:
+    def _cells(self, columns: Sequence[str], sizes: list[int], may_be_empty: bool) -> Iterator[Cells]:
         """Whole columns over all the files. `sizes` gets each file's number of rows."""
         columns = columns or self.names[:1]
         streams = [part.cells(self._own(part, columns)) for part in self._parts]
         for name, parts in zip(columns, zip(*streams, strict=True), strict=True):
             sizes[:] = [len(cells.values) for cells in parts]
-            self._refuse_empty(sum(sizes))
+            self._refuse_empty(sum(sizes) + may_be_empty)
             yield joined(name, parts)
 
     def _place(self, row: int, sizes: Sequence[int]) -> str:
@@ -324,53 +284,11 @@ def open_source(data: Any, options: ReadOptions | None = None, *, wanted: Sequen
     return data if isinstance(data, Source) else Source(open_readers(data, options, wanted=wanted))
 
 
-def _tell_gaps(columns: Sequence[Column]) -> None:
-    """A column or a row with no value at all is seldom meant."""
-    gaps = {column.name: column.missing for column in columns if column.missing is not None}
-    if empty := [name for name, missing in gaps.items() if len(missing) > 1 and missing.all()]:
-        note(f"There is no value at all in {format_list(map(quote, empty))}")
-    if len(gaps) == len(columns) > 1 and (bare := np.logical_and.reduce(list(gaps.values()))).any():
-        note(
-            f"Data row {int(bare.argmax()) + 1:,} has no value in any feature ({format_count(int(bare.sum()), 'row')}"
-            " in all). If it is not data, such as a row of units, delete it"
-        )
+def _refuse_label_as_prediction(label: str | None, predictions: Sequence[str]) -> None:
+    if label in predictions:
+        raise InputError(f"{quote(label)} cannot be both the label and the prediction")
 
 
-class _Coded:
-    """A column of names: its distinct values, each row's position among them, and the field that names them."""
-
-    def __init__(self, role: str, column: str, cells: Cells) -> None:
-        self.values, self.codes = cells.distinct()
-        self.texts = [cell_text(value) for value in self.values]
-        rows: Counter[str] = Counter()
-        for text, count in zip(self.texts, np.bincount(self.codes).tolist(), strict=True):
-            rows[text] += count
-        self.field = Field(role, column, rows)
-
-    def as_written(self) -> NDArray[Any]:
-        pairs = zip(self.values, self.texts, strict=True)
-        return objects([value if isinstance(value, str) else text for value, text in pairs])
-
-    def distinct_keys(self) -> list[str | None]:
-        return [self.field.keys[text] for text in self.texts]
-
-    def pairs(self, other: "_Coded") -> Iterator[tuple[str, str, int]]:
-        """The rows for each name here with each name in the other column."""
-        own, theirs = self.distinct_keys(), other.distinct_keys()
-        codes, counts = np.unique(self.codes * len(theirs) + other.codes, return_counts=True)
-        for code, rows in zip(codes.tolist(), counts.tolist(), strict=True):
-            yield own[code // len(theirs)] or "", theirs[code % len(theirs)] or "", rows
-
-    def names(self, rows: Any) -> NDArray[Any]:
-        names: NDArray[Any] = objects(self.distinct_keys())[self.codes[rows]]
-        return names
-
-    def labels(self, rows: Any, positive: Any = None) -> Labels:
-        """Text becomes the natural value: 1 for "1.0", and True if the whole column is written as true and false."""
-        present, codes = Cells("", self.codes[rows]).distinct()
-        texts = [self.texts[at] for at in present]
-        keys = [self.field.keys[text] or "" for text in texts]
-        truths = all(
-            text.lower() in ("true", "false") and class_key(text) == key for text, key in zip(texts, keys, strict=True)
-        )
-        return labels_from(keys, [key == "1" if truths else key_label(key) for key in keys], codes, positive)
+def _gaps_in(column: str, rows: int) -> Field:
+    """A column of numbers, as far as its missing values go."""
+    return Field("value", column, Counter({"": rows}), absent={""})

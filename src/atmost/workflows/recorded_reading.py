@@ -20,10 +20,14 @@ def reading_facts(reading: ReadOptions | None) -> Document:
     return {"reading": to_document(given)} if given else {}
 
 
+def reading_from(record: Document) -> ReadOptions:
+    return convert(record, ReadOptions, "the record of reading options")
+
+
 def recorded_reading(certificate: Certificate, reading: ReadOptions | None) -> ReadOptions:
     """The options given now or, if there are none, those in the provenance, under the rules of the file's release."""
     if reading is None or reading == DEFAULT_OPTIONS:
-        reading = convert(certificate.provenance.get("reading", {}), ReadOptions, "the record of reading options")
+        reading = reading_from(certificate.provenance.get("reading", {}))
     return FirstReleaseOptions(**vars(reading)) if is_of_first_release(certificate) else reading
 
 

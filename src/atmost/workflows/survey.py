@@ -23,7 +23,8 @@ from atmost.classes.abilities import class_abilities
 from atmost.classes.base import Budget, Fit, HypothesisClass
 from atmost.classes.facts import log_growth_bound, stated_log_size
 from atmost.errors import InputError, SearchCutShortError
-from atmost.observations.source import Columns, open_source
+from atmost.observations.aligned import Columns
+from atmost.observations.source import open_source
 from atmost.tables import Labels, ReadOptions, Table
 from atmost.tables.columns import feature_columns
 

@@ -99,7 +99,7 @@ def test_membership_is_strict():
 )
 def test_other_input_is_refused_in_learning_and_in_predicting(cls, column, cause):
     bad = pd.DataFrame({"a": [0, 1], "b": column})
-    with pytest.raises(InputError, match=f"(?s){cause}.*--class tree"):
+    with pytest.raises(InputError, match=f"(?s){cause}.*atmost.Trees"):
         cls.erm(bad, [0, 1])
     with pytest.raises(InputError, match="b"):
         cls.erm(pd.DataFrame({"a": [0, 1], "b": [0, 0]}), [0, 1]).hypothesis.predict(bad)
@@ -112,9 +112,9 @@ def test_every_spelling_of_a_bit_gives_the_same_rule(cls):
 
 
 def test_labels_that_do_not_fit_are_refused():
-    with pytest.raises(InputError, match=r"two labels.*--class tree"):
+    with pytest.raises(InputError, match=r"two labels.*atmost.Trees"):
         am.Conjunctions().erm(CUBE, CUBE.sum(axis=1))
-    with pytest.raises(InputError, match="--positive"):
+    with pytest.raises(InputError, match="positive="):
         am.DNF().erm(CUBE, np.where(A, "spam", "ham"))
     assert am.DecisionLists().erm(CUBE, np.where(A, "spam", "ham")).errors == 0
 

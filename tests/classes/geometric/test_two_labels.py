@@ -31,7 +31,7 @@ def test_which_label_is_positive(y, positive, pair):
 
 def test_only_a_symmetric_class_does_without_a_positive_label():
     assert two_labels(as_labels([2, 1]), "Halfspaces", symmetric=True).labels == (1, 2)
-    with pytest.raises(InputError, match=r"Boxes must know which of the labels 1 and 2 .*--positive"):
+    with pytest.raises(InputError, match=r"Boxes must know which of the labels 1 and 2 .*positive="):
         two_labels(as_labels([2, 1]), "Boxes")
 
 

@@ -12,8 +12,8 @@ from atmost.bounds import sequential_lower, sequential_upper
 from atmost.bounds.anytime import anytime_mean_limit
 from atmost.certificate.methods.base import Count, Evidence, Method, Share
 from atmost.certificate.methods.counts import Mistakes, describe_mistakes
-from atmost.certificate.methods.values import LARGEST_VALUE
 from atmost.certificate.quantities import MEAN, Quantity, Rate, Side, is_rate_of_rows
+from atmost.observations.ranges import LARGEST_VALUE
 
 STEPS = 100
 UNIT = 2**20

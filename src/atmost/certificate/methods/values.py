@@ -26,10 +26,10 @@ from atmost.certificate.quantities import (
     Side,
     is_overall_rate,
 )
+from atmost.observations.ranges import LARGEST_VALUE
 
 Positive = Annotated[int, msgspec.Meta(ge=1, le=2**53)]
 MOST_BINS = 64
-LARGEST_VALUE = 1e100
 
 
 class Values(Evidence, frozen=True):

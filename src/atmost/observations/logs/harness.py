@@ -14,8 +14,9 @@ from atmost._support.text import printable
 from atmost.errors import InputError
 from atmost.observations.logs import runs
 from atmost.observations.logs.harness_results import Results
-from atmost.observations.logs.recognise import open_text, whole_text
+from atmost.observations.logs.recognise import whole_text
 from atmost.observations.logs.runs import Answer, Run
+from atmost.tables.streams import open_text
 
 RIGHT_OR_WRONG = frozenset(
     {"acc", "acc_norm", "acc_bytes", "acc_mutual_info", "em", "exact_match", "math_verify"}

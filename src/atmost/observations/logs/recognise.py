@@ -1,17 +1,15 @@
 """Telling a log from a table, by the start of a file or the names in a folder."""
 
-import gzip
-import io
 import os
 import re
-import zlib
 from collections.abc import Collection
 from pathlib import Path
-from typing import IO, Literal
+from typing import Literal
 
 from atmost._support.text import printable
 from atmost.errors import InputError
 from atmost.observations.logs import runs
+from atmost.tables.streams import open_text
 
 Kind = Literal["samples", "results", "inspect", "manifest"]
 TIME = r"\d{4}-\d\d-\d\dT[\d.-]+"
@@ -21,19 +19,6 @@ _MOST_OF_FIRST_LINE = 2**24
 _SAMPLE_KEYS = re.compile(r'"(?:filtered_resps|resps|doc_hash|metrics)"\s*:')
 _RESULTS_NAME = re.compile(rf"^results_|_{TIME}\.json$", re.IGNORECASE)
 _RESULTS_KEYS = re.compile(r'"(?:group_subtasks|configs|n-samples|higher_is_better)"\s*:\s*\{')
-
-
-def open_text(path: Path) -> IO[str]:
-    """A JSON file as text, though it be gzipped or saved as UTF-16."""
-    with path.open("rb") as start:
-        packed = start.read(2) == b"\x1f\x8b"
-    file = gzip.GzipFile(path) if packed else path.open("rb")
-    try:
-        wide = file.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff")
-    except BaseException:
-        file.close()
-        raise
-    return io.TextIOWrapper(file, encoding="utf-16" if wide else "utf-8-sig")
 
 
 def whole_text(path: Path) -> bytes:
@@ -65,7 +50,7 @@ def kind_of(path: Path) -> Kind | None:
                 return None
             # A long prompt can push the keys that mark a sample far along the first line.
             first = head.partition("\n")[0] if "\n" in head else head + file.readline(_MOST_OF_FIRST_LINE)
-    except (OSError, ValueError, EOFError, zlib.error):
+    except (OSError, ValueError):
         return None
     if re.search(r'"doc_id"\s*:', first) and _SAMPLE_KEYS.search(first):
         return "samples"

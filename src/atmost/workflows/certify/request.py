@@ -14,8 +14,8 @@ from atmost.certificate import Requirement, parse_requirements
 from atmost.certificate.quantities import LABELLED, ClassAverage, Difference, Quantity, Rate, RowSet
 from atmost.certificate.requirements import MAX_LENGTH, parse_subject
 from atmost.errors import InputError
+from atmost.observations.ranges import check_range, read_range
 from atmost.tables import class_key
-from atmost.workflows.ranges import check_range, read_range
 
 EVERY_CLASS = "*"
 
@@ -69,12 +69,6 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def requirements(self) -> list[tuple[Subject, Requirement]]:
         return [(Subject.of(each.quantity, each.target), each) for each in parse_requirements(self.require)]
-
-    @property
-    def worst_value(self) -> float | None:
-        """The end of the range that is worst for the requirements, if they agree on one."""
-        sides = {each.side for _, each in self.requirements}
-        return self.value_range["upper" in sides] if self.value_range and len(sides) == 1 else None
 
     @property
     def subjects(self) -> list[Subject]:

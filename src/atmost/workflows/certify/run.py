@@ -12,28 +12,16 @@ from atmost._support.documents import Document, convert
 from atmost._support.files import PathLike
 from atmost._support.notices import notes_taken, taking_notes
 from atmost._support.numbers import Number, resolve_delta
-from atmost.certificate import (
-    DROPPED_ROWS,
-    FIXED_MODEL,
-    INDEPENDENT_GROUPS,
-    INDEPENDENT_ROWS,
-    WORST_IF_MISSING,
-    WRONG_IF_MISSING,
-    Certificate,
-    issue,
-)
+from atmost.certificate import FIXED_MODEL, INDEPENDENT_GROUPS, INDEPENDENT_ROWS, Certificate, issue
 from atmost.errors import InputError, VerificationError
 from atmost.observations.logs import LogOptions
+from atmost.observations.query import ColumnNames, name_arrays, refuse_log_options
 from atmost.tables import ReadOptions
 from atmost.workflows.certify.budget import DeltaBudget
-from atmost.workflows.certify.inputs import ColumnNames, Reading, read_counts, read_table
-from atmost.workflows.certify.logs import log_path, read_questions
+from atmost.workflows.certify.inputs import Counted, read_counts, read_sample
 from atmost.workflows.certify.request import Request, make_request
 from atmost.workflows.certify.samples import Scores
 from atmost.workflows.recorded_reading import reading_facts, recorded_reading
-from atmost.workflows.refusals import refuse_log_options
-
-_ARGUMENTS = {"label": "y_true", "prediction": "y_pred"}
 
 
 @taking_notes
@@ -160,12 +148,10 @@ def _is_flat_list(data: Any) -> bool:
 
 def _read(
     data: Any, names: ColumnNames, request: Request, options: ReadOptions | None, log: LogOptions, seed: int, model: Any
-) -> Reading:
-    if model is None and (path := log_path(data)) is not None:
-        return read_questions(path, names, request, options, log, seed)
-    refuse_log_options(log)
+) -> Counted:
     if model is None:
-        return read_table(data, names, request, options)
+        return read_sample(data, names, request, options, log, seed)
+    refuse_log_options(log)
     from atmost.workflows.certify.saved_model import SavedModel
 
     return SavedModel(model).read_table(data, names, request, options)
@@ -173,33 +159,31 @@ def _read(
 
 def _read_arrays(
     y_true: Any, y_pred: Any, others: dict[str, Any], request: Request, options: ReadOptions | None, model: Any
-) -> Reading:
+) -> Counted:
     if y_true is None and (y_pred is not None or model is not None or not others.keys() & {"correct", "value"}):
         raise InputError("give a table, or y_true and y_pred, or correct, or value, or errors and rows")
     if model is not None:
         from atmost.workflows.certify.saved_model import SavedModel
 
         return SavedModel(model).read_arrays(y_true, y_pred, others, request, options)
-    arrays = others if y_true is None else {"label": y_true, "prediction": y_pred, **others}
-    names = {role: _ARGUMENTS.get(role, role) for role in arrays}
-    read = read_table({names[role]: array for role, array in arrays.items()}, ColumnNames(**names), request, options)
-    return replace(read, facts={})
+    table, names = name_arrays(label=y_true, prediction=y_pred, **others)
+    return replace(read_sample(table, names, request, options, LogOptions()), facts={})
 
 
-def _issue(read: Reading, delta: Fraction, options: ReadOptions | None) -> Certificate:
+def _issue(read: Counted, delta: Fraction, options: ReadOptions | None) -> Certificate:
     sample, budget = read.sample, DeltaBudget(read.sample)
     facts = {"data_sha256": sample.data_sha256, "rows": sample.rows, "certify": sample.request, **read.facts}
     return issue(
         budget.claims(delta),
         delta,
         tests=budget.tests(delta),
-        assumptions=[*_assumptions(read, options), *read.assumptions, *budget.coverage],
+        assumptions=[*_assumptions(read), *read.assumptions, *budget.coverage],
         notes=notes_taken(),
         provenance={**facts, **reading_facts(options)},
     )
 
 
-def _assumptions(read: Reading, options: ReadOptions | None) -> Iterable[str]:
+def _assumptions(read: Counted) -> Iterable[str]:
     sample, request = read.sample, read.sample.request
     if request.population is not None:
         yield (
@@ -217,10 +201,6 @@ def _assumptions(read: Reading, options: ReadOptions | None) -> Iterable[str]:
         yield f"No group, seen or not, has more than {request.max_group_size:,} rows."
     if isinstance(sample, Scores):
         yield "Every value, seen or not, lies from {:.15g} to {:.15g}.".format(*sample.value_range)
-    if options is not None and options.missing == "drop":
-        yield DROPPED_ROWS
-    if options is not None and options.missing == "error":
-        yield WORST_IF_MISSING if isinstance(sample, Scores) else WRONG_IF_MISSING
 
 
 class _Log(msgspec.Struct):

@@ -27,10 +27,12 @@ from atmost.certificate.quantities import (
     Rate,
     RowSet,
 )
+from atmost.certificate.requirements import check_limit
 from atmost.errors import InputError
 from atmost.observations.confusion import Confusion
-from atmost.observations.naming import MISSING, NO_PREDICTION
-from atmost.observations.source import Counts, ValueCounts
+from atmost.observations.missing import MISSING, NO_PREDICTION
+from atmost.observations.query import ColumnNames
+from atmost.observations.tallies import Counts, ValueCounts
 from atmost.tables import ReadOptions, class_order
 from atmost.tables.options import DEFAULT_OPTIONS, by_first_release
 from atmost.workflows.certify.request import Request, Subject
@@ -143,9 +145,11 @@ class Predictions(Sample):
         return "binomial", Mistakes(confusion.rows, wrong)
 
 
-def why_no_classes(counts: Counts, missing: str | None) -> str | None:
+def why_no_classes(counts: Counts, names: ColumnNames, options: ReadOptions) -> str | None:
     """A row with no label can be counted as wrong, but not as wrong about some class."""
-    if missing == "error" and any(label == MISSING for label, *_ in counts.cells):
+    if names.correct is not None:
+        return "these rows say only whether the model was right"
+    if options.missing == "error" and any(label == MISSING for label, *_ in counts.cells):
         return f"some rows have no label; label them, or use {option('missing', 'drop')}"
     return None
 
@@ -196,9 +200,13 @@ Cell = tuple[int, float, float]  # so many values, from the least to the greates
 class Scores(Sample):
     """Values within `value_range`, on independent rows or in independent groups."""
 
-    def __init__(self, counts: ValueCounts, request: Request, value_range: tuple[float, float]) -> None:
+    def __init__(self, counts: ValueCounts, request: Request) -> None:
+        assert request.value_range is not None
+        for _, requirement in request.requirements:
+            if requirement.quantity.needs == "values":
+                check_limit(requirement, *request.value_range)
         super().__init__(((*key[:2], cell[0]) for key, cell in counts.cells.items()), counts.data_sha256, request)
-        self.usual, self.value_range = GROUP_MEAN if self.grouped else MEAN, value_range
+        self.usual, self.value_range = GROUP_MEAN if self.grouped else MEAN, request.value_range
         self._cells: defaultdict[Segment, defaultdict[str | None, list[Cell]]] = defaultdict(lambda: defaultdict(list))
         for (segment, group, _), cell in counts.cells.items():
             for scope in _scopes(segment):

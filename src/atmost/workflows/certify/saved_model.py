@@ -10,15 +10,17 @@ import msgspec
 from atmost._options import option
 from atmost._support.notices import note, notice
 from atmost._support.text import quote
-from atmost.classes.base import Hypothesis
+from atmost.classes.base import rule_abilities
 from atmost.errors import InputError
 from atmost.observations.labels import as_labels, label_array
+from atmost.observations.logs import LogOptions
+from atmost.observations.query import ColumnNames
+from atmost.observations.questions import log_in
 from atmost.observations.source import open_source
 from atmost.tables import ReadOptions, as_table, class_key
 from atmost.tables.columns import match_name
 from atmost.tables.pairing import note_unpaired
-from atmost.workflows.certify.inputs import ColumnNames, Reading, read_table
-from atmost.workflows.certify.logs import log_path
+from atmost.workflows.certify.inputs import Counted, read_sample
 from atmost.workflows.certify.request import Request
 from atmost.workflows.learn import Model
 from atmost.workflows.learn.suspicions import note_tested_columns
@@ -34,8 +36,8 @@ class SavedModel:
             raise InputError("model is what atmost.learn gave, or its file; for any other, pass its predictions")
         self._origin = self._model._record.data
 
-    def read_table(self, data: Any, given: ColumnNames, request: Request, options: ReadOptions | None) -> Reading:
-        if log_path(data) is not None or (given.prediction, given.correct, given.value) != (None, None, None):
+    def read_table(self, data: Any, given: ColumnNames, request: Request, options: ReadOptions | None) -> Counted:
+        if log_in(data) is not None or (given.prediction, given.correct, given.value) != (None, None, None):
             raise InputError(
                 f"{option('model')} makes the predictions itself, so it needs a table of features and labels only"
             )
@@ -47,7 +49,7 @@ class SavedModel:
         if group is None and (group := self._origin.group and match_name(source.names, self._origin.group)):
             notice(f"taking {quote(group)} as {option('group')}, as when the model was learned")
         names = ColumnNames(
-            source.find("label", label),
+            label=source.find("label", label),
             by=source.optional("by", given.by),
             group=source.optional("group", group),
         )
@@ -64,7 +66,7 @@ class SavedModel:
 
     def read_arrays(
         self, X: Any, y: Any, others: dict[str, Any], request: Request, options: ReadOptions | None
-    ) -> Reading:
+    ) -> Counted:
         note_unpaired({"X": X, "y": y, **others})
         table, labels = as_table(X, like=self._model._record.columns), as_labels(y)
         if len(table) != len(labels):
@@ -83,7 +85,7 @@ class SavedModel:
             "prediction": self._model.predict(table),
             **others,
         }
-        sample = read_table(arrays, ColumnNames(**{role: role for role in arrays}), request, options).sample
-        rule = self._model.hypothesis
-        digest = hashlib.sha256(rule.to_json().encode()).hexdigest() if isinstance(rule, Hypothesis) else None
-        return Reading(sample, {"model": {"file": self._path, "hypothesis_sha256": digest}})
+        read = read_sample(arrays, ColumnNames(**{role: role for role in arrays}), request, options, LogOptions())
+        to_json = rule_abilities(self._model.hypothesis).to_json
+        digest = None if to_json is None else hashlib.sha256(to_json().encode()).hexdigest()
+        return replace(read, facts={"model": {"file": self._path, "hypothesis_sha256": digest}})

@@ -1,8 +1,7 @@
 """From what the user passed to `learn` to labelled rows."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,10 @@ from numpy.typing import NDArray
 from atmost._options import option
 from atmost._support.notices import notice
 from atmost._support.text import format_list, quote
+from atmost.classes.hashing import objects_sha256
 from atmost.errors import InputError
+from atmost.observations.examples import number_groups, read_groups, read_labels
 from atmost.observations.hashing import draw_sha256
-from atmost.observations.labels import as_labels
 from atmost.observations.source import Source, open_source
 from atmost.tables import ColumnType, Labels, ReadOptions, Table, as_table, class_key, is_frame_like, paths_in
 from atmost.tables.columns import Names, feature_columns
@@ -21,7 +21,7 @@ from atmost.tables.names import loose_name
 from atmost.tables.options import by_first_release
 from atmost.tables.pairing import note_repeated_index, note_unpaired
 from atmost.workflows.learn.examples import Examples
-from atmost.workflows.learn.model import Origin
+from atmost.workflows.learn.record import RowOrigin
 
 
 @dataclass(frozen=True)
@@ -31,20 +31,14 @@ class Data:
     examples: Examples
     groups: NDArray[np.int64] | None
     test: Examples | None
-    origin: Origin
+    origin: RowOrigin
 
     def draw_sha256(self) -> str:
         """The hash that the split depends on. Images and the like form no table, so their bytes stand in."""
         examples = self.examples
         if (table := examples.table) is not None:
             return draw_sha256(table, examples.labels, groups=self.groups)
-        from joblib import hashing
-
-        try:
-            content = hashing.hash(examples.given, "sha1")
-        except Exception:  # Whatever cannot be pickled: the labels must do.
-            content = ""
-        return hashlib.sha256((draw_sha256(None, examples.labels, groups=self.groups) + content).encode()).hexdigest()
+        return objects_sha256(examples.given, examples.labels, self.groups)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,16 +56,16 @@ class Request:
 
 
 def read_data(X: Any, y: Any, test: Any, request: Request) -> Data:
-    note_unpaired({"X": X, "y": y, "group": request.group})
     by_name = y is None or isinstance(y, str)
+    note_unpaired({"X": X, "group": request.group} if by_name else {"X": X, "y": y})
     examples, groups, label, group = _from_source(X, y, request) if by_name else _from_arrays(X, y, request)
     if not len(examples):
         raise InputError("there are no rows to learn from")
     if groups is not None and len(groups) != len(examples):
         raise InputError(f"group has {len(groups):,} rows but y has {len(examples):,}")
-    origin = Origin(label, group, examples.labels.positive)
+    origin = RowOrigin(label, group, examples.labels.positive)
     held_out = None if test is None else _read_test(test, label, examples, request)
-    return Data(examples, None if groups is None else as_labels(groups).codes, held_out, origin)
+    return Data(examples, None if groups is None else number_groups(groups), held_out, origin)
 
 
 def _from_source(X: Any, label: str | None, request: Request) -> tuple[Examples, Any, str, str | None]:
@@ -89,7 +83,7 @@ def _from_source(X: Any, label: str | None, request: Request) -> tuple[Examples,
     )
     assert columns.labels is not None
     source.note_other_columns([label], group=group or request.group, among_features=True)
-    groups = columns.ids[group] if group else request.group
+    groups = columns.ids[group] if group else None if request.group is None else read_groups(request.group)
     return Examples(columns.table, None, columns.labels), groups, label, group
 
 
@@ -105,14 +99,7 @@ def _label_column(source: Source, given: str | None) -> str:
 def _from_arrays(X: Any, y: Any, request: Request) -> tuple[Examples, Any, None, str | None]:
     if paths_in(X) and not isinstance(X, list | tuple):
         raise InputError("when X is a file, y is the name of its label column")
-    if request.reading is not None:
-        raise InputError("reading= needs the label to be a column of X; pass that column's name as y")
-    labels, given, groups, group = (
-        as_labels(y, request.positive),
-        X if request.for_theirs else None,
-        request.group,
-        None,
-    )
+    given, groups, group = X if request.for_theirs else None, request.group, None
     is_narrowed = request.features is not None or request.drop is not None or isinstance(groups, str)
     table = as_table(X, request.like) if request.for_ours or is_narrowed else _table_if_any(X)
     if table is not None and (isinstance(X, Mapping) or (is_frame_like(X) and len(table.columns) > 0)):
@@ -127,7 +114,16 @@ def _from_arrays(X: Any, y: Any, request: Request) -> tuple[Examples, Any, None,
             group = names.column(groups, "group")
             groups = open_source(X).read(ids=[group]).ids[group]
         table, given = table.keep(feature_columns(names, request.features, request.drop, (group,))), None
-    return Examples(table, given, labels), groups, None, group
+    return *_with_labels(table, given, y, groups, request), None, group
+
+
+def _with_labels(table: Table | None, given: Any, y: Any, groups: Any, request: Request) -> tuple[Examples, Any]:
+    read = read_labels(y, groups, request.positive, request.reading)
+    assert read.labels is not None
+    if read.kept is None:
+        return Examples(table, given, read.labels), read.ids.get("group")
+    every_row = Examples(table, given, Labels(np.zeros(len(read.kept), np.int64), (0,)))
+    return replace(every_row.take(np.flatnonzero(read.kept)), labels=read.labels), read.ids.get("group")
 
 
 def _table_if_any(X: Any) -> Table | None:
@@ -153,7 +149,7 @@ def _read_test(test: Any, label: str | None, training: Examples, request: Reques
             raise InputError("the test rows are the rows that the model is trained on. A certificate needs fresh rows")
         note_unpaired({"the test X": test[0], "the test y": test[1]})
         table = None if like is None else as_table(test[0], like)
-        examples = Examples(table, None if training.given is None else test[0], as_labels(test[1], request.positive))
+        examples = _with_labels(table, None if training.given is None else test[0], test[1], None, request)[0]
     elif label is None:
         raise InputError("test must be a pair (X, y)")
     else:

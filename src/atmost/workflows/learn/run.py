@@ -10,17 +10,10 @@ import numpy as np
 from atmost._support.documents import Document
 from atmost._support.notices import notes_taken, progress, taking_notes
 from atmost._support.numbers import Number, exact, exact_percent, proportion, resolve_delta
-from atmost.certificate import (
-    DROPPED_ROWS,
-    INDEPENDENT_GROUPS,
-    INDEPENDENT_ROWS,
-    Certificate,
-    Test,
-    issue,
-    parse_requirement,
-)
+from atmost.certificate import INDEPENDENT_GROUPS, INDEPENDENT_ROWS, Certificate, Test, issue, parse_requirement
 from atmost.classes.abilities import class_abilities
 from atmost.classes.base import Budget, rule_abilities
+from atmost.observations.missing import DROPPED_ROWS
 from atmost.tables import ReadOptions
 from atmost.workflows.learn import explain
 from atmost.workflows.learn.fingerprint import RowHashes

@@ -12,7 +12,7 @@ from atmost._support.notices import note, notice
 from atmost._support.numbers import percent
 from atmost._support.text import format_list, quote
 from atmost.classes.base import Predictor, RuleAbilities, rule_abilities
-from atmost.observations.strays import note_unlabelled, rows_by_class
+from atmost.observations.notes import note_unlabelled, rows_by_class
 from atmost.tables import Column, Labels, Table, class_key
 from atmost.tables.columns import looks_like_id
 from atmost.tables.names import key_number

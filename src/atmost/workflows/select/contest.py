@@ -26,9 +26,9 @@ from atmost.certificate.methods.counts import Mistakes
 from atmost.certificate.methods.paired import Disagreements
 from atmost.certificate.methods.values import Values
 from atmost.certificate.quantities import DIFFERENCES, ERROR, MEAN, Quantity, Side
+from atmost.certificate.requirements import check_limit
 from atmost.errors import InputError
 from atmost.tables.columns import match_name
-from atmost.workflows.ranges import check_limit
 
 Score = Mistakes | Values
 Gap = Disagreements | Values

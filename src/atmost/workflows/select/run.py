@@ -18,16 +18,17 @@ from atmost._support.text import printable, quote
 from atmost.certificate import INDEPENDENT_ROWS, Certificate, Requirement, issue, parse_requirements
 from atmost.certificate.quantities import MEAN
 from atmost.errors import InputError, VerificationError
-from atmost.observations.logs import is_log
+from atmost.observations.loss_matrix import LossMatrix, check_count
+from atmost.observations.model_query import ModelQuery
+from atmost.observations.models import read_columns, read_files, read_table
+from atmost.observations.query import refuse_groups
+from atmost.observations.questions import usual_range
+from atmost.observations.ranges import read_range
 from atmost.observations.source import open_source
 from atmost.tables import ReadOptions, is_frame_like, paths_in
-from atmost.workflows.ranges import read_range
 from atmost.workflows.recorded_reading import reading_facts, recorded_reading
-from atmost.workflows.refusals import refuse_groups
-from atmost.workflows.select.board import Board
 from atmost.workflows.select.contest import Contest, rank
-from atmost.workflows.select.reading import check_count, read_columns, read_files, read_table
-from atmost.workflows.select.request import Request
+from atmost.workflows.select.counting import count_gaps, count_scores, find_rivals
 from atmost.workflows.select.result import Selection
 
 _MOST_TRIED = 10**18
@@ -103,12 +104,11 @@ def select(
     if y_pred is not None and (prediction is not None or _is_names(y_pred)):
         raise InputError(f"y_pred is {_EXAMPLE}. Beside a table, name its columns with prediction= instead")
     files = paths_in(y_true) if y_pred is None else []
-    # A log's scores lie from 0 to 1 unless the user says otherwise.
-    if value_range is None and correct is None and any(map(is_log, files)) and _is_of_means(requirements):
-        value_range = (0, 1)
+    if value_range is None and correct is None:
+        value_range = usual_range(files, (each.quantity.needs for each in requirements))
     given = {"prediction": prediction if y_pred is None else y_pred, "correct": correct, "value": value}
     in_memory = [models for models in given.values() if models is not None and not _is_names(models)]
-    request = Request(
+    request = ModelQuery(
         **{role: _names(models if _is_names(models) else "*") for role, models in given.items() if models is not None},
         label=label,
         drop=_names(drop or ()),
@@ -121,18 +121,14 @@ def select(
         seed=whole(seed, "seed"),
     )
     if in_memory:
-        board = _read_memory(y_true, in_memory[0], request, reading)
+        matrix = _read_memory(y_true, in_memory[0], request, reading)
     elif files:
-        board = read_files(files, request, reading)
+        matrix = read_files(files, request, reading)
     elif isinstance(y_true, Mapping) or is_frame_like(y_true):
-        board = read_table(open_source(y_true, reading), request)
+        matrix = read_table(open_source(y_true, reading), request)
     else:
         raise InputError(f"give the labels, and then the predictions as {_EXAMPLE}")
-    return _conclude(board, request, share, tried, requirements, reading)
-
-
-def _is_of_means(requirements: Iterable[Requirement]) -> bool:
-    return any(each.quantity.needs == "values" for each in requirements)
+    return _conclude(matrix, request, share, tried, requirements, reading)
 
 
 def _is_names(given: object) -> bool:
@@ -144,7 +140,7 @@ def _names(given: Any) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(map(str, given))
 
 
-def _read_memory(y_true: Any, models: Any, request: Request, reading: ReadOptions | None) -> Board:
+def _read_memory(y_true: Any, models: Any, request: ModelQuery, reading: ReadOptions | None) -> LossMatrix:
     if is_frame_like(models):
         from atmost.tables.frames import frame_cells, wrap_frame
 
@@ -176,52 +172,53 @@ def _read_memory(y_true: Any, models: Any, request: Request, reading: ReadOption
 
 
 def _conclude(
-    board: Board,
-    request: Request,
+    matrix: LossMatrix,
+    request: ModelQuery,
     delta: Fraction,
     tried: int | None,
     requirements: Sequence[Requirement],
     reading: ReadOptions | None,
 ) -> Selection:
-    given = len(board.names)
+    given = len(matrix.names)
     tried = given if tried is None else whole(tried, "tried", most=_MOST_TRIED)
     if tried < given:
         raise InputError(
             f"{option('tried')} counts every model, the {given:,} here included, so it cannot be {tried:,}"
         )
-    if request.lower_is_better and board.value_range is None:
+    if request.lower_is_better and matrix.value_range is None:
         raise InputError(
             f"{option('lower_is_better')} is for {option('value')}; of right-or-wrong answers, the fewest errors are"
             " best"
         )
-    if board.known_losses:
+    if matrix.known_losses:
         if contrary := [each.text for each in requirements if (each.quantity, each.side) == (MEAN, "lower")]:
             raise InputError(f"{contrary[0]!r} rewards the worse model, since the logs say that lower is better")
         request = msgspec.structs.replace(request, lower_is_better=True)
-    lower_is_better = request.lower_is_better or board.value_range is None
-    scores = board.scores()
-    rivals = board.rivals(rank(scores, lower_is_better))
-    contest = Contest(delta, tried, lower_is_better, requirements, scores, rivals, board.gaps())
+    lower_is_better = request.lower_is_better or matrix.value_range is None
+    scores = count_scores(matrix)
+    rivals = find_rivals(matrix, rank(scores, lower_is_better))
+    contest = Contest(delta, tried, lower_is_better, requirements, scores, rivals, count_gaps(matrix))
     tests, best = contest.tests(), contest.ranking[0]
-    if best in board.sole_classes:
+    if best in matrix.sole_classes:
         note(
-            f"The best model, {printable(best)}, predicts only {quote(board.sole_classes[best])}, so it misses"
+            f"The best model, {printable(best)}, predicts only {quote(matrix.sole_classes[best])}, so it misses"
             " every other class. If those matter, fewest errors is the wrong measure: certify each model's recall."
         )
     assumptions = [
         INDEPENDENT_ROWS,
         _FIXED_MODELS,
         f"No more than {tried:,} models were ever scored on these rows.",
-        *[_FIXED_BASELINE] * any(each.other is not None for each in requirements),
-        *board.assumptions,
     ]
-    provenance = {"data_sha256": board.data_sha256, "rows": board.rows, "select": request, **reading_facts(reading)}
+    if any(each.other is not None for each in requirements):
+        assumptions.append(_FIXED_BASELINE)
+    assumptions += matrix.assumptions
+    provenance = {"data_sha256": matrix.data_sha256, "rows": matrix.rows, "select": request, **reading_facts(reading)}
     differences = contest.differences()
     certified = partial(issue, delta=delta, assumptions=assumptions, notes=notes_taken(), provenance=provenance)
     return Selection(
         best=best,
         tied=contest.tied(),
-        models=list(board.names),
+        models=list(matrix.names),
         tried=tried,
         lower_is_better=lower_is_better,
         p_value=contest.p_value(),
@@ -235,17 +232,17 @@ def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions 
     """The certificate that these files give under a saved selection's settings."""
     saved = Selection._from_document(document)
     certificate = saved.certificate
-    request = convert(certificate.provenance.get("select", {}), Request, "the selection's provenance")
+    request = convert(certificate.provenance.get("select", {}), ModelQuery, "the selection's provenance")
     reading = recorded_reading(certificate, reading)
-    board = read_files(files, request, reading)
-    if len(board.names) != len(saved.models) or (len(files) == 1 and set(board.names) != set(saved.models)):
-        raise VerificationError(f"the selection is of {saved.models}, but the data has {list(board.names)}")
+    matrix = read_files(files, request, reading)
+    if len(matrix.names) != len(saved.models) or (len(files) == 1 and set(matrix.names) != set(saved.models)):
+        raise VerificationError(f"the selection is of {saved.models}, but the data has {list(matrix.names)}")
     # Files that were renamed stand for the models in the order given.
-    known = set(board.names) == set(saved.models)
-    cells = board.cells[[board.names.index(name) for name in saved.models]] if known else board.cells
-    board = replace(board, names=saved.models, cells=cells)
+    known = set(matrix.names) == set(saved.models)
+    cells = matrix.cells[[matrix.names.index(name) for name in saved.models]] if known else matrix.cells
+    matrix = replace(matrix, names=saved.models, cells=cells)
     requirements = parse_requirements(each.text for each in certificate.requirements)
-    fresh = _conclude(board, request, certificate.delta, saved.tried, requirements, reading)
+    fresh = _conclude(matrix, request, certificate.delta, saved.tried, requirements, reading)
     if fresh.comparisons != saved.comparisons:
         pairs = zip(fresh.comparisons, saved.comparisons, strict=False)
         found = next((one for one, other in pairs if one != other), fresh.comparisons[-1])

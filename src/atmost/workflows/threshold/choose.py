@@ -23,7 +23,7 @@ from atmost.certificate.methods.cuts import Comparison, Counted
 from atmost.certificate.quantities import Rate
 from atmost.errors import InputError
 from atmost.observations.hashing import words_sha256
-from atmost.observations.strays import note_unlabelled, rows_by_class
+from atmost.observations.notes import note_unlabelled, rows_by_class
 from atmost.tables import Labels, class_key, positive_class
 from atmost.workflows.threshold import shortfall
 from atmost.workflows.threshold.pilot import Flags, run_top_test

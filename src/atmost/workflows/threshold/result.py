@@ -16,8 +16,8 @@ from atmost.certificate.methods.cuts import METHODS, Comparison, counts_at_cut
 from atmost.certificate.quantities import FPR, KEPT_ERROR, PRECISION, QUANTITIES, RECALL, Rate
 from atmost.certificate.seal import digest
 from atmost.errors import InputError
-from atmost.tables import class_key
-from atmost.tables.cells import array_cells, row_number
+from atmost.tables import array_cells, class_key
+from atmost.tables.cells import row_number
 from atmost.tables.features import typed_column
 from atmost.workflows.threshold.summary import cut_summary
 

@@ -6,23 +6,27 @@ from typing import Any
 
 import msgspec
 
+from atmost._options import option
 from atmost._support.documents import Document, convert
 from atmost._support.files import PathLike
 from atmost._support.notices import taking_notes
 from atmost._support.numbers import Number, resolve_delta
 from atmost.certificate import Certificate
 from atmost.errors import InputError, VerificationError
+from atmost.observations.query import ColumnNames, Query, name_arrays, refuse_groups
+from atmost.observations.questions import log_in
+from atmost.observations.reader import read_rows
+from atmost.observations.source import open_source
 from atmost.tables import (
     ReadOptions,
     is_frame_like,
     paths_in,
 )
+from atmost.tables.columns import match_name
 from atmost.tables.options import by_first_release
-from atmost.workflows.recorded_reading import recorded_reading
-from atmost.workflows.refusals import refuse_groups
+from atmost.workflows.recorded_reading import reading_facts, recorded_reading
 from atmost.workflows.threshold.choose import Task
-from atmost.workflows.threshold.inputs import ColumnNames, from_arrays, from_table
-from atmost.workflows.threshold.result import Cut
+from atmost.workflows.threshold.result import Cut, one_a_row
 
 
 @taking_notes
@@ -76,10 +80,38 @@ def threshold(
         names = {"score": score, "label": label, "prediction": prediction, "correct": correct}
         if y_pred is not None or not all(isinstance(name, str | None) for name in names.values()):
             raise InputError("beside a table, name its columns with score=, label=, prediction= and correct=")
-        return from_table(y_true, task, ColumnNames(**names), reading)
+        return _from_table(y_true, task, ColumnNames(**names), reading)
     if isinstance(scores, str) or (score, label, prediction) != (None, None, None):
         raise InputError('give arrays, or else a table and names, as in threshold(table, score="risk", require=...)')
-    return from_arrays(y_true, scores, y_pred, correct, task, reading)
+    has_mistakes = (y_true is not None) == (y_pred is not None) == (correct is None)
+    if task.abstains and not has_mistakes:
+        raise InputError("kept_error needs to know the mistakes: give y_true and y_pred=, or else None and correct=")
+    if scores is None or (y_true is None and not task.abstains):
+        raise InputError("give the true classes and the scores, one of each for every row")
+    table, roles = name_arrays(score=one_a_row(scores), label=y_true, prediction=y_pred, correct=correct)
+    return _choose(table, task, roles, reading, reading_facts(reading))
+
+
+def _from_table(table: Any, task: Task, given: ColumnNames, reading: ReadOptions | None) -> Cut:
+    if log_in(table) is not None:
+        raise InputError("an evaluation log has no score to cut on; threshold reads tables")
+    source = open_source(table, reading, wanted=list(given.given.values()))
+    usual = match_name(source.names, "confidence") if task.abstains else None
+    names = msgspec.structs.replace(given, score=given.score or usual)
+    return _choose(source, task, names, reading, {"columns": given, **reading_facts(reading)})
+
+
+def _choose(table: Any, task: Task, names: ColumnNames, reading: ReadOptions | None, facts: Document) -> Cut:
+    if not task.abstains and (names.prediction is not None or names.correct is not None):
+        raise InputError(
+            f"predictions, and {option('correct')}, are for kept_error only: here the cut makes the predictions"
+        )
+    read = read_rows(table, Query(columns=names, options=reading, needs_score=True, predicts=not task.abstains))
+    rows, (scores,) = read.data, read.data.numbers.values()
+    if task.abstains or rows.labels is None:
+        return task.run(scores, rows.outcome.entries, facts, read.assumptions)
+    bad, positive = task.negatives(rows.labels)
+    return task.run(scores, bad, {**facts, "positive": positive}, read.assumptions)
 
 
 class _Record(msgspec.Struct):
@@ -96,7 +128,7 @@ def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions 
     task = Task.of([each.text for each in certificate.requirements], record.positive, certificate.delta, record.seed)
     reading = recorded_reading(certificate, reading)
     task = replace(task, by_first_release=by_first_release(reading))
-    fresh = from_table(list(files), task, record.columns, reading)
+    fresh = _from_table(list(files), task, record.columns, reading)
     for name in ("threshold", "counts", "rows_needed"):
         if getattr(fresh, name) != getattr(saved, name):
             raise VerificationError(

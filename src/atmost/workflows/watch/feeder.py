@@ -10,14 +10,12 @@ from atmost._support.notices import note, notes_taken, notice, progress
 from atmost._support.text import format_count, format_list, printable
 from atmost.certificate.certificate import RULES
 from atmost.errors import InputError
-from atmost.observations.labels import mistakes
+from atmost.observations.outcomes import Outcomes, PredictedRows
 from atmost.tables import ReadOptions, class_key
 from atmost.workflows.recorded_reading import reading_facts
 from atmost.workflows.watch import notes
-from atmost.workflows.watch.batches import Batch, Predictions
-from atmost.workflows.watch.ledger import Input, Ledger, Stretch, absorb, begins_with
+from atmost.workflows.watch.ledger import Input, Ledger, Request, Stretch, absorb, begins_with
 from atmost.workflows.watch.monitor import Monitor
-from atmost.workflows.watch.reading import Request
 
 _ONE_LABEL_IS_ODD_AFTER = 30
 # Two small inputs may be alike by chance, as when every row is right. With this many bits in common they are not.
@@ -50,33 +48,32 @@ class Feeder:
         self.labels: set[str] = set()
         self.all_wrong = not monitor.rows
 
-    def refuse_if_counted(self, batch: Batch) -> None:
+    def refuse_if_counted(self, batch: Outcomes) -> None:
         for number, other in enumerate(self.ledger.inputs):
             rows = self.ledger.rows_of(number)
             alike = number != self.number and other.sha256 is not None and begins_with(batch, rows, other.sha256)
-            if alike and batch.take(np.arange(rows)).bits() >= _NO_COINCIDENCE:
+            if alike and _bits(batch.take(np.arange(rows))) >= _NO_COINCIDENCE:
                 way = f"leave out {option('part')}" if other.part is None else f"pass {option('part', other.part)}"
                 raise InputError(
                     f"the first {format_count(rows, 'row')} of this input were counted before. To go on from there,"
                     f" {way}"
                 )
 
-    def take(self, batch: Batch, found: Request, seed: int | None = None) -> bool:
+    def take(self, batch: Outcomes, found: Request, seed: int | None = None) -> bool:
         """Returns whether this run has its verdict, and any rows that it was resumed from have been checked."""
         self.arrived += len(batch)
         start = self._skip(batch)
         if start < len(batch) and not self._is_over:
             stretch = Stretch(self.number, len(batch) - start, seed, RULES)
             rows = stretch.taken_from(batch, start)
-            if not self.reading.as_is:
-                rows.spellings(self.monitor._spellings)
+            self.monitor._refuse_respelled(rows, self.reading)
             # Rows in their own order end at a verdict, so that it does not depend on how many more had arrived.
             used = self.monitor._take(rows, past_verdict=seed is not None or self.had_passed)
             if seed is None:
                 stretch.rows = used
                 self._inspect_order(rows, used)
-            if isinstance(rows, Predictions):
-                self.all_wrong = self.all_wrong and bool(mistakes(rows.truth, rows.predicted).all())
+            if isinstance(rows, PredictedRows):
+                self.all_wrong = self.all_wrong and bool(rows.entries.all())
             self._record(batch, start, stretch, found)
         return not self.to_skip and self._is_over
 
@@ -84,8 +81,8 @@ class Feeder:
     def _is_over(self) -> bool:
         return self.monitor.verdict not in ("undecided", "pass" if self.had_passed else None)
 
-    def _inspect_order(self, rows: Batch, used: int) -> None:
-        if isinstance(rows, Predictions) and len(self.labels) < 2 and not self.had_passed:
+    def _inspect_order(self, rows: Outcomes, used: int) -> None:
+        if isinstance(rows, PredictedRows) and len(self.labels) < 2 and not self.had_passed:
             self.labels |= set(map(class_key, rows.truth.take(np.arange(used)).classes))
         if used < len(rows) and self.monitor._contradicted_by(rows.take(np.arange(used, len(rows)))):
             note(notes.CONTRADICTED)
@@ -104,10 +101,14 @@ class Feeder:
             note(notes.ALL_WRONG)
         for sentence in self.monitor._current_notes():
             note(sentence)
-        if self.monitor._keep(notes_taken()) and self.state is not None:
+        self.monitor._announce(at_end=True)
+        is_piped = self.monitor._history.batches > 0
+        if is_piped:
+            self.monitor._annotate({})
+        if (self.monitor._keep(notes_taken()) or is_piped) and self.state is not None:
             self.monitor.save(self.state)
 
-    def _skip(self, batch: Batch) -> int:
+    def _skip(self, batch: Outcomes) -> int:
         skipped = min(self.to_skip, len(batch))
         absorb(self.digest, batch, 0, skipped)
         self.to_skip -= skipped
@@ -124,13 +125,21 @@ class Feeder:
             f" {option('part')}"
         )
 
-    def _record(self, batch: Batch, start: int, stretch: Stretch, found: Request) -> None:
+    def _record(self, batch: Outcomes, start: int, stretch: Stretch, found: Request) -> None:
         absorb(self.digest, batch, start, start + stretch.rows)
         self.input.read, self.input.sha256 = found, self.digest.hexdigest()
         self.ledger.inputs[self.number : self.number + 1] = [self.input]
         self.ledger.add(stretch)
         self.ledger.write_to(self.monitor)
         self.monitor._keep(notes_taken())
+        self.monitor._announce()
         progress(detail=format_count(self.monitor.rows + self.monitor._trial.later_rows, "row"))
         if self.state is not None:
             self.monitor.save(self.state)
+
+
+def _bits(batch: Outcomes) -> float:
+    """How unlikely it is that other rows like these would be the very same. There must be a row."""
+    rows = np.frombuffer(batch.content(), np.uint8).reshape(len(batch), -1)
+    counts = np.unique(rows.view(f"V{rows.shape[1]}"), return_counts=True)[1]
+    return float(-counts @ np.log2(counts / len(batch)))

@@ -1,6 +1,7 @@
 """The record of which rows a monitor has taken, so that a run can be resumed and no row counts twice."""
 
 import hashlib
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import msgspec
@@ -11,14 +12,38 @@ from atmost._support.shuffle import Seed, permutation
 from atmost.certificate.certificate import RULES
 from atmost.certificate.methods.base import Count
 from atmost.errors import InputError
+from atmost.observations.aligned import Columns
+from atmost.observations.logs import LogOptions
+from atmost.observations.outcomes import Outcomes
+from atmost.observations.query import ColumnNames, Query
+from atmost.observations.reader import Observations
 from atmost.tables import ReadOptions
 from atmost.tables.options import DEFAULT_OPTIONS, FirstReleaseOptions
-from atmost.workflows.watch.batches import Batch
 from atmost.workflows.watch.monitor import Monitor
-from atmost.workflows.watch.reading import Request
 
 FIRST_RULES = 1
 _HASHED_AT_ONCE = 2**20
+
+
+@dataclass(frozen=True)
+class Request:
+    """Which columns of a table, or which part of a log, to read."""
+
+    label: str | None = None
+    prediction: str | None = None
+    correct: str | None = None
+    value: str | None = None
+    log: LogOptions = LogOptions()  # noqa: RUF009
+
+    def query(self, monitor: Monitor, reading: ReadOptions | None, seed: int) -> Query:
+        names = ColumnNames(label=self.label, prediction=self.prediction, correct=self.correct, value=self.value)
+        return monitor._query(names, reading, log=self.log, seed=seed)
+
+    def as_met(self, read: Observations[Columns]) -> "Request":
+        if read.log is None:
+            names = read.query.columns
+            return Request(names.label, names.prediction, names.correct, names.value)
+        return replace(self, log=replace(self.log, metric=read.log["metric"]))
 
 
 class Input(msgspec.Struct, forbid_unknown_fields=True):
@@ -55,7 +80,7 @@ class Stretch(msgspec.Struct, forbid_unknown_fields=True):
     seed: Count | None
     rules: Count = FIRST_RULES
 
-    def taken_from(self, batch: Batch, start: int) -> Batch:
+    def taken_from(self, batch: Outcomes, start: int) -> Outcomes:
         rows = batch.take(start + np.arange(self.rows))
         if self.seed is None:
             return rows
@@ -99,12 +124,12 @@ class Ledger(msgspec.Struct):
         monitor._annotate(to_document(self))
 
 
-def absorb(digest: "hashlib._Hash", batch: Batch, start: int, stop: int) -> None:
+def absorb(digest: "hashlib._Hash", batch: Outcomes, start: int, stop: int) -> None:
     for at in range(start, stop, _HASHED_AT_ONCE):
         digest.update(batch.take(np.arange(at, min(stop, at + _HASHED_AT_ONCE))).content())
 
 
-def begins_with(batch: Batch, rows: int, sha256: str | None) -> bool:
+def begins_with(batch: Outcomes, rows: int, sha256: str | None) -> bool:
     """Whether the batch has so many rows and, if a hash is given, they have that hash."""
     if rows > len(batch):
         return False

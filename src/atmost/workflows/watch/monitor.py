@@ -7,10 +7,11 @@ from fractions import Fraction
 from typing import Any, cast
 
 import msgspec
+import numpy as np
 
 from atmost._options import option
 from atmost._support.documents import Document, check_format, convert, to_document
-from atmost._support.notices import note, notes_taken, taking_notes
+from atmost._support.notices import announce_note, as_saved, note, notes_taken, taking_notes
 from atmost._support.numbers import Number, proportion, resolve_delta
 from atmost._support.text import format_count
 from atmost.blocks.kinds import Summary
@@ -27,13 +28,19 @@ from atmost.certificate import (
 from atmost.certificate.certificate import WITHDRAWN, refuse_mismatches
 from atmost.certificate.methods.base import Count
 from atmost.certificate.quantities import OTHERS, Rate
+from atmost.certificate.requirements import high_is_bad
 from atmost.certificate.seal import digest
 from atmost.errors import InputError
-from atmost.tables import class_key
+from atmost.observations.history import History
+from atmost.observations.naming import MANY_ROWS, lookalike_error
+from atmost.observations.outcomes import Outcomes, PredictedRows
+from atmost.observations.query import ColumnNames, Query, name_arrays, refuse_groups
+from atmost.observations.reader import read_rows
+from atmost.tables import ReadOptions, class_key
 from atmost.tables.names import loose_name
-from atmost.workflows.refusals import refuse_groups
+from atmost.workflows.recorded_reading import reading_facts, reading_from
 from atmost.workflows.watch import notes
-from atmost.workflows.watch.batches import Batch, batch_of
+from atmost.workflows.watch.streams import Stream, check_roles, named_classes_in, stream_of
 from atmost.workflows.watch.summary import monitor_summary
 from atmost.workflows.watch.trackers import MeanTracker, trackers_for
 from atmost.workflows.watch.trial import Trial
@@ -71,6 +78,7 @@ class Monitor(Certified):
         group: Refused, since no theorem here covers rows that come in groups.
         confidence: The default is 0.95.
         delta: 1 - confidence, if you prefer.
+        reading: How to settle ambiguous values, such as missing ones.
 
     Examples:
         >>> monitor = Monitor(require="error<=5%")
@@ -88,6 +96,7 @@ class Monitor(Certified):
         group: Any = None,
         confidence: Number | None = None,
         delta: Number | None = None,
+        reading: ReadOptions | None = None,
     ) -> None:
         refuse_groups(group, "watch")
         self._delta = resolve_delta(confidence, delta)
@@ -97,10 +106,12 @@ class Monitor(Certified):
         self._trial = Trial(self._trackers)
         self._after_pass: Trial | None = None
         self._classes_seen: set[str] = set()
-        self._spellings: dict[str, str] = {}
+        self._reading, self._history = reading, History()
+        self._announced: set[str] = set()
+        self._announced_at: Verdict = "undecided"
         self._assumptions = [INDEPENDENT_ROWS, FIXED_MODEL, BLIND_ORDER, ONE_RUN]
         self._notes: list[str] = []
-        self._provenance: Document = {}
+        self._provenance: Document = reading_facts(reading)
         self._certificate: Certificate | None = None
         self._saved: _Saved | None = None
         self._lock = threading.RLock()
@@ -137,16 +148,23 @@ class Monitor(Certified):
             correct: Instead of those two, for `error` and `accuracy`: true where the model was right.
             value: For `mean`: a value, or an array of them.
         """
-        batch = batch_of(y_true, y_pred, correct, value)
+        given = [each is not None for each in (y_true, y_pred, correct, value)]
+        if given not in ([True, True, False, False], [False, False, True, False], [False, False, False, True]):
+            raise InputError("give y_true and y_pred, or correct=, or value=; none of them may be None")
+        for tracker in self._trackers:
+            check_roles(tracker.requirement, has_values=value is not None, has_classes=y_true is not None)
+        arrays = {"label": y_true, "prediction": y_pred, "correct": correct, "value": value}
+        table, names = name_arrays(**{role: _as_rows(each) for role, each in arrays.items() if each is not None})
         with self._lock:
-            try:
-                spellings = batch.spellings(self._spellings)
-            except InputError as error:
-                raise InputError(
-                    f"{error}. A Monitor has neither option, so rename the classes, or number them"
-                ) from None
-            used = self._take(batch, past_verdict=False) if self.verdict == "undecided" else 0
-            self._spellings |= spellings
+            query = self._query(names, self._reading)
+            read = read_rows(table, query, self._history)
+            batch = read.data.outcome
+            if len(batch) >= MANY_ROWS or self._would_decide(batch):
+                read.data.check_as_complete()
+            self._refuse_respelled(batch, self._reading)
+            used = self._take(batch, past_verdict=False) if self.verdict == "undecided" and len(batch) else 0
+            read.data.commit()
+            self._annotate({}, read.assumptions)
             refuted = [each.evidence for each in self._trackers if each.status == "fail"]
             if used and y_true is not None and any(evidence.errors == self.rows for evidence in refuted):
                 note(notes.ALL_WRONG)
@@ -155,6 +173,7 @@ class Monitor(Certified):
             if used < len(batch):
                 self._follow(batch, used)
             self._keep(notes_taken())
+            self._announce()
             return self.verdict
 
     def verify(self) -> bool:
@@ -171,18 +190,48 @@ class Monitor(Certified):
             refuse_mismatches(list(self._mismatches()))
         return True
 
-    def _take(self, batch: Batch, *, past_verdict: bool = True) -> int:
+    def _query(self, names: ColumnNames, reading: ReadOptions | None, **of_log: Any) -> Query:
+        requirements = [tracker.requirement for tracker in self._trackers]
+        return Query(
+            columns=names,
+            options=reading,
+            needs=frozenset(each.quantity.needs for each in requirements),
+            value_range=self._range,
+            high_is_bad=high_is_bad(requirements),
+            **of_log,
+        )
+
+    def _streams(self, batch: Outcomes) -> list[Stream]:
+        return [stream_of(batch, tracker, self._positive, self._classes_seen) for tracker in self._trackers]
+
+    def _would_decide(self, batch: Outcomes) -> bool:
+        """Whether a first batch gives the verdict. It is then all the rows that there will be."""
+        if self._history.rows or len(batch) < 2 or self.verdict != "undecided":
+            return False
+        ahead = copy.deepcopy(self._trial)
+        ahead.advance(self._streams(batch), len(batch), past_verdict=False)
+        return ahead.verdict != "undecided"
+
+    def _refuse_respelled(self, batch: Outcomes, reading: ReadOptions | None) -> None:
+        """Of the classes in earlier runs, the state knows those that were named."""
+        if isinstance(batch, PredictedRows) and self._classes_seen and not (reading and reading.as_is):
+            usual = {loose_name(name): name for name in self._classes_seen}
+            for key in batch.keys:
+                if (before := usual.get(loose_name(key), key)) != key:
+                    raise lookalike_error("in the new rows", "classes", before, key)
+
+    def _take(self, batch: Outcomes, *, past_verdict: bool = True) -> int:
         """Returns how many of the rows were needed."""
-        streams = [batch.stream(tracker, self._positive, self._classes_seen) for tracker in self._trackers]
-        if used := self._trial.advance(streams, len(batch), past_verdict=past_verdict):
-            self._classes_seen |= batch.named_classes(self._trackers, self._positive, used)
+        if used := self._trial.advance(self._streams(batch), len(batch), past_verdict=past_verdict):
+            self._classes_seen |= named_classes_in(batch, used, self._trackers, self._positive)
             self._certificate = self._saved = None
         return used
 
-    def _follow(self, batch: Batch, start: int) -> None:
+    def _follow(self, batch: Outcomes, start: int) -> None:
         """Test the rows from `start` on against a pass, apart from the counts that `update` promises to keep."""
-        streams = [batch.stream(tracker, self._positive, self._classes_seen) for tracker in self._trackers]
-        later = [(places[places >= start] - start, entries[places >= start]) for places, entries in streams]
+        later = [
+            (places[places >= start] - start, entries[places >= start]) for places, entries in self._streams(batch)
+        ]
         if self.verdict == "pass" and not self._changes():
             self._after_pass = self._after_pass or copy.copy(self._trial)
             self._after_pass.advance(later, len(batch) - start, past_verdict=True)
@@ -199,10 +248,9 @@ class Monitor(Certified):
         settled._certificate = settled._saved = None
         return settled
 
-    def _contradicted_by(self, batch: Batch) -> bool:
+    def _contradicted_by(self, batch: Outcomes) -> bool:
         """Whether these rows, which are not counted, would prove the opposite of the verdict."""
-        streams = [batch.stream(tracker, self._positive, self._classes_seen) for tracker in self._trackers]
-        return self._trial.contradicted_by(streams, len(batch))
+        return self._trial.contradicted_by(self._streams(batch), len(batch))
 
     def _issue(self) -> Certificate:
         return issue(
@@ -210,7 +258,7 @@ class Monitor(Certified):
             self._delta,
             tests=self._trial.tests(),
             assumptions=self._assumptions,
-            notes=[*self._current_notes(), *self._notes],
+            notes=[*self._current_notes(), *notes.merged(self._notes, map(as_saved, self._reading_notes()))],
             provenance={
                 **self._provenance,
                 **self._facts(),
@@ -244,6 +292,19 @@ class Monitor(Certified):
         """Those that follow from the state, and so need not be kept."""
         unseen = self._unseen_classes() if self.rows else []
         return self._changes() + ([notes.unseen(unseen)] if unseen else [])
+
+    def _reading_notes(self) -> list[str]:
+        """Those of the rows that came some at a time. Later rows may change them."""
+        return list(self._history.notes(is_final=self._history.has_ended or self._trial.verdict != "undecided"))
+
+    def _announce(self, *, at_end: bool = False) -> None:
+        """Warn of each note once, and again at the end with its last figures."""
+        if at_end or self._history.has_news or self._trial.verdict != self._announced_at:
+            self._history.has_news, self._announced_at = False, self._trial.verdict
+            for sentence in self._reading_notes():
+                if at_end or notes.shape(sentence) not in self._announced:
+                    self._announced.add(notes.shape(sentence))
+                    announce_note(sentence)
 
     def _keep(self, sentences: Sequence[str]) -> bool:
         """Add to the notes, and say whether that changed them."""
@@ -355,7 +416,7 @@ class Monitor(Certified):
             monitor._after_pass = Trial(monitor._trackers)
             monitor._after_pass.restore(certificate, saved.rows, "after_pass")
         monitor._classes_seen = set(saved.classes_seen)
-        monitor._spellings = {loose_name(name): name for name in saved.classes_seen}
+        monitor._reading = reading_from(certificate.provenance.get("reading", {}))
         monitor._assumptions = list(dict.fromkeys([*certificate.assumptions, ONE_RUN]))
         monitor._notes = [sentence for sentence in certificate.notes if sentence not in monitor._current_notes()]
         monitor._provenance = {
@@ -379,3 +440,10 @@ class Monitor(Certified):
         with self._lock:
             shown = self._settled()
             return monitor_summary(shown.certificate, shown._trial)
+
+
+def _as_rows(given: Any) -> Any:
+    """A single value stands for one row."""
+    if isinstance(given, np.ndarray):
+        return np.atleast_1d(given)
+    return given if hasattr(given, "__iter__") and not isinstance(given, str | bytes) else [given]

@@ -32,12 +32,16 @@ def unseen(classes: Iterable[str]) -> str:
     return f"No row so far has the class {format_list(map(repr, classes))}: check that it is spelled as in the data."
 
 
+def shape(sentence: str) -> str:
+    """The note without its figures."""
+    return _FIGURE.sub(lambda found: found[1] or "#", sentence.removesuffix(_ONE_OF_SEVERAL))
+
+
 def merged(kept: Iterable[str], new: Iterable[str]) -> list[str]:
     """Of notes that differ only in their figures, the one with the largest stands for all."""
     alike: dict[str, set[str]] = {}
     for sentence in (*kept, *new):
-        shape = _FIGURE.sub(lambda found: found[1] or "#", sentence.removesuffix(_ONE_OF_SEVERAL))
-        alike.setdefault(shape, set()).add(sentence)
+        alike.setdefault(shape(sentence), set()).add(sentence)
     return [min(group) if len(group) == 1 else _largest(group) for group in alike.values()]
 
 

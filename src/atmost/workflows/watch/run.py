@@ -8,20 +8,22 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from atmost._options import option
-from atmost._support.documents import Document, convert, read_document
+from atmost._support.documents import Document, read_document
 from atmost._support.files import PathLike
 from atmost._support.notices import notice, progress, taking_notes
 from atmost._support.numbers import whole
 from atmost._support.text import format_count, format_list, printable
-from atmost.certificate import DROPPED_ROWS, WORST_IF_MISSING, WRONG_IF_MISSING, Certificate
+from atmost.certificate import Certificate
 from atmost.errors import InputError, VerificationError
+from atmost.observations.aligned import Columns
+from atmost.observations.feed import is_pipe, read_arriving
+from atmost.observations.reader import Observations, read_rows
 from atmost.tables import ReadOptions
 from atmost.tables.options import DEFAULT_OPTIONS
-from atmost.workflows.recorded_reading import reading_facts
+from atmost.workflows.recorded_reading import reading_facts, reading_from
 from atmost.workflows.watch.feeder import Feeder
-from atmost.workflows.watch.ledger import FIRST_RULES, Ledger, begins_with
+from atmost.workflows.watch.ledger import FIRST_RULES, Ledger, Request, begins_with
 from atmost.workflows.watch.monitor import Monitor
-from atmost.workflows.watch.reading import Request, is_pipe, read_arriving, read_stored
 
 
 @taking_notes
@@ -55,17 +57,22 @@ def watch(
         if monitor.verdict == "fail" and not feeder.counted:
             notice("the saved run has failed, which is final, so the new rows were not read")
             return monitor
-        monitor._annotate(reading_facts(reading), _assumed_of_missing(feeder.reading, monitor))
+        monitor._annotate(reading_facts(reading))
+        query = request.query(monitor, feeder.reading, seed)
+
+        def take(read: Observations[Columns], shuffled_by: int | None = None) -> bool:
+            monitor._annotate({}, read.assumptions)
+            return feeder.take(read.data.outcome, request.as_met(read), shuffled_by)
+
         progress("watching")
         if is_pipe(files) and arrival_order is not False:
             if monitor.verdict == "pass":
                 notice("the saved run has passed, so new rows are tested until they refute it or the input ends")
-            read_arriving(files[0], request, monitor, feeder.reading, feeder.take)
+            read_arriving(files[0], query, monitor._history, take)
         else:
-            batch, found, assumptions = read_stored(files, request, monitor, feeder.reading, seed)
-            monitor._annotate({}, assumptions)
-            feeder.refuse_if_counted(batch)
-            feeder.take(batch, found, None if arrival_order else seed)
+            stored = read_rows(list(files), query)
+            feeder.refuse_if_counted(stored.data.outcome)
+            take(stored, None if arrival_order else seed)
         feeder.finish()
     return monitor
 
@@ -86,12 +93,6 @@ def _locked(state: Path) -> Iterator[None]:
         yield
 
 
-def _assumed_of_missing(reading: ReadOptions, monitor: Monitor) -> list[str]:
-    if reading.missing == "error":
-        return [WORST_IF_MISSING if monitor._range else WRONG_IF_MISSING]
-    return [DROPPED_ROWS] if reading.missing == "drop" else []
-
-
 def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions | None = None) -> Certificate:
     """The certificate that these files give when they are taken as a saved monitor says that its rows were."""
     saved = Monitor._from_document(document)
@@ -104,8 +105,8 @@ def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions 
         options = reading
         if options in (None, DEFAULT_OPTIONS):
             recorded = saved._provenance.get("reading", {}) if taken.reading is None else taken.reading
-            options = convert(recorded, ReadOptions, "the record of reading options")
-        batches.append(read_stored(own, taken.read, saved, taken.options(options), taken.seed)[0])
+            options = reading_from(recorded)
+        batches.append(read_rows(list(own), taken.read.query(saved, taken.options(options), taken.seed)).data.outcome)
         if not begins_with(batches[-1], rows, taken.sha256):
             raise VerificationError(
                 f"{format_list(own)} does not begin with the {format_count(rows, 'row')} that were read"

@@ -25,10 +25,11 @@ from atmost.bounds.search import least_above
 from atmost.certificate import Requirement, Test, Verdict
 from atmost.certificate.methods.anytime import STEPS, UNIT, RunningMistakes, RunningValues, is_running_rate
 from atmost.certificate.quantities import MEAN, QUANTITIES, Rate
+from atmost.certificate.requirements import check_limit
 from atmost.certificate.verdict import judge
 from atmost.errors import InputError
+from atmost.observations.ranges import read_range
 from atmost.tables import class_key
-from atmost.workflows.ranges import check_limit, read_range
 
 WORST = STEPS * UNIT  # the greatest loss that a row can have; whole numbers add up the same in any batches
 _BLOCK = 8192

@@ -1,16 +1,14 @@
-"""The range of a bounded value, as certify, select and watch all take it."""
+"""The range of a bounded value."""
 
 from collections.abc import Iterable
 from typing import Any
 
 from atmost._options import option
 from atmost._support.numbers import exact
-from atmost._support.text import printable
-from atmost.certificate import Requirement
-from atmost.certificate.methods.values import LARGEST_VALUE
 from atmost.errors import InputError
 
 Range = tuple[float, float]
+LARGEST_VALUE = 1e100
 
 
 def read_range(ends: Any) -> Range:
@@ -31,17 +29,6 @@ def check_range(low: float, high: float) -> None:
         )
 
 
-def check_limit(requirement: Requirement, low: float, high: float) -> None:
-    """Refuse a limit on a mean that the range alone would settle."""
-    least, most, limit = exact(low), exact(high), requirement.limit
-    if requirement.text.endswith("%") and max(-low, high) > 1:
-        raise InputError(
-            f"{printable(requirement.text)} would mean {float(limit):g} on a scale from {low:g} to {high:g}; write the"
-            " limit in the values' own units, without %"
-        )
-    vacuous = most if requirement.side == "upper" else least
-    if not least <= limit <= most or limit == vacuous:
-        raise InputError(
-            f"{printable(requirement.text)} says nothing about the model, since every value lies from {low:g} to"
-            f" {high:g}; give a limit inside that range"
-        )
+def worst_end(value_range: Range | None, high_is_bad: bool | None) -> float | None:
+    """What a missing value counts as, if the requirements agree on which end is bad."""
+    return None if value_range is None or high_is_bad is None else value_range[high_is_bad]

@@ -1,19 +1,23 @@
-"""What to read: the choices that a saved selection records, so that `verify` can read the data again."""
+"""What to read of several models. A saved selection records it, so that `verify` can read the data again."""
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from typing import Any
 
 import msgspec
 
 from atmost._options import option
-from atmost.certificate.methods.values import LARGEST_VALUE
 from atmost.errors import InputError
+from atmost.observations.aligned import Columns
+from atmost.observations.logs import LogOptions
+from atmost.observations.query import check_values_have_range, refuse_log_options
+from atmost.observations.ranges import LARGEST_VALUE, Range, check_range, worst_end
+from atmost.observations.source import Source
 from atmost.tables.columns import ROLE_OF, Names, fold, looks_like_id, looks_like_weight, match_name
 from atmost.tables.ids import is_id_by_name
-from atmost.workflows.ranges import Range, check_range
 
 
-class Request(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
+class ModelQuery(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     """Each field is the option of the same name."""
 
     label: str | None = None
@@ -61,8 +65,25 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
         return [self.label, self.id, *(name for text in self.models for name in text.split(",") if "*" not in name)]
 
     @property
-    def worst(self) -> float | None:
-        return None if self.value_range is None else self.value_range[self.lower_is_better]
+    def log(self) -> LogOptions:
+        return LogOptions(self.metric, self.filter, self.task)
+
+    def check_for_table(self) -> None:
+        refuse_log_options(self.log)
+        if self.value_range is not None and not self.value:
+            raise InputError(
+                f"{option('value_range')} needs {option('value')} to name the columns; {option('value', '*')} takes"
+                " them all"
+            )
+        check_values_have_range(bool(self.value), self.value_range)
+
+    def read(self, source: Source, label: str | None, models: Sequence[str], **ids: Any) -> Columns:
+        if self.value:
+            worst = worst_end(self.value_range, self.lower_is_better)
+            return source.read(numbers=models, value_range=self.value_range, worst=worst, **ids)
+        return (
+            source.read(correct=models, **ids) if self.correct else source.read(label=label, predictions=models, **ids)
+        )
 
     def model_columns(
         self, source: Names, reserved: Sequence[str | None], first_release: bool, *, all_needed: bool = True

@@ -1,0 +1,44 @@
+"""Rows as an engine counts them. Saved results depend on the hashes, so what goes into one must never change."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+def _digest(cells: Mapping[Any, Any]) -> str:
+    lines = sorted(json.dumps([*key, value]) for key, value in cells.items())
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Counts:
+    """The rows for each (label, prediction, segment, group), as class keys. A part that was not asked for is None."""
+
+    cells: dict[tuple[str, str, str | None, str | None], int]
+    sole_classes: dict[str, str] = field(default_factory=dict, compare=False)
+
+    @property
+    def rows(self) -> int:
+        return sum(self.cells.values())
+
+    @property
+    def errors(self) -> int:
+        return sum(rows for key, rows in self.cells.items() if key[0] != key[1])
+
+    @property
+    def data_sha256(self) -> str:
+        """A hash of the sorted counts, which neither the engine nor the order of the rows changes."""
+        return _digest(self.cells)
+
+
+@dataclass(frozen=True)
+class ValueCounts:
+    """For each (segment, group, cell of the grid): the rows, and the least and the greatest value among them."""
+
+    cells: dict[tuple[str | None, str | None, int], tuple[int, float, float]]
+
+    @property
+    def data_sha256(self) -> str:
+        return _digest(self.cells)
