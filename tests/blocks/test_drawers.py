@@ -7,7 +7,7 @@ import pytest
 
 import atmost as am
 from atmost._options import as_flag
-from atmost.blocks.kinds import Bullets, Code, Grid, Notes, Section, Sentence, Summary
+from atmost.blocks.kinds import Bullets, Code, Notes, Section, Sentence, Summary, Tabular
 from atmost.blocks.text import draw_text
 from tests.writing import write_csv
 
@@ -41,14 +41,14 @@ def test_each_front_end_spells_an_option_in_its_own_way(cli, tmp_path):
 
 def test_no_block_lets_a_name_steer_a_terminal_or_start_a_line():
     name = "a\x1b[2J\nPASS"
-    blocks = [name, Sentence(name, name), Bullets([name]), Notes([name]), Grid(["b"], [[name]]), Code("\x1b[2J")]
+    blocks = [name, Sentence(name, name), Bullets([name]), Notes([name]), Tabular(["b"], [[name]]), Code("\x1b[2J")]
     text = draw_text(Summary("", [Section(blocks)]), as_flag)
     assert ("\x1b" in text, text.count("a\\x1b[2J\\nPASS")) == (False, 6)
 
 
 def test_prose_is_wrapped_to_a_width_and_tables_are_not():
     words = "one two three four"
-    text = draw_text(Summary("", [Section([words, Bullets([words]), Grid([words], [])])]), as_flag, width=10)
+    text = draw_text(Summary("", [Section([words, Bullets([words]), Tabular([words], [])])]), as_flag, width=10)
     assert text.split("\n") == ["one two", "three four", "- one two", "  three", "  four", words]
 
 

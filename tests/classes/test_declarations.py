@@ -14,11 +14,7 @@ from atmost.classes.registry import CLASSES, class_type
 
 SOURCE = Path(am.__file__).parent
 NOT_YET_CLEAN = {
-    "cli/learn.py",
     "cli/predict.py",
-    "report/capacity.py",
-    "report/learn.py",
-    "report/page/model.py",
     "workflows/certify/saved_model.py",
 }
 

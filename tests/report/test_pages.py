@@ -144,7 +144,7 @@ def test_awkward_names_stay_text_in_markdown(awkward):
 @example("-1")
 def test_any_text_stays_text_in_markdown(text):
     text = text.strip() or "a"
-    content = [text, text, kinds.Bullets([text]), kinds.Grid([text], [[text]]), kinds.Code(text)]
+    content = [text, text, kinds.Bullets([text]), kinds.Tabular([text], [[text]]), kinds.Code(text)]
     parsed = Parsed(MARKDOWN.render(draw_markdown(kinds.Summary("", [kinds.Section(content)]), as_flag)))
     assert parsed.tags <= MARKDOWN_TAGS - {"strong", "h3"}
     assert list(filter(None, parsed.text.split("\n"))) == [text] * 6
@@ -211,7 +211,10 @@ def test_following_the_drawing_or_the_steps_gives_the_tree(awkward):
     def in_order(tree):
         return [f"{n.text('integer')}?" if hasattr(n, "column") else tree.labels[n.label] for n in tree.nodes]
 
-    drawing, steps = blocks_of(awkward["depth 3"], kinds.TreeDrawing)[0], blocks_of(awkward["depth 8"], kinds.Grid)[0]
+    drawing, steps = (
+        blocks_of(awkward["depth 3"], kinds.TreeDrawing)[0],
+        blocks_of(awkward["depth 8"], kinds.Tabular)[0],
+    )
     assert drawn(drawing.root) == in_order(awkward["depth 3"].hypothesis)
     assert drawing.root.counts == f"{awkward['depth 3'].fit.rows:,} rows"
     assert followed(steps.rows, "Go to 1") == in_order(awkward["depth 8"].hypothesis)

@@ -1,6 +1,7 @@
 """The kinds of block. Their text is plain, and a place on an axis is a percentage of its width."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 Status = Literal["pass", "fail", "undecided"]
@@ -27,7 +28,7 @@ class Code(NamedTuple):
     text: str
 
 
-class Grid(NamedTuple):
+class Tabular(NamedTuple):
     """A table. The columns at `word_columns` hold words, and the others numbers. In text, a header may have lines."""
 
     headers: Sequence[str]
@@ -108,7 +109,7 @@ class Notes(NamedTuple):
 
 
 # A string is a plain sentence, and an empty one is left out. Text leaves out the kinds that only a page can draw.
-TextBlock = str | Sentence | Bullets | Code | Grid
+TextBlock = str | Sentence | Bullets | Code | Tabular
 PageBlock = TextBlock | Terms | ErrorAxis | BoundChart | TreeDrawing
 
 
@@ -129,7 +130,8 @@ class Section(NamedTuple):
     title: str | None = None
 
 
-class Summary(NamedTuple):
+@dataclass(frozen=True)
+class Summary:
     """All that a result says.
 
     Attributes:

@@ -5,18 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from atmost._options import Spelling
 from atmost._support.text import printable
-from atmost.blocks.kinds import (
-    NOTES_HEADING,
-    BoundChart,
-    Bullets,
-    Code,
-    Grid,
-    PageBlock,
-    Sentence,
-    Summary,
-    Terms,
-    TreeDrawing,
-)
+from atmost.blocks import kinds
+from atmost.blocks.kinds import NOTES_HEADING, BoundChart, PageBlock, Summary
 from atmost.blocks.page import SIGNS, lay_out
 
 _MARKUP = re.compile(
@@ -56,18 +46,18 @@ def _escaped(char: str) -> str:
 
 def _block(block: PageBlock) -> str:
     match block:
-        case Sentence(text, basis):
+        case kinds.Sentence(text, basis):
             return _text(f"{text} ({basis})" if basis else text)
-        case Bullets(lines):
+        case kinds.Bullets(lines):
             return "\n".join(f"- {_text(line)}" for line in lines)
-        case Terms(meanings):
+        case kinds.Terms(meanings):
             return "\n".join(f"- **{_text(term)}:** {_text(meaning)}" for term, meaning in meanings.items())
-        case Code(text) | TreeDrawing(_, text):
+        case kinds.Code(text) | kinds.TreeDrawing(_, text):
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
             return "\n".join([f"{fence}text", *map(printable, text.split("\n")), fence])
-        case Grid(headers, rows, word_columns):
+        case kinds.Tabular(headers, rows, word_columns):
             return _table(headers, rows, word_columns)
-        case BoundChart():
+        case kinds.BoundChart():
             return _bounds(block)
         case _:
             # The sentences beside an axis give all its numbers.

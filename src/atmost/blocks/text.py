@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from atmost._options import Spelling, spell
 from atmost._support.text import printable
-from atmost.blocks.kinds import NOTES_HEADING, Alternatives, Block, Bullets, Code, Grid, Notes, Sentence, Summary
+from atmost.blocks.kinds import NOTES_HEADING, Alternatives, Block, Bullets, Code, Notes, Sentence, Summary, Tabular
 
 
 def draw_text(summary: Summary, spelling: Spelling, width: int | None = None) -> str:
@@ -31,8 +31,8 @@ def _lines(block: Block, spelling: Spelling, width: int | None) -> Iterator[str]
             yield from _lines(Bullets(lines), spelling, width)
         case Code(text):
             yield from map(printable, text.split("\n"))
-        case Grid():
-            yield from _grid_lines(block)
+        case Tabular():
+            yield from _table_lines(block)
         case Alternatives(blocks):
             yield from (line for each in blocks for line in _lines(each, spelling, width))
 
@@ -44,17 +44,17 @@ def _wrap(text: str, width: int | None, hanging: int = 0) -> str:
     return textwrap.fill(text, width, subsequent_indent=" " * hanging, break_long_words=False, break_on_hyphens=False)
 
 
-def _grid_lines(grid: Grid) -> list[str]:
+def _table_lines(table: Tabular) -> list[str]:
     """Columns are padded by how wide a terminal shows their cells."""
     from rich.cells import cell_len
 
-    depth = max(header.count("\n") for header in grid.headers) + 1
+    depth = max(header.count("\n") for header in table.headers) + 1
     columns = []
-    for at, header in enumerate(grid.headers):
+    for at, header in enumerate(table.headers):
         heading = ([""] * depth + header.split("\n"))[-depth:]
-        cells = [printable(cell) for cell in (*heading, *(row[at] for row in grid.rows))]
+        cells = [printable(cell) for cell in (*heading, *(row[at] for row in table.rows))]
         width = max(map(cell_len, cells))
         gaps = [" " * (width - cell_len(cell)) for cell in cells]
-        is_left = at in grid.word_columns
+        is_left = at in table.word_columns
         columns.append([cell + gap if is_left else gap + cell for cell, gap in zip(cells, gaps, strict=True)])
-    return [(" " * grid.indent + "  ".join(cells)).rstrip() for cells in zip(*columns, strict=True)]
+    return [(" " * table.indent + "  ".join(cells)).rstrip() for cells in zip(*columns, strict=True)]

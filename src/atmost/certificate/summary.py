@@ -8,7 +8,7 @@ from functools import cache
 from atmost._options import option
 from atmost._support.numbers import exact, exact_percent
 from atmost._support.text import capitalise, format_count, round_up_roughly
-from atmost.blocks.kinds import Alternatives, Bullets, Grid, Notes, Section, Sentence, Summary, TextBlock
+from atmost.blocks.kinds import Alternatives, Bullets, Notes, Section, Sentence, Summary, Tabular, TextBlock
 from atmost.bounds.power import DEFAULT_POWER
 from atmost.certificate.charts import STATUS, bound_charts, limit_words, observed_text
 from atmost.certificate.claim import Claim, claim_basis, claim_bounds, claim_subject, scope_words, subject_words
@@ -61,7 +61,7 @@ def _first_claim(certificate: Statement) -> Sentence:
 def _claims_table(claims: Sequence[Claim]) -> list[TextBlock]:
     columns = {"Quantity": claim_subject, "Bound": claim_bounds, "Observed": observed_text, "Evidence": claim_basis}
     rows = [[cell(claim) for cell in columns.values()] for claim in claims[:_MOST_CLAIMS]]
-    return [Grid(list(columns), rows, range(4), indent=2), _rest(len(claims) - _MOST_CLAIMS, indent=2)]
+    return [Tabular(list(columns), rows, range(4), indent=2), _rest(len(claims) - _MOST_CLAIMS, indent=2)]
 
 
 def _rest(count: int, indent: int) -> TextBlock:

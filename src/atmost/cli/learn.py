@@ -90,11 +90,14 @@ def command(
 
 
 def _classes(choice: ClassChoice, by_size: bool) -> Any:
+    """A class whose depth is left open is tried at several."""
+    from atmost.classes.registry import class_options
     from atmost.workflows.learn.plan import DEFAULT_DEPTHS
 
-    if choice.name not in (None, "tree") or "depth" in choice.options or by_size:
+    takes_depth = choice.name is None or "depth" in class_options(choice.name)
+    if not takes_depth or "depth" in choice.options or by_size:
         return choice.build()
-    return [ClassChoice("tree", {"depth": depth, **choice.options}).build() for depth in DEFAULT_DEPTHS]
+    return [ClassChoice(choice.name, {"depth": depth, **choice.options}).build() for depth in DEFAULT_DEPTHS]
 
 
 def _costs(items: list[str]) -> dict[str, Any]:

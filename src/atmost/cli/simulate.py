@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from atmost._support.documents import json_text
 from atmost._support.text import format_list
-from atmost.blocks.kinds import Grid, Section, Summary
+from atmost.blocks.kinds import Section, Summary, Tabular
 from atmost.cli import options
 from atmost.cli.class_options import ClassChoice, with_class_options
 from atmost.cli.options import flag_of, option
@@ -60,7 +60,9 @@ def command(
         known = list_experiments()
         if as_json:
             return show_json(json_text({"format": "atmost.experiments/1", "experiments": known}))
-        return show_summary(Summary("Experiments", [Section([Grid(["Name", "Shows"], list(known.items()), range(2))])]))
+        return show_summary(
+            Summary("Experiments", [Section([Tabular(["Name", "Shows"], list(known.items()), range(2))])])
+        )
     if name is None:
         raise InputError(f"name an experiment: {format_list(list_experiments(), most=20)}. --list says what each shows")
     check_output(output, [], writes=None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from atmost._support.numbers import decimal_text, percent
-from atmost.blocks.kinds import Grid, Section, Summary
+from atmost.blocks.kinds import Section, Summary, Tabular
 from atmost.blocks.shown import as_python
 from atmost.blocks.text import draw_text
 
@@ -35,7 +35,7 @@ def floor(value: float) -> str:
     return percent(float(value), "down")
 
 
-class Field(NamedTuple):
+class Measure(NamedTuple):
     """`key` names it in rows and JSON. `header` may have line breaks. A column shown by `str` is aligned left."""
 
     key: str
@@ -48,7 +48,7 @@ class Measurements:
     """Rows of plain values by key. None, for what does not apply, shows as a dash."""
 
     title: str
-    columns: Sequence[Field]
+    columns: Sequence[Measure]
     rows: Sequence[Mapping[str, Any]]
 
     def values(self, key: str) -> list[Any]:
@@ -60,4 +60,4 @@ class Measurements:
     def section(self) -> Section:
         cells = [["-" if row[key] is None else show(row[key]) for key, _, show in self.columns] for row in self.rows]
         words = [at for at, column in enumerate(self.columns) if column.show is str]
-        return Section([self.title, Grid([column.header for column in self.columns], cells, words, indent=2)], "")
+        return Section([self.title, Tabular([column.header for column in self.columns], cells, words, indent=2)], "")

@@ -1,6 +1,7 @@
 """The page of a saved result: its summary, and then how to read it and how to check it."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 from atmost._support.numbers import exact_percent
@@ -24,7 +25,7 @@ def page_of_file(result: Certificate | Certified, file: Path) -> Summary:
     result.verify()
     summary, certificate = summarise(result), result if isinstance(result, Certificate) else result.certificate
     ending = [_terms_section(result, certificate, summary.verdict), _checking_section(result, certificate, file)]
-    return summary._replace(sections=[*summary.sections, *ending])
+    return replace(summary, sections=[*summary.sections, *ending])
 
 
 def _terms_section(result: object, certificate: Certificate, verdict: Status | None) -> Section:

@@ -13,7 +13,7 @@ from atmost._support.notices import notice, progress
 from atmost._support.numbers import decimal_text, exact_percent, float_down, float_up, percent, whole
 from atmost._support.shuffle import Seed, permutation
 from atmost._support.text import format_count, format_list
-from atmost.blocks.kinds import Grid, Section, Sentence, Summary, TextBlock
+from atmost.blocks.kinds import Section, Sentence, Summary, Tabular, TextBlock
 from atmost.blocks.shown import Shown
 from atmost.capacity.complexity import MOST_DRAWS, Rademacher, measure_rademacher
 from atmost.capacity.patterns import Growth, count_labelings, growth_function
@@ -154,7 +154,7 @@ def _comparison_sections(measured: Measured, delta: Fraction) -> list[Section]:
         " were fixed beforehand. This is a comparison and not a certificate: quoting the lowest would be invalid."
         " For a certificate, use atmost learn."
     )
-    table = Grid(["Theorem", "From", "True error at most"], rows, range(2))
+    table = Tabular(["Theorem", "From", "True error at most"], rows, range(2))
     return [Section([heading]), Section([table]), Section([caution])]
 
 

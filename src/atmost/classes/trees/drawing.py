@@ -1,7 +1,7 @@
 """A tree as a drawing or, when that would be too deep to read, as numbered steps."""
 
 from atmost._support.text import format_count
-from atmost.blocks.kinds import Grid, PageBlock, TreeBox, TreeDrawing
+from atmost.blocks.kinds import PageBlock, Tabular, TreeBox, TreeDrawing
 from atmost.classes.trees.nodes import Leaf, Split
 from atmost.classes.trees.tree import Tree
 
@@ -38,7 +38,7 @@ def _root(tree: Tree) -> TreeBox:
     return finished[0][0]
 
 
-def _steps(tree: Tree) -> Grid:
+def _steps(tree: Tree) -> Tabular:
     questions = _questions(tree)
     steps = {at: [f"{number}", question] for number, (at, question) in enumerate(questions.items(), start=1)}
     unanswered: list[list[str]] = []
@@ -51,4 +51,4 @@ def _steps(tree: Tree) -> Grid:
             )
         if at in steps:
             unanswered += [steps[at], steps[at]]
-    return Grid(["Step", "Question", "If yes", "If no"], list(steps.values()), range(4))
+    return Tabular(["Step", "Question", "If yes", "If no"], list(steps.values()), range(4))

@@ -18,7 +18,7 @@ from atmost.lab._audit.checks import Check, Exact, Simulated
 from atmost.lab._charts import Chart, Series
 from atmost.lab._evidence import FALSE_ALARM, may_be_at_most
 from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Field, Measurements, floor, share
+from atmost.lab._text import Measure, Measurements, floor, share
 from atmost.lab.result import Result
 
 Row = dict[str, Any]
@@ -72,12 +72,12 @@ def run(runner: Runner, *, confidence: Number | None = None, delta: Number | Non
 
 
 _COLUMNS = (
-    Field("subject", "what", str),
-    Field("case", "hard case", str),
-    Field("statement", "statement", str),
-    Field("false", "false", share),
-    Field("how", "how", str),
-    Field("caught", "", lambda caught: "CAUGHT" if caught else "ok"),
+    Measure("subject", "what", str),
+    Measure("case", "hard case", str),
+    Measure("statement", "statement", str),
+    Measure("false", "false", share),
+    Measure("how", "how", str),
+    Measure("caught", "", lambda caught: "CAUGHT" if caught else "ok"),
 )
 
 

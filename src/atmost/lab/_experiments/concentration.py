@@ -14,7 +14,7 @@ from atmost.lab._charts import Chart, Series
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Array
 from atmost.lab._runner import MOST_ROWS, Random, Runner, trial_count
-from atmost.lab._text import Field, Measurements, ceiling, count, share
+from atmost.lab._text import Measure, Measurements, ceiling, count, share
 from atmost.lab.result import Result
 
 _INEQUALITIES = ("markov", "chebyshev", "hoeffding", "chernoff")
@@ -22,17 +22,17 @@ _GROWING_SIZES = (10, 100, 1000, 10_000, 100_000)
 _SIGMA_SIZES = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
 _RARE_RATE = 0.02
 _TAILS = (
-    Field("level", "level"),
-    Field("measured", "measured"),
-    Field("exact", "exact"),
-    *(Field(name, name.title(), ceiling) for name in _INEQUALITIES),
+    Measure("level", "level"),
+    Measure("measured", "measured"),
+    Measure("exact", "exact"),
+    *(Measure(name, name.title(), ceiling) for name in _INEQUALITIES),
 )
 _RADII = (
-    Field("rows", "rows", count),
-    Field("measured", "measured"),
-    *(Field(name, name.title(), ceiling) for name in ("chebyshev", "hoeffding")),
+    Measure("rows", "rows", count),
+    Measure("measured", "measured"),
+    *(Measure(name, name.title(), ceiling) for name in ("chebyshev", "hoeffding")),
 )
-_SIGMAS = (Field("rows", "rows", count), Field("two_sigmas", "two sigmas"), Field("binomial", "binomial bounds"))
+_SIGMAS = (Measure("rows", "rows", count), Measure("two_sigmas", "two sigmas"), Measure("binomial", "binomial bounds"))
 
 
 def run(

@@ -18,7 +18,7 @@ from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Array, Points
 from atmost.lab._learners import Learner
 from atmost.lab._runner import MOST_ROWS, Random, Runner, trial_count
-from atmost.lab._text import Field, Measurements, count, number
+from atmost.lab._text import Measure, Measurements, count, number
 from atmost.lab.result import Result
 
 _CLASSES: dict[str, DNF | CNF] = {"dnf": DNF(terms=2), "cnf": CNF(width=2)}
@@ -27,12 +27,12 @@ _VARIABLES = 12
 _SIZES = (10, 20, 40, 80, 160)
 _SET_SIZE, _SETS_PER_VARIABLE = 4, 7
 _HARD_SAMPLES, _SECONDS = 3, 1.0
-_BY_ROWS = (Field("rows", "rows", count), *(Field(key, key.upper()) for key in _CLASSES))
+_BY_ROWS = (Measure("rows", "rows", count), *(Measure(key, key.upper()) for key in _CLASSES))
 _BY_VARIABLES = (
-    Field("variables", "variables", count),
-    *(Field(f"{key}_rows", f"{key.upper()}: rows\nthat suffice", count) for key in _CLASSES),
-    *(Field(f"{key}_seconds", f"{key.upper()}:\nseconds", number) for key in _CLASSES),
-    *(Field(f"{key}_solved", f"{key.upper()}:\nsolved") for key in _CLASSES),
+    Measure("variables", "variables", count),
+    *(Measure(f"{key}_rows", f"{key.upper()}: rows\nthat suffice", count) for key in _CLASSES),
+    *(Measure(f"{key}_seconds", f"{key.upper()}:\nseconds", number) for key in _CLASSES),
+    *(Measure(f"{key}_solved", f"{key.upper()}:\nsolved") for key in _CLASSES),
 )
 
 

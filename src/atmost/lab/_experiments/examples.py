@@ -16,13 +16,13 @@ from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Inside, Uniform
 from atmost.lab._learners import Learner
 from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Field, Measurements, ceiling, count
+from atmost.lab._text import Measure, Measurements, ceiling, count
 from atmost.lab.result import Result
 
 _EPSILON, _DELTA = Fraction(1, 100), Fraction(1, 20)
 _MARGINS = (("5%", "90%"), ("5%", "99%"), ("0.5%", "90%"))
 _COORDINATES, _WEIGHTS, _PROGRAM_BYTES = 100, 100, 10_000
-_QUESTION = Field("question", "", str)
+_QUESTION = Measure("question", "", str)
 
 
 def run(runner: Runner, *, trials: int = 1000) -> Result:
@@ -59,7 +59,7 @@ def _tails() -> Measurements:
         "  Chebyshev allows": bounds.chebyshev_tail(1, level, variance=variance),
     }
     rows = [{"question": question, "chance": chance} for question, chance in answers.items()]
-    return Measurements("Tails", (_QUESTION, Field("chance", "chance")), rows)
+    return Measurements("Tails", (_QUESTION, Measure("chance", "chance")), rows)
 
 
 def _test_sizes() -> Measurements:
@@ -68,7 +68,7 @@ def _test_sizes() -> Measurements:
         delta = 1 - Fraction(confidence.rstrip("%")) / 100
         sizes = {"chebyshev": bounds.chebyshev_rows(margin, delta), "hoeffding": bounds.hoeffding_rows(margin, delta)}
         rows.append({"question": f"within {margin}, at {confidence} confidence", **sizes})
-    columns = (_QUESTION, Field("chebyshev", "Chebyshev", count), Field("hoeffding", "Hoeffding", count))
+    columns = (_QUESTION, Measure("chebyshev", "Chebyshev", count), Measure("hoeffding", "Hoeffding", count))
     return Measurements("Test rows that measure an error", columns, rows)
 
 
@@ -85,9 +85,9 @@ def _learning(runner: Runner, trials: int) -> tuple[Measurements, list[bool]]:
         agreements.append(may_be_at_most(missed, trials, promised))
     columns = (
         _QUESTION,
-        Field("rows", "rows", count),
-        Field("failures", "missed"),
-        Field("promised", "bound", ceiling),
+        Measure("rows", "rows", count),
+        Measure("failures", "missed"),
+        Measure("promised", "bound", ceiling),
     )
     return Measurements(f"Learning the target exactly, in {trials:,} trials", columns, rows), agreements
 
@@ -120,9 +120,9 @@ def _large_classes() -> Measurements:
     ]
     columns = (
         _QUESTION,
-        Field("log_size", "ln |H|", "{:,.2f}".format),
-        Field("realizable", "if a member\nis perfect", count),
-        Field("agnostic", "with any\nnoise", count),
+        Measure("log_size", "ln |H|", "{:,.2f}".format),
+        Measure("realizable", "if a member\nis perfect", count),
+        Measure("agnostic", "with any\nnoise", count),
     )
     goal = f"{exact_percent(_EPSILON)} at {exact_percent(1 - _DELTA)} confidence"
     return Measurements(f"Rows that suffice to learn a finite class to within {goal}", columns, rows)

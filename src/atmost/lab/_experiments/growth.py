@@ -18,17 +18,17 @@ from atmost.lab._evidence import verdict_of
 from atmost.lab._learners import Learner
 from atmost.lab._problems import feature_count, shattered_points, spread_points
 from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Field, Measurements, count
+from atmost.lab._text import Measure, Measurements, count
 from atmost.lab.result import Result
 
 _USUAL_CLASS = Halfspaces()
 _COLUMNS = (
-    Field("points", "points", count),
-    Field("counted", "counted", count),
-    Field("stated", "the class's\nown bound", count),
-    Field("sauer", "Sauer's\nsum", count),
-    Field("power", "(en/d)^d", count),
-    Field("all", "2^n", count),
+    Measure("points", "points", count),
+    Measure("counted", "counted", count),
+    Measure("stated", "the class's\nown bound", count),
+    Measure("sauer", "Sauer's\nsum", count),
+    Measure("power", "(en/d)^d", count),
+    Measure("all", "2^n", count),
 )
 
 

@@ -17,7 +17,7 @@ from atmost.lab._inputs import Array, Points
 from atmost.lab._learners import Learner
 from atmost.lab._problems import feature_count, points_text, shattered_points, spread_points
 from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Field, Measurements, count, floor, share
+from atmost.lab._text import Measure, Measurements, count, floor, share
 from atmost.lab.result import Result
 
 _USUAL_CLASS = Intervals(10)
@@ -27,15 +27,15 @@ _USUAL_POINTS, _MOST_POINTS = 20, 1000
 _FEWEST_SHATTERED = 4
 _CANDIDATES = 16
 _BY_ROWS = (
-    Field("rows", "rows", count),
-    Field("mean_error", "mean\nerror"),
-    Field("least_mean_error", "no learner's\nmean is below", floor),
+    Measure("rows", "rows", count),
+    Measure("mean_error", "mean\nerror"),
+    Measure("least_mean_error", "no learner's\nmean is below", floor),
 )
 _BY_TARGET = (
-    Field("target", "target", str),
-    Field("labels", "its labels", str),
-    Field("mean_error", "mean\nerror"),
-    Field("failures", "error\nabove 1/8"),
+    Measure("target", "target", str),
+    Measure("labels", "its labels", str),
+    Measure("mean_error", "mean\nerror"),
+    Measure("failures", "error\nabove 1/8"),
 )
 
 

@@ -15,7 +15,7 @@ from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Inside, Uniform
 from atmost.lab._runner import MOST_ROWS, Random, Runner, trial_count
-from atmost.lab._text import Field, Measurements, ceiling, count, share
+from atmost.lab._text import Measure, Measurements, ceiling, count, share
 from atmost.lab.result import Result
 
 _TARGET = Inside((0.1, 0.35), (0.6, 0.85))
@@ -23,14 +23,14 @@ _LIMIT = 2
 _COUNTS = (1, 2, 4, 8, 16, 32, 64, 128)
 _ROWS_FOR_COUNTS = 200
 _BY_ROWS = (
-    Field("rows", "rows", count),
-    Field("unlimited_training", "no limit:\ntraining"),
-    Field("unlimited_true", "no limit:\ntrue"),
-    Field("training", f"at most {_LIMIT}:\ntraining"),
-    Field("true", f"at most {_LIMIT}:\ntrue"),
-    Field("ceiling", f"at most {_LIMIT}:\nVC ceiling", ceiling),
+    Measure("rows", "rows", count),
+    Measure("unlimited_training", "no limit:\ntraining"),
+    Measure("unlimited_true", "no limit:\ntrue"),
+    Measure("training", f"at most {_LIMIT}:\ntraining"),
+    Measure("true", f"at most {_LIMIT}:\ntrue"),
+    Measure("ceiling", f"at most {_LIMIT}:\nVC ceiling", ceiling),
 )
-_BY_COUNT = (Field("count", "intervals", count), Field("training", "training"), Field("true", "true"))
+_BY_COUNT = (Measure("count", "intervals", count), Measure("training", "training"), Measure("true", "true"))
 
 
 def run(

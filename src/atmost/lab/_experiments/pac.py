@@ -18,7 +18,7 @@ from atmost.lab._inputs import Array, Points
 from atmost.lab._learners import Learner, best_error
 from atmost.lab._problems import feature_count, is_quick, points_text, shape, spread_points
 from atmost.lab._runner import MOST_ROWS, Runner, trial_count
-from atmost.lab._text import Field, Measurements, count, share
+from atmost.lab._text import Measure, Measurements, count, share
 from atmost.lab.result import Result
 from atmost.workflows.plan import sample_complexity
 
@@ -28,10 +28,10 @@ _ROWS_TO_FIT_A_TARGET = 40
 _FEWEST_ROWS, _USUAL_ROWS, _MOST_DEFAULT_ROWS = 5, 500, 50_000
 _SIZES = 8
 _THEORY = (
-    Field("bayes_error", "Bayes\nerror"),
-    Field("best_error", "best in\nthe class"),
-    Field("lower_rows", "lower bound\non rows", count),
-    Field("sufficient_rows", "sufficient\nrows", count),
+    Measure("bayes_error", "Bayes\nerror"),
+    Measure("best_error", "best in\nthe class"),
+    Measure("lower_rows", "lower bound\non rows", count),
+    Measure("sufficient_rows", "sufficient\nrows", count),
 )
 
 
@@ -66,12 +66,12 @@ def run(
     table = Measurements(
         f"A failure is a true error above {exact_percent(error)}{baseline}",
         (
-            Field("rows", "rows", count),
-            Field("failures", "failures"),
-            Field("margin", "give or\ntake", "{:.1%}".format),
-            Field("mean_error", "mean\nerror"),
-            Field("quantile", f"{exact_percent(1 - failure)} of errors\nare at most"),
-            Field("mark", "", str),
+            Measure("rows", "rows", count),
+            Measure("failures", "failures"),
+            Measure("margin", "give or\ntake", "{:.1%}".format),
+            Measure("mean_error", "mean\nerror"),
+            Measure("quantile", f"{exact_percent(1 - failure)} of errors\nare at most"),
+            Measure("mark", "", str),
         ),
         [
             {"rows": n, **_summary(each, int(k), failure), "mark": marks.get(n, "")}

@@ -12,18 +12,18 @@ from atmost.lab._charts import Chart, Series
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Array
 from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Field, Measurements, count, share
+from atmost.lab._text import Measure, Measurements, count, share
 from atmost.lab.result import Result
 from atmost.workflows.watch import Monitor
 
 # The true error lies just above the limit, where a false pass is likeliest.
 _EXCESS = Fraction(1, 1000)
 _COLUMNS = (
-    Field("rows", "rows", count),
-    Field("once_exact", "one look,\nexact"),
-    Field("peeking", "every row,\nmeasured"),
-    Field("peeking_exact", "every row,\nexact"),
-    Field("watch", "watch,\nmeasured"),
+    Measure("rows", "rows", count),
+    Measure("once_exact", "one look,\nexact"),
+    Measure("peeking", "every row,\nmeasured"),
+    Measure("peeking_exact", "every row,\nexact"),
+    Measure("watch", "watch,\nmeasured"),
 )
 
 

@@ -11,18 +11,18 @@ from atmost._support.numbers import Number, exact_percent, proportion, resolve_d
 from atmost.lab._charts import Chart, Series
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Field, Measurements, count, share
+from atmost.lab._text import Measure, Measurements, count, share
 from atmost.lab.result import Result
 from atmost.workflows.select import select
 
 _COLUMNS = (
-    Field("models", "models", count),
-    Field("test_error", "winner's\ntest error"),
-    Field("plain_ceiling", "plain\nceiling"),
-    Field("plain_false", "plain:\nfalse"),
-    Field("plain_false_exact", "plain:\nfalse, exact"),
-    Field("select_ceiling", "select's\nceiling"),
-    Field("select_false", "select:\nfalse"),
+    Measure("models", "models", count),
+    Measure("test_error", "winner's\ntest error"),
+    Measure("plain_ceiling", "plain\nceiling"),
+    Measure("plain_false", "plain:\nfalse"),
+    Measure("plain_false_exact", "plain:\nfalse, exact"),
+    Measure("select_ceiling", "select's\nceiling"),
+    Measure("select_false", "select:\nfalse"),
 )
 
 

@@ -15,19 +15,19 @@ from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Inside, Points
 from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Field, Measurements, ceiling, count, share
+from atmost.lab._text import Measure, Measurements, ceiling, count, share
 from atmost.lab.result import Result
 
 _RULES = {"one_sided": Thresholds(direction="above"), "midpoint": Thresholds(direction="above", midpoint=True)}
 _INPUTS = np.array([-100.0, -1.0, 1.0, 100.0])
 _COLUMNS = (
-    Field("rows", "rows", count),
-    Field("one_sided", "one-sided\nmeasured"),
-    Field("one_sided_exact", "one-sided\nexact"),
-    Field("one_sided_bound", "bound\n(1-eps)^n", ceiling),
-    Field("midpoint", "midpoint\nmeasured"),
-    Field("midpoint_exact", "midpoint\nexact"),
-    Field("midpoint_bound", "bound\n2(1-eps)^n", ceiling),
+    Measure("rows", "rows", count),
+    Measure("one_sided", "one-sided\nmeasured"),
+    Measure("one_sided_exact", "one-sided\nexact"),
+    Measure("one_sided_bound", "bound\n(1-eps)^n", ceiling),
+    Measure("midpoint", "midpoint\nmeasured"),
+    Measure("midpoint_exact", "midpoint\nexact"),
+    Measure("midpoint_bound", "bound\n2(1-eps)^n", ceiling),
 )
 
 

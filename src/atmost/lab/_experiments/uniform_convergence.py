@@ -23,16 +23,16 @@ from atmost.lab._inputs import Array
 from atmost.lab._learners import Learner, best_labels
 from atmost.lab._problems import feature_count, is_quick, points_text, shape, spread_points
 from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Field, Measurements, ceiling, count, share
+from atmost.lab._text import Measure, Measurements, ceiling, count, share
 from atmost.lab.result import Result
 
 _USUAL_CLASS = Thresholds()
 _MEASURED = {"gap": "largest gap", "ghost": "ghost sample", "rademacher": "Rademacher"}
 _COUNTED = {"massart": "Massart", "sauer": "Sauer"}
 _STEPS = (
-    Field("rows", "rows", count),
-    *(Field(key, name.replace(" ", "\n")) for key, name in _MEASURED.items()),
-    *(Field(key, name, ceiling) for key, name in _COUNTED.items()),
+    Measure("rows", "rows", count),
+    *(Measure(key, name.replace(" ", "\n")) for key, name in _MEASURED.items()),
+    *(Measure(key, name, ceiling) for key, name in _COUNTED.items()),
 )
 
 
@@ -77,10 +77,10 @@ def run(
         tails.append(_tail(each[:, 0], n, failure, partial(log_growth_bound, student.given, n_features=width)))
         agreements.append(may_be_at_most((each[:, 0] > tails[-1]["radius"]).sum(), trials, failure))
     scatter = (
-        Field("rows", "rows", count),
-        Field("quantile", f"{exact_percent(1 - failure)} of gaps\nare at most"),
-        Field("mcdiarmid", "mean gap +\nMcDiarmid", ceiling),
-        Field("radius", "the whole\nVC bound", ceiling),
+        Measure("rows", "rows", count),
+        Measure("quantile", f"{exact_percent(1 - failure)} of gaps\nare at most"),
+        Measure("mcdiarmid", "mean gap +\nMcDiarmid", ceiling),
+        Measure("radius", "the whole\nVC bound", ceiling),
     )
     tables = {
         "steps": Measurements("Means. Each column bounds the one before it", _STEPS, steps),

@@ -13,6 +13,7 @@ from atmost._support.documents import Document
 from atmost.bounds.vc import GHOSTS_PER_ROW
 from atmost.certificate import Claim
 from atmost.certificate.claim import derive_claim
+from atmost.certificate.quantities import ERROR
 from atmost.classes.abilities import class_abilities
 from atmost.classes.base import Predictor, rule_abilities
 from atmost.classes.compression import Compression
@@ -114,7 +115,7 @@ def _label_charge(hypothesis_class: Any, labels: Sequence[Label] | None) -> tupl
 def _nominal_claim(theorem: str, hypothesis_class: Any, rows: int, n_features: int) -> Claim:
     slots = _compression(hypothesis_class).most_slots(rows, n_features) if theorem == "compression" else 0
     facts = evidence(theorem, hypothesis_class, rows, n_features, round(_NOMINAL_ERROR * rows), (0, 1), slots)
-    return derive_claim("error", theorem, facts, _NOMINAL_DELTA)
+    return derive_claim(ERROR, theorem, facts, _NOMINAL_DELTA)
 
 
 def theorem_for(hypothesis_class: Any, rows: int, n_features: int) -> str:
@@ -129,7 +130,7 @@ def beats_holdout(hypothesis_class: Any, rows: int, n_features: int) -> bool:
     """Whether to expect a ceiling from all the rows that is about as low as a hold-out's, or lower."""
     by_all = _nominal_claim(theorem_for(hypothesis_class, rows, n_features), hypothesis_class, rows, n_features)
     held_out = {"rows": (held := max(1, rows // 2)), "errors": round(_NOMINAL_ERROR * held)}
-    by_holdout = derive_claim("error", "binomial", held_out, _NOMINAL_DELTA)
+    by_holdout = derive_claim(ERROR, "binomial", held_out, _NOMINAL_DELTA)
     return by_all.upper < 1 and _margin(by_all) <= _WIDER_BY_AT_MOST * _margin(by_holdout)
 
 

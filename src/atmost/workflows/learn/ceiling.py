@@ -1,35 +1,29 @@
 """The claims about one fitted hypothesis: from held-out rows, or from all rows by the class's capacity."""
 
-from collections import Counter
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.documents import Document
+from atmost._support.documents import Document, to_document
 from atmost.certificate import Claim
 from atmost.certificate.claim import derive_claim
+from atmost.certificate.methods.values import groups_of
+from atmost.certificate.quantities import ERROR, GROUP_ERROR, Quantity
 from atmost.classes.base import Fit
 from atmost.tables import Label, Labels, class_key
 from atmost.workflows.learn import all_rows
 from atmost.workflows.learn.examples import Examples
 
 
-def held_out_evidence(wrong: NDArray[np.bool_], groups: NDArray[np.int64] | None) -> tuple[str, str, Document]:
+def held_out_evidence(wrong: NDArray[np.bool_], groups: NDArray[np.int64] | None) -> tuple[Quantity, str, Document]:
     """The quantity, method and evidence that these mistakes give."""
     if groups is None:
-        return "error", "binomial", {"rows": len(wrong), "errors": int(wrong.sum())}
+        return ERROR, "binomial", {"rows": len(wrong), "errors": int(wrong.sum())}
     sizes, errors = np.bincount(groups), np.bincount(groups[wrong], minlength=int(groups.max()) + 1)
-    kinds = Counter(sorted(zip(sizes[sizes > 0].tolist(), errors[sizes > 0].tolist(), strict=True)))
-    evidence = {
-        "rows": len(wrong),
-        "groups": kinds.total(),
-        "counts": list(kinds.values()),
-        "sizes": [size for size, _ in kinds],
-        "errors": [mistakes for _, mistakes in kinds],
-    }
-    return "group_error", "betting-on-groups", evidence
+    evidence = groups_of(sizes[sizes > 0].tolist(), errors[sizes > 0].tolist())
+    return GROUP_ERROR, "betting-on-groups", to_document(evidence)
 
 
 def class_evidence(wrong: NDArray[np.bool_], labels: Labels, label: Label) -> Document:
@@ -50,7 +44,7 @@ def held_out_claims(
     claims = [derive_claim(*held_out_evidence(wrong, groups), each)]
     for label in by_class:
         evidence = class_evidence(wrong, held_out.labels, label)
-        claims.append(derive_claim("error", "binomial", evidence, each, scope={"class": class_key(label)}))
+        claims.append(derive_claim(ERROR, "binomial", evidence, each, scope={"class": class_key(label)}))
     return claims
 
 
@@ -60,4 +54,4 @@ def all_rows_claim(hypothesis_class: Any, fit: Fit, examples: Examples, delta: F
     evidence = all_rows.evidence_of_fit(
         theorem, hypothesis_class, fit.hypothesis, fit.errors, len(examples), examples.n_features
     )
-    return derive_claim("error", theorem, evidence, delta)
+    return derive_claim(ERROR, theorem, evidence, delta)

@@ -1,14 +1,14 @@
 """What each theorem would say of one fit, and how many rows a target would take. Neither is a certificate."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 from typing import Any
 
 from atmost import bounds
 from atmost._support.numbers import percent
-from atmost.blocks.kinds import Grid, Section, Summary
+from atmost.blocks.kinds import Section, Summary, Tabular
 from atmost.bounds.power import rows_needed
 from atmost.certificate import Claim
 from atmost.certificate.claim import derive_claim
@@ -63,8 +63,8 @@ def with_comparisons(summary: Summary, comparisons: Sequence[Comparison]) -> Sum
     rows = [(each.theorem + " (certified)" * each.certified, percent(each.upper, "up")) for each in comparisons]
     heading = "A comparison, not a certificate: only the theorem that was fixed beforehand may be quoted."
     *opening, assumptions = summary.sections
-    section = Section([heading, Grid(["Theorem", "Ceiling for this fit"], rows)], "Other theorems")
-    return summary._replace(sections=[*opening, section, assumptions])
+    section = Section([heading, Tabular(["Theorem", "Ceiling for this fit"], rows)], "Other theorems")
+    return replace(summary, sections=[*opening, section, assumptions])
 
 
 def rows_for_epsilon(

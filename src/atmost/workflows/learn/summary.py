@@ -6,7 +6,7 @@ from fractions import Fraction
 from atmost._options import option
 from atmost._support.numbers import decimal_text, exact, exact_percent, percent
 from atmost._support.text import format_count, format_list
-from atmost.blocks.kinds import Alternatives, Bullets, Code, ErrorAxis, Grid, Section, Sentence, Summary, TextBlock
+from atmost.blocks.kinds import Alternatives, Bullets, Code, ErrorAxis, Section, Sentence, Summary, Tabular, TextBlock
 from atmost.blocks.ruler import Ruler
 from atmost.certificate import Claim, parse_requirement
 from atmost.certificate.charts import bound_charts
@@ -53,7 +53,7 @@ def _data(record: Record) -> list[TextBlock]:
     return [f"Predicting {label} from {format_count(len(record.columns), 'column')}.", kinds] if names else []
 
 
-def _candidates(record: Record) -> Grid:
+def _candidates(record: Record) -> Tabular:
     def row(candidate: Candidate) -> list[str]:
         is_proved = candidate.fit.optimal or record.cost is not None
         return [
@@ -64,7 +64,7 @@ def _candidates(record: Record) -> Grid:
             "cut short" if candidate.cut_short else "optimal" if is_proved else "not proved",
         ]
 
-    return Grid(["Class", "Training error", "Ceiling", "Floor", "Search"], [row(each) for each in record.candidates])
+    return Tabular(["Class", "Training error", "Ceiling", "Floor", "Search"], [row(each) for each in record.candidates])
 
 
 def _findings(model: ModelParts, of_classes: Sequence[Claim]) -> Iterator[TextBlock]:

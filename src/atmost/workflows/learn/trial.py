@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from atmost._support.notices import progress
 from atmost.certificate import Claim
+from atmost.certificate.quantities import ERROR, GROUP_ERROR, LOWEST
 from atmost.classes.abilities import class_abilities
 from atmost.classes.base import Budget, SearchResult
 from atmost.tables import class_key
@@ -85,5 +86,5 @@ def _search_with_floor(
     if not (same_rows and fit.optimal):
         sizes = [size for size in shares if size < rows or not same_rows]
         minima |= floor.subsample_minima(hypothesis_class, samples.for_floor, sizes, plan.split.draw, budget)
-    quantity = "best_error" if same_rows else "best_group_error"
+    quantity = LOWEST[ERROR if same_rows else GROUP_ERROR].name
     return fit, cut_short, floor.highest_floor(quantity, minima, shares, plan.delta_each, {"candidate": name})

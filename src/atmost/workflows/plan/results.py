@@ -8,9 +8,10 @@ from typing import Any, Generic, Literal, TypeVar
 from atmost._support.documents import Document, to_document
 from atmost._support.numbers import decimal_text, exact_percent, percent
 from atmost._support.text import format_count
-from atmost.blocks.kinds import Alternatives, Bullets, Grid, Section, Summary
+from atmost.blocks.kinds import Alternatives, Bullets, Section, Summary, Tabular
 from atmost.blocks.shown import Shown
 from atmost.certificate import FIXED_MODEL, INDEPENDENT_ROWS, QUANTITIES
+from atmost.certificate.quantities import ERROR
 from atmost.certificate.summary import assumptions_section, confidence_words
 
 Setting = Literal["realizable", "agnostic", "uniform"]
@@ -61,7 +62,7 @@ class Plan(Shown):
     delta: Fraction
     bound: str = "binomial"
     require: str | None = None
-    quantity: str = "error"
+    quantity: str = ERROR.name
     expect: float | None = None
     power: float | None = None
     errors_allowed: int | None = None
@@ -146,7 +147,7 @@ class _ClassAnswer(Shown, Generic[T]):
         notes.append(
             "These are for two labels, independent rows and the worst distribution. Most data needs fewer rows."
         )
-        table = Grid(["theorem", table_heading, *self.settings], list(_table_rows(self.settings.values())), range(2))
+        table = Tabular(["theorem", table_heading, *self.settings], list(_table_rows(self.settings.values())), range(2))
         sections = [
             Section([Alternatives(text=[heading]), answer]),
             Section([Alternatives(page=lambda: [heading]), table], ""),
