@@ -11,7 +11,7 @@ import numpy as np
 import psutil
 import pytest
 
-from tests.classes.trees.test_compiling import SHARED_KERNELS
+from tests.kernels.processes import SHARED_KERNELS
 from tests.writing import write_csv
 
 # Each script takes the place of a command, under the real `main`.
@@ -134,13 +134,13 @@ def test_the_second_compiling_process_ends(tmp_path, number):
     # The second process would never finish by itself.
     stall = """
 import sys, time
-from atmost.classes import compiled
+from atmost._kernels.cache import DiskCache
 if "atmost.cli" not in sys.modules:
-    compiled._DiskCache.save_overload = lambda *_: open("stalled", "w") and time.sleep(1000)
+    DiskCache.save_overload = lambda *_: open("stalled", "w") and time.sleep(1000)
 """
     (tmp_path / "shared.py").write_text(stall + SHARED_KERNELS)
-    lines = "import os, shared", "os.sched_getaffinity = lambda _: (0, 1)"
-    link = "from atmost.classes.trees.linking import link_kernels; link_kernels()"
+    lines = "import numba, shared", "numba.config.NUMBA_DEFAULT_NUM_THREADS = 2"
+    link = "from atmost._kernels.linking import link_kernels; link_kernels()"
     with started(tmp_path, *script(*lines, link)) as process:
         wait_until((tmp_path / "stalled").exists)
         assert len(members(process)) == 2

@@ -11,7 +11,7 @@ import atmost as am
 from atmost.classes.base import Budget
 from atmost.classes.literals import bitsets, list_search, term_search
 from atmost.classes.literals.bitsets import pack
-from atmost.classes.literals.proving import Found, close_gap
+from atmost.classes.literals.proving import ScoredRule, close_gap
 from tests.paths import outside_data
 
 EXACT = [
@@ -102,9 +102,9 @@ def test_equal_rows_get_their_commoner_label(cls, y):
 @pytest.mark.parametrize("hardest", [0, 1, 6, 23, 39, 40])
 def test_only_finished_attempts_raise_the_lower_bound(hardest):
     def attempt(cap, floor, budget):
-        return (Found("best", 37) if cap > 37 else None), cap <= hardest
+        return (ScoredRule("best", 37) if cap > 37 else None), cap <= hardest
 
-    best, lower = close_gap(attempt, Found("guess", 40), 0, packed(cube(1), np.array([0, 1])))
+    best, lower = close_gap(attempt, ScoredRule("guess", 40), 0, packed(cube(1), np.array([0, 1])))
     assert (best.rule, lower) == ("best", min(hardest, 37))
 
 

@@ -16,7 +16,7 @@ from atmost.classes.halfspaces import search, sweep
 from atmost.classes.halfspaces.blas import one_blas_thread
 from atmost.classes.halfspaces.conflicts import ConflictSearch, proved_conflict
 from atmost.classes.halfspaces.plane import Plane
-from atmost.classes.halfspaces.points import Points
+from atmost.classes.halfspaces.points import WeightedPoints
 from atmost.errors import InputError
 from tests.classes.twins.halfspace import labelings
 
@@ -143,7 +143,7 @@ def test_the_filter_never_exceeds_the_exact_cost_of_a_circle(size):
 
 def test_a_conflict_counts_only_if_it_is_exact():
     def conflict(X, y, intercept=True):
-        points = Points(list(np.array(X).T), np.array(y, bool), intercept)
+        points = WeightedPoints(list(np.array(X).T), np.array(y, bool), intercept)
         return proved_conflict(points, tuple(range(len(points))), Budget())
 
     assert conflict([[0.0, 0], [1, 1], [2, 2]], [1, 0, 1]) == (0, 1, 2)
@@ -158,7 +158,7 @@ def test_a_conflict_counts_only_if_it_is_exact():
 def test_conflicts_prove_the_minimum_and_never_more(intercept, seed):
     X, y = noisy(40, 3, 0.15, seed)
     X = X.round() if seed % 2 else X
-    fewest, points = am.Halfspaces(intercept=intercept).erm(X, y).errors, Points(list(X.T), y, intercept)
+    fewest, points = am.Halfspaces(intercept=intercept).erm(X, y).errors, WeightedPoints(list(X.T), y, intercept)
     # With no good plane to cap it, the bound has to stop at the minimum by itself.
     suspects = np.ones(len(points), bool)
     bounds = [

@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 import atmost as am
 from atmost._support.notices import progress_sent_to
 from atmost.classes.base import Budget, as_examples
-from atmost.classes.compiled import stop_flag
+from atmost.classes.stopping import stop_flag
 from atmost.classes.trees import root, search, turns
 from atmost.classes.trees.chains import chains_of
 from atmost.classes.trees.local import LocalSearch

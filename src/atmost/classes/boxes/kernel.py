@@ -9,28 +9,59 @@ does. Both overstate the gain, and without corners the bound is exact.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from atmost.classes.compiled import StopFlag, kernel, stop_requested
+from atmost._kernels.intrinsics import is_set
+from atmost._kernels.linking import entry_point, routine
+from atmost._kernels.structs import Struct
+from atmost._kernels.views import Longs, Longs2
 
-Integers = NDArray[np.int64]
+
+class _BoxSearch(Struct):
+    stop: Longs
+    ranks: Longs2  # By (point, side).
+    gains: Longs
+    best_sides: Longs
+    points: Longs  # The open ones come first.
+
+    # A stack of nodes: their ranges, how many of their points are open, and the gain of those surely inside.
+    lows: Longs2
+    highs: Longs2
+    states: Longs2
+
+    # For the top node, by (side, rank).
+    charged: Longs2
+    corners: Longs2
+    peaks: Longs
 
 
-@kernel(no_cpython_wrapper=True)
-def _charge(
-    ranks: Integers,
-    gains: Integers,
-    points: Integers,
-    count: int,
-    low: Integers,
-    high: Integers,
-    charged: Integers,
-    corners: Integers,
-) -> tuple[int, int]:
+def improve(ranks: Longs2, gains: Longs, best_sides: Longs, slack: int, stop: Longs) -> bool:
+    """Improve `best_sides` in place. True means that no box gains over `slack` more; False, that it was stopped."""
+    count, width = ranks.shape
+    # Each split halves the corners on its side, and there are fewer than 2^40.
+    capacity, by_rank = 42 * width, (width, int(ranks.max()) + 1)
+    search = _BoxSearch(
+        stop=stop,
+        ranks=ranks,
+        gains=gains,
+        best_sides=best_sides,
+        points=np.arange(count, dtype=np.int64),
+        lows=(capacity, width),
+        highs=(capacity, width),
+        states=(capacity, 2),
+        charged=by_rank,
+        corners=by_rank,
+        peaks=(width,),
+    )
+    return _branch_and_bound(search, slack)
+
+
+@routine
+def _charge(search: _BoxSearch, count: int, low: Longs, high: Longs) -> tuple[int, int]:
     """Move the open points among the first `count` to the front, and tally them by side and rank.
 
     Returns how many are open, and the gain of those that are now surely inside.
     """
+    ranks, gains, points, charged, corners = search.ranks, search.gains, search.points, search.charged, search.corners
     for side in range(len(low)):
         for rank in range(low[side], high[side] + 1):
             charged[side, rank] = corners[side, rank] = 0
@@ -60,8 +91,8 @@ def _charge(
     return still_open, inside
 
 
-@kernel(no_cpython_wrapper=True)
-def _peaks(charged: Integers, low: Integers, high: Integers, peaks: Integers) -> int:
+@routine
+def _find_peaks(charged: Longs2, low: Longs, high: Longs, peaks: Longs) -> int:
     """Turn the charges into running totals and find each side's peak. Returns the sum of the peaks."""
     total = 0
     for side in range(len(low)):
@@ -74,19 +105,19 @@ def _peaks(charged: Integers, low: Integers, high: Integers, peaks: Integers) ->
     return total
 
 
-@kernel(no_cpython_wrapper=True)
-def _gain(ranks: Integers, gains: Integers, points: Integers, count: int, sides: Integers) -> int:
+@routine
+def _sum_gains(search: _BoxSearch, count: int, sides: Longs) -> int:
     total = 0
-    for at in range(count):
+    for point in search.points[:count]:
         outside = 0
         for side in range(len(sides)):
-            outside += ranks[points[at], side] > sides[side]
-        total += gains[points[at]] * (outside == 0)
+            outside += search.ranks[point, side] > sides[side]
+        total += search.gains[point] * (outside == 0)
     return total
 
 
-@kernel(no_cpython_wrapper=True)
-def _narrow(charged: Integers, low: Integers, high: Integers, peaks: Integers, lead: int) -> None:
+@routine
+def _narrow(charged: Longs2, low: Longs, high: Longs, peaks: Longs, lead: int) -> None:
     """Drop the ends of each range that lose all of the bound's `lead` over the gain to beat."""
     for side in range(len(low)):
         hopeless = charged[side, peaks[side]] - lead
@@ -96,8 +127,8 @@ def _narrow(charged: Integers, low: Integers, high: Integers, peaks: Integers, l
             high[side] -= 1
 
 
-@kernel(no_cpython_wrapper=True)
-def _split(corners: Integers, low: Integers, high: Integers) -> tuple[int, int]:
+@routine
+def _split(corners: Longs2, low: Longs, high: Longs) -> tuple[int, int]:
     """The side with the most corners and a rank below `high` that halves them, or side -1 if there are none."""
     chosen, most = -1, 0
     for side in range(len(low)):
@@ -115,45 +146,35 @@ def _split(corners: Integers, low: Integers, high: Integers) -> tuple[int, int]:
     return chosen, rank
 
 
-@kernel("boolean(int64[:, ::1], int64[::1], int64[::1], int64, int64[::1])")
-def improve(ranks: Integers, gains: Integers, best_sides: Integers, slack: int, stop: StopFlag) -> bool:
-    """Improve `best_sides` in place. True means that no box gains over `slack` more; False, that it was stopped."""
-    count, width = ranks.shape
-    # Each split halves the corners on its side, and there are fewer than 2^40.
-    capacity = 42 * width
-    lows, highs = np.empty((capacity, width), np.int64), np.empty((capacity, width), np.int64)
+@entry_point
+def _branch_and_bound(search: _BoxSearch, slack: int) -> bool:
+    lows, highs, states, charged, peaks = search.lows, search.highs, search.states, search.charged, search.peaks
+    count, width = len(search.points), len(peaks)
     for side in range(width):
         lows[0, side] = highs[0, side] = 0
-    states, points = np.empty((capacity, 2), np.int64), np.empty(count, np.int64)
-    top_rank = 0
-    for point in range(count):
-        points[point] = point
-        for side in range(width):
-            highs[0, side] = max(highs[0, side], ranks[point, side])
-            top_rank = max(top_rank, ranks[point, side])
-    charged, corners = np.zeros((width, top_rank + 1), np.int64), np.zeros((width, top_rank + 1), np.int64)
-    peaks = np.zeros(width, np.int64)
-    best = _gain(ranks, gains, points, count, best_sides)
+        for point in range(count):
+            highs[0, side] = max(highs[0, side], search.ranks[point, side])
+    best = _sum_gains(search, count, search.best_sides)
     states[0, 0], states[0, 1], top = count, 0, 0
     while top >= 0:
-        if stop_requested(stop):
+        if is_set(search.stop):
             return False
         low, high = lows[top], highs[top]
-        count, inside = _charge(ranks, gains, points, states[top, 0], low, high, charged, corners)
+        count, inside = _charge(search, states[top, 0], low, high)
         inside += states[top, 1]
-        bound = inside + _peaks(charged, low, high, peaks)
+        bound = inside + _find_peaks(charged, low, high, peaks)
         if bound > best + slack:
-            gain = inside + _gain(ranks, gains, points, count, peaks)
+            gain = inside + _sum_gains(search, count, peaks)
             if gain > best:
                 best = gain
                 for side in range(width):
-                    best_sides[side] = peaks[side]
+                    search.best_sides[side] = peaks[side]
         if bound <= best + slack:
             top -= 1
             continue
         states[top, 0], states[top, 1] = count, inside
         _narrow(charged, low, high, peaks, bound - best - slack)
-        chosen, rank = _split(corners, low, high)
+        chosen, rank = _split(search.corners, low, high)
         if chosen < 0:
             continue
         for side in range(width):

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from atmost._support.notices import progress
 from atmost.classes.base import Budget
 from atmost.classes.cuts import Cut
+from atmost.classes.stopping import run_stoppable
 from atmost.tables import Column
 
 Integers = NDArray[np.int64]
@@ -24,8 +25,10 @@ _FORGIVEN = (0.95, 0.85, 0.7, 0.5, 0.3, 0.15, 0.05)
 
 def load_kernel() -> Callable[..., bool]:
     """The compiled search. Separable data never needs it."""
+    from atmost._kernels.linking import link_kernels
     from atmost.classes.boxes.kernel import improve
 
+    link_kernels()
     return improve
 
 
@@ -49,12 +52,12 @@ def best_box(columns: Sequence[Column], target: NDArray[np.bool_], budget: Budge
         return ranges, 0
     rows = np.flatnonzero(inside)
     positive = target[rows]
-    ranks = _ranks([column.values[rows] for column in columns], positive)
-    sides, most_gain = _best_sides(*_merged(ranks, positive), int(positive.sum()), budget)
+    ranks = _rank_rows([column.values[rows] for column in columns], positive)
+    sides, most_gain = _best_sides(*_merge(ranks, positive), int(positive.sum()), budget)
     return closure(columns, rows[positive & (ranks <= sides).all(axis=1)])[0], int(positive.sum()) - most_gain
 
 
-def _ranks(columns: Sequence[NDArray[Any]], positive: NDArray[np.bool_]) -> Integers:
+def _rank_rows(columns: Sequence[NDArray[Any]], positive: NDArray[np.bool_]) -> Integers:
     """Two ranks for each column, such that a box is `ranks <= sides`.
 
     Only positive rows' values are worth a side. They are counted from below for the upper side, and from above for the
@@ -68,7 +71,7 @@ def _ranks(columns: Sequence[NDArray[Any]], positive: NDArray[np.bool_]) -> Inte
     return ranks
 
 
-def _merged(ranks: Integers, positive: NDArray[np.bool_]) -> tuple[Integers, Integers]:
+def _merge(ranks: Integers, positive: NDArray[np.bool_]) -> tuple[Integers, Integers]:
     """One point for the rows that no box can part, with their gain."""
     order = np.lexsort((ranks[:, ::2] - ranks[:, 1::2]).T)
     ranks = ranks[order]
@@ -79,7 +82,6 @@ def _merged(ranks: Integers, positive: NDArray[np.bool_]) -> tuple[Integers, Int
 
 def _best_sides(ranks: Integers, gains: Integers, positives: int, budget: Budget) -> tuple[Integers, int]:
     """The sides of the best box found, and a proved upper bound on the gain of every box."""
-    from atmost.classes.compiled import run_stoppable
 
     def gain_of(sides: Integers) -> int:
         return int(gains[(ranks <= sides).all(axis=1)].sum())

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from atmost.classes.base import Budget
 from atmost.classes.halfspaces.integers import dependence
-from atmost.classes.halfspaces.points import Points, Reals
+from atmost.classes.halfspaces.points import Reals, WeightedPoints
 from atmost.classes.halfspaces.separate import separate
 
 Members = tuple[int, ...]
@@ -27,7 +27,7 @@ Members = tuple[int, ...]
 _POOL = 1000
 
 
-def proved_conflict(points: Points, members: Members, budget: Budget) -> Members | None:
+def proved_conflict(points: WeightedPoints, members: Members, budget: Budget) -> Members | None:
     """The part of `members` that is exactly shown to be a conflict, or None."""
     rows = np.array(members, np.intp)
     signs = np.sign(points.gains[rows])
@@ -38,7 +38,7 @@ def proved_conflict(points: Points, members: Members, budget: Budget) -> Members
     return tuple(rows[used].tolist()) if (signs[used] > 0).any() else None
 
 
-class Node(NamedTuple):
+class Subproblem(NamedTuple):
     """The halfspaces that are wrong on the points `lost` and right on the points `kept`."""
 
     bound: float
@@ -59,7 +59,7 @@ class ConflictSearch:
     """
 
     def __init__(
-        self, points: Points, suspects: NDArray[np.bool_], offer: Callable[[Reals], int], budget: Budget
+        self, points: WeightedPoints, suspects: NDArray[np.bool_], offer: Callable[[Reals], int], budget: Budget
     ) -> None:
         self._points, self._offer, self._budget = points, offer, budget
         self._costs = np.abs(points.gains).astype(np.float64)
@@ -70,7 +70,7 @@ class ConflictSearch:
 
     def lower_bound(self, most_solves: float) -> int:
         """A proved lower bound on the cost of every halfspace, after about so many linear programmes."""
-        waiting, unresolved = [self._bounded(Node(0, 0, (), (), ()))], math.inf
+        waiting, unresolved = [self._raise_bound(Subproblem(0, 0, (), (), ()))], math.inf
         while waiting and waiting[0].bound < self._cost and self._solves < most_solves and self._budget.seconds_left:
             node = heapq.heappop(waiting)
             if not node.priced:
@@ -79,12 +79,14 @@ class ConflictSearch:
             free = min(([at for at in members if at not in node.kept] for members, _ in node.priced), key=len)
             for place, lost in enumerate(free):
                 priced = tuple(conflict for conflict in node.priced if lost not in conflict[0])
-                child = self._bounded(Node(node.bound, 0, (*node.lost, lost), (*node.kept, *free[:place]), priced))
+                child = self._raise_bound(
+                    Subproblem(node.bound, 0, (*node.lost, lost), (*node.kept, *free[:place]), priced)
+                )
                 if child.bound < self._cost:
                     heapq.heappush(waiting, child)
         return int(min(self._cost, unresolved, *(node.bound for node in waiting[:1])))
 
-    def _bounded(self, node: Node) -> Node:
+    def _raise_bound(self, node: Subproblem) -> Subproblem:
         """Price conflicts until the points with cost to spare can be separated, or the node is hopeless."""
         spare, lengths, priced = self._costs.copy(), self._lengths.copy(), list(node.priced)
         total = spare[list(node.lost)].sum() + sum(price for _, price in priced)

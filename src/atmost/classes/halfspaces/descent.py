@@ -8,14 +8,14 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from atmost.classes.base import Budget
-from atmost.classes.halfspaces.points import Points, Reals
+from atmost.classes.halfspaces.points import Reals, WeightedPoints
 from atmost.classes.halfspaces.separate import separate
 
 _WIDTHS = (1.0, 0.5, 0.25, 0.12, 0.06, 0.03, 0.015, 0.007)
 _BAND = 400
 
 
-def good_directions(points: Points, budget: Budget, restarts: int) -> Iterator[Reals]:
+def good_directions(points: WeightedPoints, budget: Budget, restarts: int) -> Iterator[Reals]:
     """Minimise a smooth count of the errors as it sharpens into the true count, from one start after another."""
     costs, draw = np.abs(points.gains) / np.abs(points.gains).sum(), np.random.default_rng(0)
     # In these coordinates every direction of length 1 gives margins of about the same size.
@@ -52,7 +52,7 @@ def good_directions(points: Points, budget: Budget, restarts: int) -> Iterator[R
         )
 
 
-def swapped_directions(points: Points, start: Reals, budget: Budget, swaps: int) -> Iterator[Reals]:
+def swapped_directions(points: WeightedPoints, start: Reals, budget: Budget, swaps: int) -> Iterator[Reals]:
     """Insist on a wrong point near the boundary, and give up points in conflict with it until the rest separate.
 
     A swap that costs more is sometimes kept, to leave a local minimum. Only new records are yielded.

@@ -14,7 +14,7 @@ Reals = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 
-class Points:
+class WeightedPoints:
     """Equal rows merged into one point. With an intercept, each point gets one more coordinate, which is constant.
 
     Attributes:
@@ -46,7 +46,7 @@ class Points:
         self.centres, self.spreads = list[Any](), list[float]()
         self.scaled = np.ones((len(self.gains), len(columns) + intercept))
         for at, values in enumerate(self.columns if len(self.gains) else ()):
-            centre, spread, self.scaled[:, at] = _standardised(values, intercept)
+            centre, spread, self.scaled[:, at] = _standardise(values, intercept)
             self.centres.append(centre)
             self.spreads.append(spread)
         lengths = np.maximum(np.linalg.norm(self.scaled, axis=1), 1e-150)
@@ -71,7 +71,7 @@ class Points:
 class ExactPoints:
     """All the points as integers, centred, with columns of like size so that their doubles tell directions apart."""
 
-    def __init__(self, points: Points) -> None:
+    def __init__(self, points: WeightedPoints) -> None:
         columns, shifts, self._centres = [], [], []
         for values in points.columns:
             integers, shift = as_integers(values)
@@ -94,7 +94,7 @@ class ExactPoints:
         return Plane(tuple(decimals), last)
 
 
-def _standardised(values: NDArray[Any], centred: bool) -> tuple[Any, float, Reals]:
+def _standardise(values: NDArray[Any], centred: bool) -> tuple[Any, float, Reals]:
     """A column's centre, half its typical distance from that centre, and its values in those terms."""
     middle = len(values) // 2
     centre = np.partition(values, middle)[middle] if centred else values.dtype.type(0)

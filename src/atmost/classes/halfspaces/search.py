@@ -14,7 +14,7 @@ from atmost.classes.halfspaces.conflicts import ConflictSearch, proved_conflict
 from atmost.classes.halfspaces.descent import good_directions, swapped_directions
 from atmost.classes.halfspaces.integers import independent_columns
 from atmost.classes.halfspaces.plane import Plane
-from atmost.classes.halfspaces.points import ExactPoints, Points, Reals
+from atmost.classes.halfspaces.points import ExactPoints, Reals, WeightedPoints
 from atmost.classes.halfspaces.separate import constant_plane, separate, separate_narrowly, short_plane
 from atmost.classes.halfspaces.sweep import Sweep, steps
 from atmost.errors import SearchCutShortError
@@ -30,15 +30,15 @@ def best_plane(
     columns: Sequence[NDArray[Any]], target: NDArray[np.bool_], intercept: bool, budget: Budget
 ) -> tuple[Plane, int]:
     """The best plane found, and a proved lower bound on the errors of every halfspace."""
-    search = _Search(Points(columns, target, intercept), budget)
+    search = _PlaneSearch(WeightedPoints(columns, target, intercept), budget)
     with one_blas_thread():
         return search.run(), search.points.unavoidable + search.floor
 
 
-class _Search:
+class _PlaneSearch:
     """Holds the best plane with its exactly recounted cost, and the best proved floor under all costs."""
 
-    def __init__(self, points: Points, budget: Budget) -> None:
+    def __init__(self, points: WeightedPoints, budget: Budget) -> None:
         self.points, self.budget, self.floor = points, budget, 0
         self.plane = constant_plane(len(points.columns), positive=points.intercept and int(points.gains.sum()) > 0)
         self.right = points.right(self.plane)

@@ -11,7 +11,7 @@ from scipy.optimize import linprog, nnls
 
 from atmost.classes.base import Budget
 from atmost.classes.halfspaces.plane import Plane
-from atmost.classes.halfspaces.points import Indices, Points, Reals
+from atmost.classes.halfspaces.points import Indices, Reals, WeightedPoints
 
 _WORKING_ROWS = 1000
 
@@ -57,7 +57,7 @@ def separate_narrowly(signed: Reals, budget: Budget) -> Reals | None:
     return direction
 
 
-def short_plane(points: Points, direction: Reals, right: NDArray[np.bool_]) -> Plane | None:
+def short_plane(points: WeightedPoints, direction: Reals, right: NDArray[np.bool_]) -> Plane | None:
     """A plane near `direction`, with few digits, that is exactly right on the points marked `right`."""
     for plane in _roundings(points, direction, right):
         if points.right(plane)[right].all():
@@ -65,7 +65,7 @@ def short_plane(points: Points, direction: Reals, right: NDArray[np.bool_]) -> P
     return None
 
 
-def _roundings(points: Points, direction: Reals, right: NDArray[np.bool_]) -> Iterator[Plane]:
+def _roundings(points: WeightedPoints, direction: Reals, right: NDArray[np.bool_]) -> Iterator[Plane]:
     """Ever longer roundings of a direction that keep at least half of its margin."""
     width = len(points.columns)
     scaled, positive = points.scaled[right, :width], points.gains[right] > 0
@@ -90,7 +90,7 @@ def _roundings(points: Points, direction: Reals, right: NDArray[np.bool_]) -> It
     weights = [Fraction(weight) * unit for weight, unit in zip(direction, units, strict=True)]
     powers = [_magnitude(unit) for unit in units]
     for digits in range(17):
-        decimals = [_rounded(weight, power - digits) for weight, power in zip(weights, powers, strict=True)]
+        decimals = [_round_to_power(weight, power - digits) for weight, power in zip(weights, powers, strict=True)]
         low, high = room(np.array([float(Fraction(w) / unit) for w, unit in zip(decimals, units, strict=True)]))
         if high - low < margin / 2 or high <= low:
             continue
@@ -110,7 +110,7 @@ def _magnitude(number: Fraction) -> int:
     return math.floor(math.log10(number.numerator) - math.log10(number.denominator))
 
 
-def _rounded(number: Fraction, power: int) -> Decimal:
+def _round_to_power(number: Fraction, power: int) -> Decimal:
     """The nearest multiple of 10^power, without trailing zeros."""
     digits = round(number / 10**power if power >= 0 else number * 10**-power)
     while digits and digits % 10 == 0:
@@ -122,5 +122,5 @@ def _between(low: Fraction, high: Fraction) -> Decimal:
     """The shortest decimal in the middle half of a gap."""
     middle, reach = (low + high) / 2, (high - low) / 4
     power = _magnitude(2 * reach)
-    shorter = _rounded(middle, power + 1)
-    return shorter if abs(Fraction(shorter) - middle) <= reach else _rounded(middle, power)
+    shorter = _round_to_power(middle, power + 1)
+    return shorter if abs(Fraction(shorter) - middle) <= reach else _round_to_power(middle, power)

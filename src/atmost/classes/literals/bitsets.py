@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from atmost._kernels.linking import link_kernels
 from atmost.classes.base import Budget
-from atmost.classes.literals.counting import count_hits
+from atmost.classes.literals.counting import Bitsets, count_hits
 from atmost.classes.literals.rules import Literal, Literals, Truth
 
 Bits = NDArray[np.uint64]
@@ -35,6 +36,7 @@ class Sample:
         names: What each of those literals says.
         tests: Each test's literals, padded with -1. Shorter tests come first.
         rows: All rows.
+        bitsets: The same arrays, for kernels.
     """
 
     literals: Bits
@@ -43,6 +45,7 @@ class Sample:
     weights: Integers
     split: int
     rows: Bits
+    bitsets: Bitsets
     unavoidable: int
     budget: Budget
     work: int = 0
@@ -81,16 +84,18 @@ class Sample:
         """
         chosen = self.tests if tests is None else self.tests[tests]
         counts = np.empty((len(chosen), 2), dtype=np.int64)
-        cost = (len(rows) + 8) * chosen.shape[1]
-        step = max(1, _WORK_BETWEEN_CHECKS // cost)
+        bitsets, cost = self.bitsets, _work_per_test(self.rows, self.tests)
+        bitsets.tally_rows[:], step = rows, len(bitsets.tally_tests)
         for start in range(0, len(chosen), step):
             if self.work > _WORK_BETWEEN_CHECKS:
                 if not self.budget.seconds_left:
                     raise OutOfTimeError
                 self.work = 0
-            part = slice(start, start + step)
-            count_hits(self.literals, chosen[part], self.weights, self.split, rows[None], counts[part])
-            self.work += len(chosen[part]) * cost + _WORK_PER_CALL
+            size = min(step, len(chosen) - start)
+            bitsets.tally_tests[:size] = chosen[start : start + size]
+            count_hits(bitsets, size)
+            counts[start : start + size] = bitsets.tally_counts[:size]
+            self.work += size * cost + _WORK_PER_CALL
         return counts[:, 0], counts[:, 1]
 
     def spelled(self, test: int) -> Literals:
@@ -109,17 +114,27 @@ def pack(truth: Truth, target: Truth, names: Sequence[str], width: int, budget: 
     above, below = _blocks(first, positive - negative), _blocks(first, negative - positive)
     places = np.concatenate([block for _, block in above + below])
     rows = _words(places >= 0)
-    literals, spelled = _distinct_literals(_words(truth.take(places, axis=1)) & rows, rows, names)
-    return Sample(
-        literals=np.array([*literals, rows]),
-        names=spelled,
-        tests=_every_test(len(literals) // 2, width),
-        weights=np.concatenate([np.full(len(block) // 64, weight, np.int64) for weight, block in above + below]),
-        split=sum(len(block) for _, block in above) // 64,
-        rows=rows,
-        unavoidable=int(np.minimum(positive, negative).sum()),
-        budget=budget,
+    distinct, spelled = _distinct_literals(_words(truth.take(places, axis=1)) & rows, rows, names)
+    literals, tests = np.array([*distinct, rows]), _every_test(len(distinct) // 2, width)
+    weights = np.concatenate([np.full(len(block) // 64, weight, np.int64) for weight, block in above + below])
+    split = sum(len(block) for _, block in above) // 64
+    step = max(1, min(len(tests), _WORK_BETWEEN_CHECKS // _work_per_test(rows, tests)))
+    bitsets = Bitsets(
+        literals=literals,
+        tests=tests,
+        weights=weights,
+        split=split,
+        tally_rows=rows.shape,
+        tally_tests=(step, tests.shape[1]),
+        tally_counts=(step, 2),
     )
+    link_kernels()
+    unavoidable = int(np.minimum(positive, negative).sum())
+    return Sample(literals, spelled, tests, weights, split, rows, bitsets, unavoidable, budget)
+
+
+def _work_per_test(rows: Bits, tests: NDArray[np.int32]) -> int:
+    return int((len(rows) + 8) * tests.shape[1])
 
 
 def _words(bits: Truth) -> Bits:

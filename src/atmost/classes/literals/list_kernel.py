@@ -8,8 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from atmost.classes.compiled import kernel, stop_requested
-from atmost.classes.literals.counting import NO_ALLOCATION, SAMPLE_TYPES, count_both, load_test
+from atmost._kernels.intrinsics import is_set
+from atmost._kernels.linking import entry_point, link_kernels, routine
+from atmost._kernels.structs import Struct
+from atmost._kernels.views import Longs, Longs2, Words, Words2
+from atmost.classes.literals.counting import Bitsets, count_both, load_test
 
 # A frame holds the next test to try, the errors so far, and the rows of each label that are left.
 _NEXT, _PAID, _POSITIVE, _NEGATIVE = range(4)
@@ -17,82 +20,82 @@ FRAME_SIZE = 4
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-@kernel(no_cpython_wrapper=True, **NO_ALLOCATION)
-def _seen_before(left: Any, level: int, paid: int, seen: Any) -> bool:
-    """Whether a prefix as good has left these rows; if not, note this one. A line holds rows, length and errors."""
-    words, code = left.shape[1], np.uint64(0)
-    for word in range(words):
-        code = (code ^ left[level, word]) * _MIXER
+class ListSearch(Struct):
+    """The memory of one search, and its answer."""
+
+    stop: Longs
+    seen: Words2  # A hash table of prefixes, which starts as zeros. A line holds the rows left, length and errors.
+
+    # A line for each rule. At first `left[0]` holds all rows.
+    left: Words2
+    frames: Longs2
+
+    # The best list found: its tests, how many it has, and its errors.
+    best: Longs
+    length: int
+    errors: int
+
+
+@routine
+def _seen_before(left: Words, length: int, paid: int, seen: Words2) -> bool:
+    """Whether a prefix as good has left these rows; if not, note this one."""
+    words, code = len(left), np.uint64(0)
+    for word in left:
+        code = (code ^ np.uint64(word)) * _MIXER
         code ^= code >> np.uint64(32)
-    slot = code % np.uint64(len(seen))
-    same = 0 < np.int64(seen[slot, words]) <= level and np.int64(seen[slot, words + 1]) <= paid
-    for word in range(words):
-        same &= seen[slot, word] == left[level, word]
-        seen[slot, word] = left[level, word]
+    slot = seen[code % np.uint64(len(seen))]
+    same = 0 < slot[words] <= length and slot[words + 1] <= paid
+    for place in range(words):
+        same &= slot[place] == left[place]
+        slot[place] = left[place]
     if not same:
-        seen[slot, words], seen[slot, words + 1] = level, paid
+        slot[words], slot[words + 1] = length, paid
     return bool(same)
 
 
-@kernel(
-    f"UniTuple(int64, 3)({SAMPLE_TYPES}, {'uint64[:, ::1], ' * 2}int64[:, ::1], int64[::1], int64, int64, int64[::1])",
-    **NO_ALLOCATION,
-)
-def search_lists(
-    literals: Any,
-    tests: Any,
-    weights: Any,
-    split: int,
-    left: Any,
-    seen: Any,
-    frames: Any,
-    best: Any,
-    cap: int,
-    floor: int,
-    stop: Any,
-) -> tuple[int, int, int]:
-    """Look for the best list of 1 to `len(frames)` rules among those with fewer than `cap` errors.
+@entry_point
+def search_lists(bitsets: Bitsets, search: ListSearch, cap: int, floor: int) -> bool:
+    """Look for the best list of one rule or more with fewer than `cap` errors, and say whether the search finished.
 
-    `left` has a line for each rule, and the first holds all rows. `seen` starts as zeros. No list has fewer than
-    `floor` errors.
-
-    Returns:
-        The errors of the best list found, or else `cap`; its length, with its tests in `best`; and whether the search
-        finished.
+    No list has fewer than `floor` errors.
     """
-    words = len(weights)
-    zero: Any = np.int64(0)
-    level, found = zero, 0
+    literals, tests, weights, split = bitsets.literals, bitsets.tests, bitsets.weights, bitsets.split
+    left, frames, words, level = search.left, search.frames, len(weights), 0
+    zero: Any = np.int64(0)  # A plain 0 would compile `count_both` a second time.
     frames[0, _NEXT] = frames[0, _PAID] = 0
-    frames[0, _POSITIVE] = count_both(left, level, left, level, weights, zero, split)
-    frames[0, _NEGATIVE] = count_both(left, level, left, level, weights, split, words)
+    frames[0, _POSITIVE] = count_both(left[0], left[0], weights, zero, split)
+    frames[0, _NEGATIVE] = count_both(left[0], left[0], weights, split, words)
 
     while level >= 0 and cap > floor:
         before, positive, negative = frames[level, _PAID], frames[level, _POSITIVE], frames[level, _NEGATIVE]
         step = -1
         for test in range(frames[level, _NEXT], len(tests)):
-            if stop_requested(stop):
-                return cap, found, 0
-            line = load_test(literals, tests, test)
-            ones = count_both(literals, line, left, level, weights, zero, split)
-            zeros = count_both(literals, line, left, level, weights, split, words)
+            if is_set(search.stop):
+                return False
+            hit = load_test(literals, tests[test])
+            ones = count_both(hit, left[level], weights, zero, split)
+            zeros = count_both(hit, left[level], weights, split, words)
             paid = before + min(ones, zeros)
             if paid >= cap or ones + zeros == 0:
                 continue
             frames[level, _NEXT] = test + 1
             errors = paid + min(positive - ones, negative - zeros)
             if errors < cap:
-                cap, found = errors, level + 1
-                for rule in range(found):
-                    best[rule] = frames[rule, _NEXT] - 1
+                search.errors = cap = errors
+                search.length = level + 1
+                for rule in range(level + 1):
+                    search.best[rule] = frames[rule, _NEXT] - 1
             if level + 1 == len(frames) or paid >= cap:
                 continue
             for word in range(words):
-                left[level + 1, word] = left[level, word] & ~literals[line, word]
-            if not _seen_before(left, level + 1, paid, seen):
+                left[level + 1, word] = left[level, word] & ~hit[word]
+            if not _seen_before(left[level + 1], level + 1, paid, search.seen):
                 frames[level + 1, _NEXT], frames[level + 1, _PAID] = 0, paid
                 frames[level + 1, _POSITIVE], frames[level + 1, _NEGATIVE] = positive - ones, negative - zeros
                 step = 1
                 break
         level += step
-    return cap, found, 1
+    return True
+
+
+link_kernels()

@@ -11,10 +11,10 @@ from functools import partial
 import numpy as np
 
 from atmost.classes.base import Budget
-from atmost.classes.compiled import run_stoppable
 from atmost.classes.literals.bitsets import OutOfTimeError, Sample
-from atmost.classes.literals.list_kernel import FRAME_SIZE, search_lists
-from atmost.classes.literals.proving import Found, best_guess, close_gap
+from atmost.classes.literals.list_kernel import FRAME_SIZE, ListSearch, search_lists
+from atmost.classes.literals.proving import ScoredRule, best_guess, close_gap
+from atmost.classes.stopping import StopFlag, run_stoppable
 
 Tests = list[int]
 
@@ -26,7 +26,7 @@ def best_list(sample: Sample, length: int) -> tuple[Tests, int]:
     # A rule that captures no row is useless.
     length = min(length, len(sample.tests), int(np.bitwise_count(sample.rows).sum()))
     guesses = _guesses(replace(sample, budget=sample.budget.part(0.5)), length)
-    best = best_guess(guesses, _judged(sample, []), 0)
+    best = best_guess(guesses, _score(sample, []), 0)
     best, lower = close_gap(partial(_attempt, sample, length), best, 0, sample)
     return shortened(sample, best.rule), lower + sample.unavoidable
 
@@ -56,7 +56,7 @@ def greedy_list(sample: Sample, length: int | None = None, *, pure_first: bool =
 
 def outcomes(sample: Sample, tests: Tests) -> list[bool]:
     """Whether each rule says positive, and then whether the default does."""
-    return [positive > negative for positive, negative in _captured(sample, tests)]
+    return [positive > negative for positive, negative in _count_captured(sample, tests)]
 
 
 def shortened(sample: Sample, tests: Tests) -> Tests:
@@ -77,7 +77,7 @@ def shortened(sample: Sample, tests: Tests) -> Tests:
         tests = kept[::-1]
 
 
-def _captured(sample: Sample, tests: Tests) -> Iterator[tuple[int, int]]:
+def _count_captured(sample: Sample, tests: Tests) -> Iterator[tuple[int, int]]:
     rows = sample.rows
     for test in tests:
         yield sample.size(rows & sample.hit_by(test))
@@ -85,30 +85,30 @@ def _captured(sample: Sample, tests: Tests) -> Iterator[tuple[int, int]]:
     yield sample.size(rows)
 
 
-def _judged(sample: Sample, tests: Tests) -> Found[Tests]:
-    return Found(tests, sum(map(min, _captured(sample, tests))))
+def _score(sample: Sample, tests: Tests) -> ScoredRule[Tests]:
+    return ScoredRule(tests, sum(map(min, _count_captured(sample, tests))))
 
 
-def _with_one_more(sample: Sample, tests: Tests) -> Found[Tests]:
+def _with_one_more(sample: Sample, tests: Tests) -> ScoredRule[Tests]:
     """The list with the one rule put in, anywhere, that saves the most errors."""
     labels, wrong_if = outcomes(sample, tests), (sample.positives, sample.negatives)
-    best, wrong = _judged(sample, tests), wrong_if[labels[-1]]
+    best, wrong = _score(sample, tests), wrong_if[labels[-1]]
     for place in reversed(range(len(tests) + 1)):
         if place < len(tests):
             hit = sample.hit_by(tests[place])
             wrong = (hit & wrong_if[labels[place]]) | (~hit & wrong)
         rows = sample.missed_by(tests[:place], sample.rows)
         saved = sum(sample.tally(rows & wrong)) - np.minimum(*sample.tally(rows))
-        longer = _judged(sample, [*tests[:place], int(np.argmax(saved)), *tests[place:]])
+        longer = _score(sample, [*tests[:place], int(np.argmax(saved)), *tests[place:]])
         best = longer if longer.errors < best.errors else best
     return best
 
 
-def _guesses(sample: Sample, length: int) -> Iterator[Found[Tests]]:
+def _guesses(sample: Sample, length: int) -> Iterator[ScoredRule[Tests]]:
     """Good lists, found greedily and improved rule by rule. They prove nothing, but they let the search prune."""
-    starts = [_judged(sample, [])]
+    starts = [_score(sample, [])]
     for pure_first in (True, False):
-        starts.append(_judged(sample, shortened(sample, greedy_list(sample, length, pure_first=pure_first))))
+        starts.append(_score(sample, shortened(sample, greedy_list(sample, length, pure_first=pure_first))))
         yield starts[-1]
     for guess in starts if length else ():
         while True:
@@ -121,15 +121,20 @@ def _guesses(sample: Sample, length: int) -> Iterator[Found[Tests]]:
             yield (guess := better)
 
 
-def _attempt(sample: Sample, length: int, cap: int, floor: int, budget: Budget) -> tuple[Found[Tests] | None, bool]:
+def _attempt(
+    sample: Sample, length: int, cap: int, floor: int, budget: Budget
+) -> tuple[ScoredRule[Tests] | None, bool]:
     if not length:
         return None, True
     words = len(sample.rows)
     prefixes = min(len(sample.tests) ** min(length - 1, 24), 2 ** min(24, int(np.bitwise_count(sample.rows).sum())))
     seen = np.zeros((min(2 * prefixes, 1 + _MEMORY_WORDS // (words + 2)), words + 2), dtype=np.uint64)
-    left, best = np.empty((length, words), dtype=np.uint64), np.empty(length, dtype=np.int64)
-    left[0] = sample.rows
-    arrays = (left, seen, np.empty((length, FRAME_SIZE), dtype=np.int64), best)
-    search = partial(search_lists, sample.literals, sample.tests, sample.weights, sample.split, *arrays, cap, floor)
-    [(errors, count, finished)] = run_stoppable(lambda stop, _: search(stop), budget)
-    return Found(best[:count].tolist(), errors) if count else None, bool(finished)
+    search = ListSearch(seen=seen, left=(length, words), frames=(length, FRAME_SIZE), best=(length,))
+    search.left[0] = sample.rows
+
+    def work(stop: StopFlag, _: int) -> bool:
+        search.stop = stop
+        return search_lists(sample.bitsets, search, cap, floor)
+
+    [finished] = run_stoppable(work, budget)
+    return ScoredRule(search.best[: search.length].tolist(), search.errors) if search.length else None, finished

@@ -13,7 +13,7 @@ Rule = TypeVar("Rule")
 
 
 @dataclass(frozen=True)
-class Found(Generic[Rule]):
+class ScoredRule(Generic[Rule]):
     """A rule and its errors, the unavoidable ones aside."""
 
     rule: Rule
@@ -21,10 +21,10 @@ class Found(Generic[Rule]):
 
 
 # Given a cap, a proved floor and a budget: the best rule seen with errors below the cap, and whether none was missed.
-Attempt = Callable[[int, int, Budget], tuple[Found[Rule] | None, bool]]
+Attempt = Callable[[int, int, Budget], tuple[ScoredRule[Rule] | None, bool]]
 
 
-def best_guess(guesses: Iterable[Found[Rule]], best: Found[Rule], lower: int) -> Found[Rule]:
+def best_guess(guesses: Iterable[ScoredRule[Rule]], best: ScoredRule[Rule], lower: int) -> ScoredRule[Rule]:
     """The best of `best` and the guesses that arrive in time. It takes no more once `lower` is reached."""
     if best.errors > lower:
         with suppress(OutOfTimeError):
@@ -35,7 +35,9 @@ def best_guess(guesses: Iterable[Found[Rule]], best: Found[Rule], lower: int) ->
     return best
 
 
-def close_gap(attempt: Attempt[Rule], best: Found[Rule], lower: int, sample: Sample) -> tuple[Found[Rule], int]:
+def close_gap(
+    attempt: Attempt[Rule], best: ScoredRule[Rule], lower: int, sample: Sample
+) -> tuple[ScoredRule[Rule], int]:
     """The best rule found, and a proved lower bound on the errors of every rule.
 
     A finished attempt proves that no rule lies below its cap, or finds the best. Its cost grows steeply with the cap,

@@ -14,8 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from atmost.classes.compiled import kernel, stop_requested
-from atmost.classes.literals.counting import NO_ALLOCATION, SAMPLE_TYPES, count_both, load_test
+from atmost._kernels.intrinsics import is_set
+from atmost._kernels.linking import entry_point, inlined, link_kernels, routine
+from atmost._kernels.structs import Struct
+from atmost._kernels.views import Longs, Longs2, Words, Words2
+from atmost.classes.literals.counting import Bitsets, count_both, load_test
 
 # A frame holds the term being built, its candidates, the next to try, and its covered rows of each label. It also
 # holds the negative rows that earlier terms cover, and the positive rows that they do not.
@@ -26,97 +29,99 @@ _TEST_BITS = 26
 _TEST_MASK = (1 << _TEST_BITS) - 1
 
 
-@kernel(no_cpython_wrapper=True, **NO_ALLOCATION)
-def _shell_sort(order: Any, term: int, count: int) -> None:
+class TermSearch(Struct):
+    """The memory of one search, and its answer."""
+
+    stop: Longs
+
+    # A line for each level.
+    covered: Words2
+    stuck: Words2
+    frames: Longs2
+
+    # A line for each term. At first `uncovered[0]` holds all rows, and each line of `order` every test's number.
+    uncovered: Words2
+    closed: Words2
+    order: Longs2
+
+    # The best union found: the rows of each of its terms, how many it has, and its errors.
+    best: Words2
+    n_terms: int
+    errors: int
+
+
+@routine
+def _shell_sort(order: Longs) -> None:
     gap = 1
-    while 3 * gap + 1 < count:
+    while 3 * gap + 1 < len(order):
         gap = 3 * gap + 1
     while gap:
-        for end in range(gap, count):
-            key, place = order[term, end], end
-            while place >= gap and order[term, place - gap] > key:
-                order[term, place] = order[term, place - gap]
+        for end in range(gap, len(order)):
+            key, place = order[end], end
+            while place >= gap and order[place - gap] > key:
+                order[place] = order[place - gap]
                 place -= gap
-            order[term, place] = key
+            order[place] = key
         gap //= 3
 
 
-@kernel(no_cpython_wrapper=True, forceinline=True, **NO_ALLOCATION)
-def _meets(first: Any, line: int, second: Any, other_line: int, start: int, end: int) -> bool:
+@inlined
+def _meets(first: Words, second: Words, start: int, end: int) -> bool:
     word = start
-    while word < end and not first[line, word] & second[other_line, word]:
+    while word < end and not first[word] & second[word]:
         word += 1
     return word < end
 
 
-@kernel(
-    f"UniTuple(int64, 3)({SAMPLE_TYPES}, {'uint64[:, ::1], ' * 5}{'int64[:, ::1], ' * 2}int64, int64, int64[::1])",
-    **NO_ALLOCATION,
-)
-def search_terms(
-    literals: Any,
-    tests: Any,
-    weights: Any,
-    split: int,
-    covered: Any,
-    stuck: Any,
-    uncovered: Any,
-    closed: Any,
-    best: Any,
-    order: Any,
-    frames: Any,
-    cap: int,
-    floor: int,
-    stop: Any,
-) -> tuple[int, int, int]:
-    """Look for the best union of at most `len(order)` terms among those with fewer than `cap` errors.
+@entry_point
+def search_terms(bitsets: Bitsets, search: TermSearch, cap: int, floor: int) -> bool:
+    """Look for the best union among those with fewer than `cap` errors, and say whether the search finished.
 
-    `covered`, `stuck` and `frames` have a line for each level, and the other arrays one for each term. `uncovered[0]`
-    holds all rows, and each line of `order` every test's number. No union has fewer than `floor` errors.
-
-    Returns:
-        The errors of the best union found, or else `cap`; its number of terms, whose rows are in `best`; and whether
-        the search finished.
+    No union has fewer than `floor` errors.
     """
+    literals, tests, weights, split = bitsets.literals, bitsets.tests, bitsets.weights, bitsets.split
+    covered, stuck, frames = search.covered, search.stuck, search.frames
+    uncovered, closed, order = search.uncovered, search.closed, search.order
     words = len(weights)
-    zero: Any = np.int64(0)
-    level, found, finished, entering = zero, 0, 1, True
+    zero: Any = np.int64(0)  # A plain 0 would compile `count_both` a second time.
+    level, finished, entering = 0, True, True
     for word in range(words):
         covered[0, word] = uncovered[0, word]
     frames[0, _TERM] = frames[0, _PAID] = 0
     frames[0, _CANDIDATES] = len(tests)
-    frames[0, _POSITIVE] = frames[0, _WANTED] = count_both(covered, level, covered, level, weights, zero, split)
+    frames[0, _POSITIVE] = frames[0, _WANTED] = count_both(covered[level], covered[level], weights, zero, split)
 
     while level >= 0 and cap > floor:
         term, positive = frames[level, _TERM], frames[level, _POSITIVE]
         paid, wanted, left = frames[level, _PAID], frames[level, _WANTED], len(order) - term
         if entering:
-            entering, count = False, zero
+            entering, count = False, 0
             for place in range(frames[level, _CANDIDATES]):
-                if stop_requested(stop):
-                    return cap, found, 0
+                if is_set(search.stop):
+                    return False
                 test = order[term, place] & _TEST_MASK
-                line = load_test(literals, tests, test)
-                if not _meets(literals, line, covered, level, split, words):
+                hit = load_test(literals, tests[test])
+                if not _meets(hit, covered[level], split, words):
                     continue
-                lost = count_both(literals, line, covered, level, weights, zero, split)
+                lost = count_both(hit, covered[level], weights, zero, split)
                 if lost == 0:
                     for word in range(split, words):
-                        covered[level, word] &= ~literals[line, word]
+                        covered[level, word] &= ~hit[word]
                 elif lost < positive and paid + wanted - left * (positive - lost) < cap:
                     order[term, place] = order[term, count]
                     order[term, count] = lost << _TEST_BITS | test
                     count += 1
-            _shell_sort(order, term, count)
-            negative = count_both(covered, level, covered, level, weights, split, words)
+            _shell_sort(order[term][:count])
+            negative = count_both(covered[level], covered[level], weights, split, words)
             frames[level, _CANDIDATES], frames[level, _NEXT], frames[level, _NEGATIVE] = count, -1, negative
             for word in range(words):
                 stuck[level, word] = closed[term, word] = covered[level, word]
             if paid + negative + wanted - positive < cap:
-                cap, found = paid + negative + wanted - positive, term + 1
-                for earlier in range(found):
+                search.errors = cap = paid + negative + wanted - positive
+                search.n_terms = term + 1
+                for earlier in range(term + 1):
                     for word in range(words):
-                        best[earlier, word] = closed[earlier, word]
+                        search.best[earlier, word] = closed[earlier, word]
 
         place = frames[level, _NEXT]
         frames[level, _NEXT] += 1
@@ -124,7 +129,7 @@ def search_terms(
             level -= 1
             continue
         if level + 1 == len(frames):  # The memory set aside is used up, so this branch stays unproved.
-            level, finished = level - 1, 0
+            level, finished = level - 1, False
             continue
         if place < 0:  # Close this term as it is.
             paid += frames[level, _NEGATIVE]
@@ -140,13 +145,16 @@ def search_terms(
             if bound >= cap:  # Later candidates remove at least as many.
                 level -= 1
                 continue
-            line = load_test(literals, tests, order[term, place] & _TEST_MASK)
+            hit = load_test(literals, tests[order[term, place] & _TEST_MASK])
             for word in range(words):
-                stuck[level, word] &= ~literals[line, word]
-                covered[level + 1, word] = covered[level, word] & ~literals[line, word]
-            if bound + count_both(stuck, level, stuck, level, weights, split, words) >= cap:
+                stuck[level, word] &= ~hit[word]
+                covered[level + 1, word] = covered[level, word] & ~hit[word]
+            if bound + count_both(stuck[level], stuck[level], weights, split, words) >= cap:
                 continue
         level, entering = level + 1, True
         frames[level, _TERM], frames[level, _CANDIDATES], frames[level, _POSITIVE] = term, place, positive
         frames[level, _PAID], frames[level, _WANTED] = paid, wanted
-    return cap, found, finished
+    return finished
+
+
+link_kernels()

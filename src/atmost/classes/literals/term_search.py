@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from atmost.classes.base import Budget
-from atmost.classes.compiled import run_stoppable
 from atmost.classes.literals.bitsets import Bits, Integers, OutOfTimeError, Sample
-from atmost.classes.literals.proving import Found, best_guess, close_gap
-from atmost.classes.literals.term_kernel import FRAME_SIZE, search_terms
+from atmost.classes.literals.proving import ScoredRule, best_guess, close_gap
+from atmost.classes.literals.term_kernel import FRAME_SIZE, TermSearch, search_terms
+from atmost.classes.stopping import StopFlag, run_stoppable
 
 Term = list[int]
 # How good each test looks, from the positive and negative rows that it would remove and that the term covers now.
@@ -29,28 +29,28 @@ def best_terms(sample: Sample, most: int) -> tuple[list[Term], int]:
     # A term that covers no new positive row is useless.
     most = min(most, int(np.bitwise_count(sample.positives).sum()))
     nothing: list[Term] = []
-    best, lower = best_guess([_judged(sample, [[]])], _judged(sample, nothing), 0), 0
+    best, lower = best_guess([_score(sample, [[]])], _score(sample, nothing), 0), 0
     if best.errors:
         with suppress(OutOfTimeError):
-            eliminated = _judged(sample, [_eliminate(sample, sample.positives, sample.negatives)])
+            eliminated = _score(sample, [_eliminate(sample, sample.positives, sample.negatives)])
             best = best_guess([eliminated], best, 0)
             # Elimination finds a consistent term if there is one, unless the clock cuts it short.
             lower = int(most == 1 and eliminated.errors > 0 and sample.budget.seconds_left > 0)
     best = best_guess(_guesses(replace(sample, budget=sample.budget.part(0.5)), most), best, lower)
     best, lower = close_gap(partial(_attempt, sample, most), best, lower, sample)
-    return [sorted(term) for term in _shortened(sample, best.rule)], lower + sample.unavoidable
+    return [sorted(term) for term in _shorten(sample, best.rule)], lower + sample.unavoidable
 
 
-def _uncovered(sample: Sample, terms: list[Term]) -> Bits:
+def _uncovered_rows(sample: Sample, terms: list[Term]) -> Bits:
     rows = sample.rows
     for term in terms:
         rows = rows & ~sample.missed_by(term, rows)
     return rows
 
 
-def _judged(sample: Sample, terms: list[Term]) -> Found[list[Term]]:
-    uncovered = _uncovered(sample, terms)
-    return Found(terms, sample.size(uncovered)[0] + sample.size(sample.rows & ~uncovered)[1])
+def _score(sample: Sample, terms: list[Term]) -> ScoredRule[list[Term]]:
+    uncovered = _uncovered_rows(sample, terms)
+    return ScoredRule(terms, sample.size(uncovered)[0] + sample.size(sample.rows & ~uncovered)[1])
 
 
 def _eliminate(sample: Sample, keep: Bits, reject: Bits) -> Term:
@@ -85,7 +85,7 @@ def _purity_gain(lost: Integers, removed: Integers, positive: int, negative: int
     return np.where((removed > 0) & (lost < positive), 1 + kept * np.maximum(rise, 0), 0)
 
 
-def _grown(sample: Sample, term: Term, rows: Bits, score: Score) -> Term:
+def _grow(sample: Sample, term: Term, rows: Bits, score: Score) -> Term:
     """The term with the best-scoring test added for as long as one scores, or time lasts."""
     term, covered = list(term), sample.missed_by(term, rows)
     with suppress(OutOfTimeError):
@@ -95,7 +95,7 @@ def _grown(sample: Sample, term: Term, rows: Bits, score: Score) -> Term:
     return term
 
 
-def _pruned(sample: Sample, term: Term, rows: Bits) -> Term:
+def _prune(sample: Sample, term: Term, rows: Bits) -> Term:
     """The term without each test, last first, whose removal adds no error on these rows."""
     before = [rows]
     for test in term:
@@ -109,7 +109,7 @@ def _pruned(sample: Sample, term: Term, rows: Bits) -> Term:
     return kept[::-1]
 
 
-def _revised(sample: Sample, terms: list[Term], revise: Callable[[Term, Bits], Term]) -> list[Term]:
+def _revise_terms(sample: Sample, terms: list[Term], revise: Callable[[Term, Bits], Term]) -> list[Term]:
     """Revise each term for the rows that the others leave uncovered, and drop it if it does no good there."""
     before = [sample.rows]
     for term in terms:
@@ -124,51 +124,63 @@ def _revised(sample: Sample, terms: list[Term], revise: Callable[[Term, Bits], T
     return kept[::-1]
 
 
-def _shortened(sample: Sample, terms: list[Term]) -> list[Term]:
+def _shorten(sample: Sample, terms: list[Term]) -> list[Term]:
     """A union with no more errors, from which no single test or term can be dropped without adding one."""
-    while (shorter := _revised(sample, terms, partial(_pruned, sample))) != terms:
+    while (shorter := _revise_terms(sample, terms, partial(_prune, sample))) != terms:
         terms = shorter
     return terms
 
 
-def _guesses(sample: Sample, most: int) -> Iterator[Found[list[Term]]]:
+def _guesses(sample: Sample, most: int) -> Iterator[ScoredRule[list[Term]]]:
     """Good unions, found greedily and improved term by term. They prove nothing, but they let the search prune."""
 
     def regrow(term: Term, rows: Bits) -> Term:
-        return _pruned(sample, _grown(sample, term, rows, partial(_net_gain, 1)), rows)
+        return _prune(sample, _grow(sample, term, rows, partial(_net_gain, 1)), rows)
 
     scores: list[Score] = [partial(_net_gain, 3), partial(_net_gain, 1), partial(_net_gain, 10), _purity_gain]
     for score in scores if most == 1 else [_purity_gain, scores[1]]:
         terms: list[Term] = []
         rows = sample.rows
         while len(terms) < most and sample.size(rows)[0]:
-            term = _grown(sample, [], rows, score)
+            term = _grow(sample, [], rows, score)
             positive, negative = sample.size(covered := sample.missed_by(term, rows))
             if not positive or (terms and positive <= negative):
                 break
             terms, rows = [*terms, term], rows & ~covered
-        guess = _judged(sample, terms)
+        guess = _score(sample, terms)
         yield guess
-        while (better := _judged(sample, _revised(sample, guess.rule, regrow))).errors < guess.errors:
+        while (better := _score(sample, _revise_terms(sample, guess.rule, regrow))).errors < guess.errors:
             yield (guess := better)
 
 
-def _attempt(sample: Sample, most: int, cap: int, floor: int, budget: Budget) -> tuple[Found[list[Term]] | None, bool]:
+def _attempt(
+    sample: Sample, most: int, cap: int, floor: int, budget: Budget
+) -> tuple[ScoredRule[list[Term]] | None, bool]:
     words, tests = len(sample.rows), len(sample.tests)
     # Each level adds a test that removes a positive row, or starts a term.
     deepest = most * (min(tests, 64 * sample.split) + 1) + 1
     levels = min(deepest, max(2, _STACK_WORDS // (words + FRAME_SIZE)))
-    covered, stuck = np.empty((2, levels, words), dtype=np.uint64)
-    uncovered, closed, best = np.empty((3, most, words), dtype=np.uint64)
-    uncovered[0] = sample.rows
-    order, frames = np.tile(np.arange(tests, dtype=np.int64), (most, 1)), np.empty((levels, FRAME_SIZE), np.int64)
-    arrays = (covered, stuck, uncovered, closed, best, order, frames)
-    search = partial(search_terms, sample.literals, sample.tests, sample.weights, sample.split, *arrays, cap, floor)
-    [(errors, count, finished)] = run_stoppable(lambda stop, _: search(stop), budget)
-    if not count:
-        return None, bool(finished)
+    search = TermSearch(
+        covered=(levels, words),
+        stuck=(levels, words),
+        frames=(levels, FRAME_SIZE),
+        uncovered=(most, words),
+        closed=(most, words),
+        order=(most, tests),
+        best=(most, words),
+    )
+    search.uncovered[0], search.order[:] = sample.rows, np.arange(tests)
+
+    def work(stop: StopFlag, _: int) -> bool:
+        search.stop = stop
+        return search_terms(sample.bitsets, search, cap, floor)
+
+    [finished] = run_stoppable(work, budget)
+    if not search.n_terms:
+        return None, finished
+    best, errors = search.best[: search.n_terms], search.errors
     unhurried, positives, negatives = replace(sample, budget=Budget()), sample.positives, sample.negatives
-    found = _judged(sample, [_eliminate(unhurried, rows & positives, negatives & ~rows) for rows in best[:count]])
+    found = _score(sample, [_eliminate(unhurried, rows & positives, negatives & ~rows) for rows in best])
     if found.errors > errors:
         raise AssertionError(f"the search counted {errors} errors, but its rule makes {found.errors}")
-    return found, bool(finished)
+    return found, finished

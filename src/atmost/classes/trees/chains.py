@@ -135,9 +135,9 @@ def chains_of(table: Table, labels: Labels, costs: Sequence[int]) -> Chains:
             groups, whole = _category_chains(column, entries, missing)
             chains, complete = [(Order.CATEGORY, group) for group in groups], complete and whole
         elif len(missing):
-            chains = [(Order.ASCENDING, entries), (Order.DESCENDING, _reversed(entries))]
+            chains = [(Order.ASCENDING, entries), (Order.DESCENDING, _reverse(entries))]
         elif 4 * (end - first) > len(entries):
-            chains = [(Order.ASCENDING, entries[:first]), (Order.DESCENDING, _reversed(entries[end:]))]
+            chains = [(Order.ASCENDING, entries[:first]), (Order.DESCENDING, _reverse(entries[end:]))]
         else:
             chains = [(Order.ASCENDING, entries[:last])]
         for order, chain in chains:
@@ -182,7 +182,7 @@ def _without(entries: Entries, is_missing: NDArray[np.bool_]) -> tuple[Entries, 
     return present, missing
 
 
-def _reversed(entries: Entries) -> Entries:
+def _reverse(entries: Entries) -> Entries:
     if not len(entries):
         return entries
     backwards = entries[::-1] & ~np.uint32(1)

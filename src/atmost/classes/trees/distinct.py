@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost.classes.trees.linking import entry_point
-from atmost.classes.trees.structs import Struct
-from atmost.classes.trees.views import Indices2, Ints, Longs, Longs2
+from atmost._kernels.linking import entry_point
+from atmost._kernels.structs import Struct
+from atmost._kernels.views import Indices2, Ints, Longs, Longs2
 from atmost.tables import Rows, Table
 
 _MIXER = 0x2545F4914F6CDD1D

@@ -1,15 +1,15 @@
 """The exact search below the root: deepen a node stage by stage, and solve both sides of each cut that survives."""
 
-from atmost.classes.trees.linking import entry_point, routine
+from atmost._kernels.intrinsics import is_set
+from atmost._kernels.linking import entry_point, routine
 from atmost.classes.trees.pairs import WHOLE, count_pairs, score_pairs
 from atmost.classes.trees.spans import absorb, offer_every_chain, plan
-from atmost.classes.trees.state import INSIDE, LEAF, NARROW_WEIGHT, OUTSIDE, STUMP, UNBOUNDED, Job, Node, Worker
+from atmost.classes.trees.state import INSIDE, LEAF, NARROW_WEIGHT, OUTSIDE, STUMP, UNBOUNDED, Job, SearchNode, Worker
 from atmost.classes.trees.sweeps import list_runs, sweep
-from atmost.classes.trees.views import is_set
 
 
 @entry_point
-def begin(worker: Worker, node: Node, depth: int, leaves: int, cap: int) -> None:
+def begin(worker: Worker, node: SearchNode, depth: int, leaves: int, cap: int) -> None:
     """Pose the question for a node whose rows and `known` are set, and answer it for depth 0."""
     node.depth, node.leaves, node.cap = min(depth, leaves - 1), leaves, cap
     class_weights, weights = node.class_weights, worker.weights
@@ -32,7 +32,7 @@ def begin(worker: Worker, node: Node, depth: int, leaves: int, cap: int) -> None
 
 
 @routine
-def _unnamed_weight(node: Node) -> int:
+def _unnamed_weight(node: SearchNode) -> int:
     """A tree names at most as many classes as it has leaves, so it gets at least the lightest others wrong."""
     weights, unnamed = node.class_weights, node.weight
     if len(weights) <= node.leaves:
@@ -50,7 +50,7 @@ def _unnamed_weight(node: Node) -> int:
 
 
 @entry_point
-def next_stage(worker: Worker, node: Node) -> bool:
+def next_stage(worker: Worker, node: SearchNode) -> bool:
     """Deepen a node that has no spans left, and say whether it has new ones. If not, `lower` and `known` are final.
 
     Going stage by stage costs little, since each is far cheaper than the next. It gives the next stage a tree to beat
@@ -102,13 +102,13 @@ def next_stage(worker: Worker, node: Node) -> bool:
 
 
 @routine
-def _leaves_for(node: Node, job: Job, side: int) -> int:
+def _leaves_for(node: SearchNode, job: Job, side: int) -> int:
     inside: int = job.inside_leaves[0]
     return inside if side == INSIDE else node.stage_leaves - inside
 
 
 @routine
-def _keep_side(worker: Worker, node: Node, job: Job, side: int) -> None:
+def _keep_side(worker: Worker, node: SearchNode, job: Job, side: int) -> None:
     kept, start = worker.kept, node.starts[job.chains[0]]
     for row in node.rows[: node.n_rows]:
         kept[row] = side == OUTSIDE
@@ -117,7 +117,7 @@ def _keep_side(worker: Worker, node: Node, job: Job, side: int) -> None:
 
 
 @entry_point
-def narrow(worker: Worker, node: Node, child: Node) -> None:
+def narrow(worker: Worker, node: SearchNode, child: SearchNode) -> None:
     """Give the child the node's rows that are marked in `worker.kept`."""
     kept, rows, entries = worker.kept, child.rows, child.entries
     size = 0
@@ -141,7 +141,7 @@ def narrow(worker: Worker, node: Node, child: Node) -> None:
 
 
 @entry_point
-def evaluate(worker: Worker, node: Node, job: Job, child: Node) -> bool:
+def evaluate(worker: Worker, node: SearchNode, job: Job, child: SearchNode) -> bool:
     """Find the costs of the job's cuts. It only reads the node. False means that it was stopped, and can go on."""
     if node.stage == 2:
         sweep(worker, node, job)
@@ -180,7 +180,7 @@ def evaluate(worker: Worker, node: Node, job: Job, child: Node) -> bool:
 
 
 @entry_point
-def solve(worker: Worker, node: Node) -> bool:
+def solve(worker: Worker, node: SearchNode) -> bool:
     """Answer a node's question in this thread, unless stopped."""
     while not is_set(worker.stop) and next_stage(worker, node):
         while plan(node, node.job) and evaluate(worker, node, node.job, node.child):

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from atmost._kernels.linking import entry_point, inlined, routine
+from atmost._kernels.structs import Struct
+from atmost._kernels.views import Bytes, Indices, Ints, Ints2, Longs, Longs2, Reals
 from atmost.classes.trees.chains import ROW_BITS, Chains
-from atmost.classes.trees.linking import entry_point, inlined, routine
-from atmost.classes.trees.state import BLOCK, LEAF, Node
-from atmost.classes.trees.structs import Struct
-from atmost.classes.trees.views import Bytes, Indices, Ints, Ints2, Longs, Longs2, Reals
+from atmost.classes.trees.state import BLOCK, LEAF, SearchNode
 from atmost.tables import Rows
 
 # The columns of a set's state: its chain and group of the latest row, that row, and sums for both sides of the cut.
@@ -39,7 +39,7 @@ def best_tests(
     gini: bool,
     labels: NDArray[np.int32] | None = None,
     allowed: NDArray[np.bool_] | None = None,
-    within: Node | None = None,
+    within: SearchNode | None = None,
 ) -> list[int]:
     """For each set, the test with the least Gini impurity, or else the least cost with ties going to Gini.
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmost.classes.base import Budget
-from atmost.classes.compiled import StopFlag, run_stoppable
+from atmost.classes.stopping import StopFlag, run_stoppable
 from atmost.classes.trees.chains import ROW_BITS
 from atmost.classes.trees.exact import begin, narrow, solve
 from atmost.classes.trees.greedy import best_tests
@@ -29,7 +29,7 @@ from atmost.classes.trees.shapes import (
     with_stumps,
     without_useless_splits,
 )
-from atmost.classes.trees.state import LEAF, UNBOUNDED, Memory, Node
+from atmost.classes.trees.state import LEAF, UNBOUNDED, Memory, SearchNode
 from atmost.tables import Rows
 
 _MOST_REMEMBERED = 2**16
@@ -119,7 +119,7 @@ class LocalSearch:
             if cost >= previous or cost - old_cost > 2 * (previous - cost):
                 return new
 
-    def _shaken(self, shape: Shape, rows: Rows, node: Node, depth: int, leaves: int) -> Shape:
+    def _shaken(self, shape: Shape, rows: Rows, node: SearchNode, depth: int, leaves: int) -> Shape:
         """A shape with another root test, over greedy subtrees or the old ones."""
         chains, chance = self._chains, self._random.random
         n_entries = int(node.starts[-1])
@@ -144,7 +144,7 @@ class LocalSearch:
         first = greedy_shape(chains, inside, depth - 1, share, node)
         return [test, *first, *greedy_shape(chains, outside, depth - 1, leaves - share, node)]
 
-    def _polished(self, shape: Shape, rows: Rows, level: int, leaves: int, node: Node) -> Shape:
+    def _polished(self, shape: Shape, rows: Rows, level: int, leaves: int, node: SearchNode) -> Shape:
         """One pass from the top down. `node` holds these rows."""
         chains, depth = self._chains, self._depth - level
         if shape == [LEAF]:
@@ -160,7 +160,7 @@ class LocalSearch:
                 sides[side] = self._polished(sides[side], part, level + 1, room, self._narrowed(part, node, level + 1))
         return [test, *sides[0], *sides[1]]
 
-    def _with_best_root(self, shape: Shape, rows: Rows, node: Node) -> tuple[int, Shape, Shape]:
+    def _with_best_root(self, shape: Shape, rows: Rows, node: SearchNode) -> tuple[int, Shape, Shape]:
         """Only the rows that just one subtree gets right depend on the root, so the best root is a stump for those."""
         chains = self._chains
         test, first, second = branches(shape)
@@ -190,7 +190,7 @@ class LocalSearch:
                 )
         return right
 
-    def _narrowed(self, rows: Rows, parent: Node, level: int) -> Node:
+    def _narrowed(self, rows: Rows, parent: SearchNode, level: int) -> SearchNode:
         if self._worker.stop[0]:
             raise _Stopped
         self._worker.kept[:] = 0
@@ -198,7 +198,9 @@ class LocalSearch:
         narrow(self._worker, parent, self._nodes[level + 1])
         return self._nodes[level + 1]
 
-    def _exact(self, rows: Rows, depth: int, leaves: int, node_of: Callable[[], Node], cap: int = UNBOUNDED) -> Shape:
+    def _exact(
+        self, rows: Rows, depth: int, leaves: int, node_of: Callable[[], SearchNode], cap: int = UNBOUNDED
+    ) -> Shape:
         """The best subtree for these rows, or an empty shape if none costs less than the cap."""
         key = hash(rows.tobytes()), depth, (leaves := min(leaves, 1 << depth))
         if key not in self._solved:

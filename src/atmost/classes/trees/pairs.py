@@ -8,16 +8,16 @@ The last index runs along vector lanes.
 
 from typing import Any
 
-from atmost.classes.trees.lanes import LANES, lane_bits, larger, load, only, popcounts, splat, store
-from atmost.classes.trees.linking import background_entry_point, entry_point, routine
-from atmost.classes.trees.state import ANY_STUMP, INSIDE, LEAF, OUTSIDE, UNBOUNDED, Job, Node, Worker
-from atmost.classes.trees.views import is_set
+from atmost._kernels.intrinsics import is_set
+from atmost._kernels.lanes import LANES, lane_bits, larger, load, only, popcounts, splat, store
+from atmost._kernels.linking import background_entry_point, entry_point, routine
+from atmost.classes.trees.state import ANY_STUMP, INSIDE, LEAF, OUTSIDE, UNBOUNDED, Job, SearchNode, Worker
 
 WHOLE = 2  # In place of a side. Its answers go where the inside's do.
 
 
 @entry_point
-def count_pairs(worker: Worker, node: Node, job: Job, side: int) -> None:
+def count_pairs(worker: Worker, node: SearchNode, job: Job, side: int) -> None:
     """Count the pairs on one side of the job's cut, the inside before the outside, or those of the `WHOLE` node."""
     if node.narrow:
         _count_side(worker, node, job, side, node.narrow_pairs, worker.narrow_pairs, worker.narrow_sums)
@@ -26,7 +26,7 @@ def count_pairs(worker: Worker, node: Node, job: Job, side: int) -> None:
 
 
 @background_entry_point
-def score_pairs(worker: Worker, node: Node, job: Job, side: int, leaves: int) -> None:
+def score_pairs(worker: Worker, node: SearchNode, job: Job, side: int, leaves: int) -> None:
     """Write the best tree of depth at most 2 for what was last counted to that side of the job."""
     if node.narrow:
         _score(worker, node.narrow_pairs if side == WHOLE else worker.narrow_pairs, job, side & 1, leaves)
@@ -35,7 +35,7 @@ def score_pairs(worker: Worker, node: Node, job: Job, side: int, leaves: int) ->
 
 
 @routine
-def _count_side(worker: Worker, node: Node, job: Job, side: int, whole: Any, part: Any, words: Any) -> None:
+def _count_side(worker: Worker, node: SearchNode, job: Job, side: int, whole: Any, part: Any, words: Any) -> None:
     if side == OUTSIDE:
         for place in range(worker.n_pair_vectors):
             store(part, place, load(whole, place) - load(part, place))

@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 from atmost._support.notices import progress
 from atmost.classes.base import Budget
-from atmost.classes.compiled import StopFlag, run_stoppable, stop_flag
+from atmost.classes.stopping import StopFlag, run_stoppable, stop_flag
 from atmost.classes.trees.exact import begin, evaluate, next_stage
 from atmost.classes.trees.shapes import Shape, with_stumps
 from atmost.classes.trees.spans import absorb, plan

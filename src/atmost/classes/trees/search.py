@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import NamedTuple
 
+from atmost._kernels.linking import link_kernels
 from atmost._support.notices import progress_sent_to
 from atmost.classes.base import Budget
 from atmost.classes.trees.centring import centred
 from atmost.classes.trees.chains import Chains, chains_of
-from atmost.classes.trees.linking import link_kernels
 from atmost.classes.trees.root import RootSearch
 from atmost.classes.trees.shapes import Shape, as_tree, cost_of, depth_of, greedy_shape
 from atmost.classes.trees.state import DEEPEST, UNBOUNDED, Memory
@@ -24,7 +24,7 @@ _SHALLOW = 3
 _MOST_FIRST_SPANS = 2**22  # A limit on leaves takes a span for each chain and each way to share them.
 
 
-class Found(NamedTuple):
+class BestTree(NamedTuple):
     tree: Tree
     cost: int
     lower: int
@@ -39,13 +39,13 @@ def best_tree(
     budget: Budget,
     *,
     centre: bool,
-) -> Found:
+) -> BestTree:
     """The cheapest tree found within the limits and the budget. A mistake on a row of class c costs `costs[c]`."""
     link_kernels()
     chains = chains_of(table, labels, costs)
     shape, lower = _best_shape(chains, depth, leaves, budget)
     tree, cost = as_tree(chains, centred(chains, shape) if centre else shape, labels.classes)
-    return Found(tree, cost, lower if chains.complete or depth == 0 else chains.unavoidable)
+    return BestTree(tree, cost, lower if chains.complete or depth == 0 else chains.unavoidable)
 
 
 def _best_shape(chains: Chains, depth: int | None, leaves: int | None, budget: Budget) -> tuple[Shape, int]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from atmost.classes.cuts import Cut, cut_between
 from atmost.classes.trees.chains import Chains
 from atmost.classes.trees.greedy import best_tests
-from atmost.classes.trees.state import ANY_STUMP, LEAF, STUMP, Node
+from atmost.classes.trees.state import ANY_STUMP, LEAF, STUMP, SearchNode
 from atmost.classes.trees.tree import Leaf, Split, Tree
 from atmost.tables import Column, Label, Rows
 
@@ -61,7 +61,7 @@ def branches(shape: Shape) -> tuple[int, Shape, Shape]:
     return shape[0], shape[1:middle], shape[middle:]
 
 
-def with_stumps(chains: Chains, shape: Shape, rows: Rows, within: Node | None = None) -> Shape:
+def with_stumps(chains: Chains, shape: Shape, rows: Rows, within: SearchNode | None = None) -> Shape:
     """The shape with the best test in place of each mark for a stump."""
     marks = [test for test in shape if test <= ANY_STUMP]
     if not marks:
@@ -89,7 +89,7 @@ def without_useless_splits(chains: Chains, shape: Shape, rows: Rows) -> tuple[Sh
 
 
 def greedy_shape(
-    chains: Chains, rows: Rows, depth: int | None, leaves: int | None, within: Node | None = None
+    chains: Chains, rows: Rows, depth: int | None, leaves: int | None, within: SearchNode | None = None
 ) -> Shape:
     """Grow a tree by Gini impurity, as CART does, and by cost on the last level. Then drop what gains nothing.
 

@@ -16,16 +16,16 @@ A cut whose two bounds add up to the best cost so far cannot beat it, and is dro
 
 from typing import Any
 
+from atmost._kernels.lanes import LANES
+from atmost._kernels.linking import entry_point, routine
 from atmost.classes.trees.chains import ROW_BITS
-from atmost.classes.trees.lanes import LANES
-from atmost.classes.trees.linking import entry_point, routine
-from atmost.classes.trees.state import HEAP_RESERVE, INSIDE, LEAF, OUTSIDE, STUMP, Job, Node, Worker
+from atmost.classes.trees.state import HEAP_RESERVE, INSIDE, LEAF, OUTSIDE, STUMP, Job, SearchNode, Worker
 
 _FIRST_LANES = 5  # For a whole chain. Most are ruled out by a few cuts.
 
 
 @entry_point
-def offer_every_chain(worker: Worker, node: Node, job: Job, shallower: int) -> None:
+def offer_every_chain(worker: Worker, node: SearchNode, job: Job, shallower: int) -> None:
     """Start a stage with one span for each chain and each way to share the leaves between the sides.
 
     A span's ends are the cuts with no row and with every row inside. The side that has every row costs at least
@@ -50,7 +50,7 @@ def offer_every_chain(worker: Worker, node: Node, job: Job, shallower: int) -> N
 
 
 @routine
-def _list_cuts(worker: Worker, node: Node, chain: int) -> None:
+def _list_cuts(worker: Worker, node: SearchNode, chain: int) -> None:
     start = node.starts[chain]
     entries, weights = node.entries[start : node.starts[chain + 1]], worker.weights
     sizes, cut_weights = node.cut_sizes[start + 2 * chain :], node.cut_weights[start + 2 * chain :]
@@ -68,7 +68,7 @@ def _list_cuts(worker: Worker, node: Node, chain: int) -> None:
 
 
 @routine
-def _offer(node: Node, span: Any) -> None:
+def _offer(node: SearchNode, span: Any) -> None:
     """Queue a copy of the span, unless none of its cuts can beat the best tree."""
     if span.last - span.first < 2:
         return
@@ -100,7 +100,7 @@ def _offer(node: Node, span: Any) -> None:
 
 
 @routine
-def _drop_first(node: Node) -> None:
+def _drop_first(node: SearchNode) -> None:
     node.n_spans -= 1
     heap, size, place = node.heap, node.n_spans, 0
     while 2 * place + 1 < size:
@@ -114,7 +114,7 @@ def _drop_first(node: Node) -> None:
 
 
 @routine
-def _find_live_cuts(node: Node, span: Any) -> None:
+def _find_live_cuts(node: SearchNode, span: Any) -> None:
     """Skip the cuts next to either end: an end that costs `best + g` rules out the cuts within weight g of it."""
     weights = node.cut_weights[node.starts[span.chain] + 2 * span.chain :]
     low, high = span.first + 1, span.last - 1
@@ -128,7 +128,7 @@ def _find_live_cuts(node: Node, span: Any) -> None:
 
 
 @routine
-def _lanes_wanted(node: Node, span: Any) -> int:
+def _lanes_wanted(node: SearchNode, span: Any) -> int:
     """About how many cuts it takes before every piece of the span can be dropped."""
     if span.memo_first == 0 and span.memo_last == 0:
         return _FIRST_LANES
@@ -138,7 +138,7 @@ def _lanes_wanted(node: Node, span: Any) -> int:
 
 
 @entry_point
-def plan(node: Node, job: Job) -> bool:
+def plan(node: SearchNode, job: Job) -> bool:
     """Fill the job with the next cuts to evaluate, if any are left: a vector of them at stage 2, and otherwise one."""
     width = LANES if node.stage == 2 else 1
     n_spans = used = 0
@@ -183,14 +183,14 @@ def plan(node: Node, job: Job) -> bool:
 
 
 @routine
-def _slot(node: Node, memo: int) -> int:
+def _slot(node: SearchNode, memo: int) -> int:
     """Where a memo is kept. An overwritten memo is replaced by zeros, which are bounds too."""
     room = len(node.memos) - 1
     return 1 + memo % room if memo > max(0, node.n_memos - room) else 0
 
 
 @routine
-def _mark_needed(node: Node, job: Job, span: Any) -> None:
+def _mark_needed(node: SearchNode, job: Job, span: Any) -> None:
     """Rule out, for this span and all its pieces, the chains whose stumps are too costly on both sides by Growth.
 
     From then on the span's bounds speak only of the other chains, so `proved` must answer for these now.
@@ -206,7 +206,7 @@ def _mark_needed(node: Node, job: Job, span: Any) -> None:
 
 
 @routine
-def _hand_down_bounds(node: Node, job: Job, span: Any) -> None:
+def _hand_down_bounds(node: SearchNode, job: Job, span: Any) -> None:
     """Give each side's search what the span's ends say about it, chain by chain."""
     weights = node.cut_weights[node.starts[span.chain] + 2 * span.chain :]
     gained = weights[job.cuts[0]] - weights[span.first]
@@ -227,7 +227,7 @@ def _hand_down_bounds(node: Node, job: Job, span: Any) -> None:
 
 
 @entry_point
-def absorb(node: Node, job: Job) -> None:
+def absorb(node: SearchNode, job: Job) -> None:
     """Take in an evaluated job: keep any better tree, and offer the pieces that its cuts made of its spans."""
     for lane in range(job.n_lanes):
         cost = job.costs[INSIDE, lane] + job.costs[OUTSIDE, lane]
@@ -253,7 +253,7 @@ def absorb(node: Node, job: Job) -> None:
 
 
 @routine
-def _keep_memo(node: Node, job: Job, lane: int, span: Any) -> int:
+def _keep_memo(node: SearchNode, job: Job, lane: int, span: Any) -> int:
     if span.last - span.first - 1 == span.lanes:
         return 0  # No cut is left to read it.
     node.n_memos += 1
@@ -269,7 +269,7 @@ def _keep_memo(node: Node, job: Job, lane: int, span: Any) -> int:
 
 
 @routine
-def _keep_tree(node: Node, job: Job, lane: int) -> None:
+def _keep_tree(node: SearchNode, job: Job, lane: int) -> None:
     chain = job.chains[lane]
     node.tree[0] = chain << ROW_BITS | node.entries[node.starts[chain] + job.sizes[lane] - 1] >> 1
     size = 1

@@ -5,12 +5,12 @@ from typing import Annotated, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost.classes.compiled import stop_flag
+from atmost._kernels.lanes import LANES
+from atmost._kernels.linking import entry_point
+from atmost._kernels.structs import Struct
+from atmost._kernels.views import Bytes, Indices, Ints, Ints2, Ints3, Longs, Longs2, Shorts, Shorts2, ViewType
+from atmost.classes.stopping import stop_flag
 from atmost.classes.trees.chains import ROW_BITS, Chains
-from atmost.classes.trees.lanes import LANES
-from atmost.classes.trees.linking import entry_point
-from atmost.classes.trees.structs import Struct
-from atmost.classes.trees.views import Bytes, Indices, Ints, Ints2, Ints3, Longs, Longs2, Shorts, Shorts2, ViewType
 
 # A tree is a preorder list of tests, the inside first, and of these marks.
 LEAF = -1
@@ -68,7 +68,7 @@ class Job(Struct):
     tree_sizes: Ints
 
 
-class Node(Struct):
+class SearchNode(Struct):
     """One set of rows, and the search for its best tree. Each level of the recursion reuses one of these."""
 
     rows: Indices
@@ -155,7 +155,7 @@ class Memory:
         self._tests, self._row_tests = _listed_tests(chains)
         self._pair_rows = chains.n_classes * len(self._tests) * self._row_tests.shape[1]
 
-    def root(self) -> Node:
+    def root(self) -> SearchNode:
         """A node that holds every row."""
         chains = self.chains
         return self._node(
@@ -166,7 +166,7 @@ class Memory:
             starts=chains.starts,
         )
 
-    def extend(self, nodes: list[Node], count: int) -> None:
+    def extend(self, nodes: list[SearchNode], count: int) -> None:
         """Add empty nodes to a list until it has so many. Each is the child of the one before."""
         while len(nodes) < count:
             node = self._node(
@@ -178,10 +178,10 @@ class Memory:
             nodes[-1].child = node
             nodes.append(node)
 
-    def _node(self, **rows: Any) -> Node:
+    def _node(self, **rows: Any) -> SearchNode:
         by_chain, by_cut = (self._n_chains,), (len(self.chains.entries) + 2 * self._n_chains,)
         pairs, runs = (self._pair_rows, LANES), {"n_runs": by_chain, "run_ends": by_cut, "run_weights": by_cut}
-        node = Node(
+        node = SearchNode(
             **rows,
             **({"narrow_pairs": pairs, "wide_pairs": pairs} if self._pair_rows else runs),
             job=self.job(),

@@ -10,16 +10,16 @@ adds up the rows of such a run, and scores at its end.
 
 from typing import Any
 
-from atmost.classes.trees.lanes import larger, load, only, smaller, splat, store
-from atmost.classes.trees.linking import background_entry_point, entry_point, routine
-from atmost.classes.trees.state import BLOCK, INSIDE, OUTSIDE, UNBOUNDED, Job, Node, Worker
-from atmost.classes.trees.views import is_set
+from atmost._kernels.intrinsics import is_set
+from atmost._kernels.lanes import larger, load, only, smaller, splat, store
+from atmost._kernels.linking import background_entry_point, entry_point, routine
+from atmost.classes.trees.state import BLOCK, INSIDE, OUTSIDE, UNBOUNDED, Job, SearchNode, Worker
 
 _UNROLLED = 4
 
 
 @entry_point
-def list_runs(worker: Worker, node: Node) -> None:
+def list_runs(worker: Worker, node: SearchNode) -> None:
     """End a run at each cut, unless it parts two lone rows of one class. With many classes, a run has just one."""
     labels, rows, many = worker.labels, worker.wide_rows, len(node.class_weights) != 2
     for chain in range(len(node.known)):
@@ -38,7 +38,7 @@ def list_runs(worker: Worker, node: Node) -> None:
 
 
 @background_entry_point
-def sweep(worker: Worker, node: Node, job: Job) -> None:
+def sweep(worker: Worker, node: SearchNode, job: Job) -> None:
     """Fill in the job's costs of leaves, of stumps by chain, and of the best subtree that each side may have."""
     if node.narrow:
         _sweep(worker, node, job, worker.narrow_rows, worker.narrow_sums, worker.narrow_block)
@@ -52,7 +52,7 @@ def sweep(worker: Worker, node: Node, job: Job) -> None:
 
 
 @routine
-def _sweep(worker: Worker, node: Node, job: Job, rows: Any, sums: Any, block: Any) -> None:
+def _sweep(worker: Worker, node: SearchNode, job: Job, rows: Any, sums: Any, block: Any) -> None:
     _mark_lanes(node, job, rows)
     n_classes, zero = len(node.class_weights), splat(rows, 0)
     # `sums` starts with each class's weight, by (2 * class + side, lane).
@@ -90,7 +90,7 @@ def _sweep(worker: Worker, node: Node, job: Job, rows: Any, sums: Any, block: An
 
 
 @routine
-def _mark_lanes(node: Node, job: Job, rows: Any) -> None:
+def _mark_lanes(node: SearchNode, job: Job, rows: Any) -> None:
     """Give each row one bit for each lane that it is inside. Rising cuts of one chain share a walk along it."""
     for row in node.rows[: node.n_rows]:
         rows[2 * row] = 0
@@ -122,7 +122,7 @@ def _add_up(entries: Any, rows: Any, block: Any, inside: Any) -> Any:
 
 
 @routine
-def _two_class_costs(node: Node, chain: int, rows: Any, sums: Any, block: Any) -> tuple[Any, Any]:
+def _two_class_costs(node: SearchNode, chain: int, rows: Any, sums: Any, block: Any) -> tuple[Any, Any]:
     """The least cost of a stump from this chain, inside and outside each lane's cut.
 
     Let s be a prefix's weight of class 1 minus its weight of class 0. Calling the prefix 1 and the rest 0 costs class
@@ -147,7 +147,7 @@ def _two_class_costs(node: Node, chain: int, rows: Any, sums: Any, block: Any) -
 
 
 @routine
-def _most_correct(worker: Worker, node: Node, chain: int, rows: Any, sums: Any, block: Any) -> tuple[Any, Any]:
+def _most_correct(worker: Worker, node: SearchNode, chain: int, rows: Any, sums: Any, block: Any) -> tuple[Any, Any]:
     """The most weight that a stump from this chain gets right, inside and outside each lane's cut.
 
     The work for a run does not grow with the classes. `seen[c]` is class c's weight so far, and `head` the largest of

@@ -11,9 +11,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import models, register_model
 
-from atmost.classes.compiled import intrinsic
+from atmost._kernels.intrinsics import intrinsic, lowering, typing_of
 
 LANES = 16
 
@@ -35,8 +35,8 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 
 def _define(operators: list[Any], instruction: Callable[[Any, Any, Any], Any]) -> None:
     for name in operators:
-        type_callable(name)(lambda _: lambda a, b: a if isinstance(a, _VectorType) and a == b else None)
-        lower_builtin(name, _VectorType, _VectorType)(lambda _, builder, __, pair: instruction(builder, *pair))
+        typing_of(name)(lambda _: lambda a, b: a if isinstance(a, _VectorType) and a == b else None)
+        lowering(name, _VectorType, _VectorType)(lambda _, builder, __, pair: instruction(builder, *pair))
 
 
 def larger(a: Any, b: Any) -> Any:

@@ -6,7 +6,6 @@ int64. An index must not be negative; NUMBA_BOUNDSCHECK=1 checks every one.
 """
 
 import operator
-from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
@@ -14,18 +13,13 @@ from llvmlite import ir
 from numba import from_dtype, types
 from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import models, register_model
 from numpy.typing import NDArray
 
-from atmost.classes.compiled import intrinsic
+from atmost._kernels.intrinsics import Decorator, lowering, typing_of
 
 WORD = ir.IntType(64)
-
-# Numba's decorators, with types.
-_Decorator = Callable[[Callable[..., Any]], Any]
-lowering: Callable[..., _Decorator] = lower_builtin
-_typing: Callable[[Any], _Decorator] = type_callable
-_stepping: _Decorator = iternext_impl(RefType.UNTRACKED)
+_stepping: Decorator = iternext_impl(RefType.UNTRACKED)
 
 
 class ViewType(types.IterableType):  # type: ignore[misc]
@@ -55,6 +49,8 @@ Shorts = Annotated[NDArray[np.int16], ViewType(np.int16, 1)]
 Shorts2 = Annotated[NDArray[np.int16], ViewType(np.int16, 2)]
 Longs = Annotated[NDArray[np.int64], ViewType(np.int64, 1)]
 Longs2 = Annotated[NDArray[np.int64], ViewType(np.int64, 2)]
+Words = Annotated[NDArray[np.uint64], ViewType(np.uint64, 1)]
+Words2 = Annotated[NDArray[np.uint64], ViewType(np.uint64, 2)]
 Reals = Annotated[NDArray[np.float64], ViewType(np.float64, 1)]
 
 
@@ -80,14 +76,14 @@ class _CursorModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, cursor, ir.LiteralStructType([pointer.as_pointer(), pointer]))
 
 
-def _packed(context: Any, builder: Any, kind: Any, parts: list[Any]) -> Any:
+def _pack(context: Any, builder: Any, kind: Any, parts: list[Any]) -> Any:
     value = context.get_value_type(kind)(ir.Undefined)
     for place, part in enumerate(parts):
         value = builder.insert_value(value, part, place)
     return value
 
 
-def _located(context: Any, builder: Any, kind: ViewType, view: Any, indices: list[Any]) -> list[Any]:
+def _locate(context: Any, builder: Any, kind: ViewType, view: Any, indices: list[Any]) -> list[Any]:
     """The address that the indices select, and the sizes of the axes that are left."""
     address, *sizes = (builder.extract_value(view, place) for place in range(1 + kind.ndim))
     offset = indices[0]
@@ -100,7 +96,7 @@ def _located(context: Any, builder: Any, kind: ViewType, view: Any, indices: lis
     return [builder.gep(address, [offset], inbounds=True), *sizes[len(indices) :]]
 
 
-def _indices(context: Any, builder: Any, kind: Any, index: Any) -> list[Any]:
+def _cast_indices(context: Any, builder: Any, kind: Any, index: Any) -> list[Any]:
     if not isinstance(kind, types.BaseTuple):
         return [context.cast(builder, index, kind, types.int64)]
     parts = zip(cgutils.unpack_tuple(builder, index), kind, strict=True)
@@ -113,7 +109,7 @@ def _read(context: Any, builder: Any, kind: ViewType, address: Any) -> Any:
     )
 
 
-@_typing(operator.getitem)
+@typing_of(operator.getitem)
 def _type_getitem(_: Any) -> Any:
     def typer(view: Any, index: Any) -> Any:
         if not isinstance(view, ViewType):
@@ -125,12 +121,12 @@ def _type_getitem(_: Any) -> Any:
     return typer
 
 
-@_typing(operator.setitem)
+@typing_of(operator.setitem)
 def _type_setitem(_: Any) -> Any:
     return lambda view, index, value: types.void if isinstance(view, ViewType) else None
 
 
-@_typing(len)
+@typing_of(len)
 def _type_len(_: Any) -> Any:
     return lambda view: types.int64 if isinstance(view, ViewType) else None
 
@@ -147,19 +143,17 @@ def _getitem(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         if context.enable_boundscheck:
             cgutils.do_boundscheck(context, builder, start, builder.add(size, WORD(1)))
         size = builder.sub(builder.select(builder.icmp_signed("<", stop, size), stop, size), start)
-        return _packed(context, builder, kind, [builder.gep(builder.extract_value(view, 0), [start]), size])
-    parts = _located(context, builder, kind, view, _indices(context, builder, index_kind, index))
+        return _pack(context, builder, kind, [builder.gep(builder.extract_value(view, 0), [start]), size])
+    parts = _locate(context, builder, kind, view, _cast_indices(context, builder, index_kind, index))
     return (
-        _packed(context, builder, signature.return_type, parts)
-        if parts[1:]
-        else _read(context, builder, kind, parts[0])
+        _pack(context, builder, signature.return_type, parts) if parts[1:] else _read(context, builder, kind, parts[0])
     )
 
 
 @lowering(operator.setitem, ViewType, types.Any, types.Any)
 def _setitem(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     (kind, index_kind, value_kind), (view, index, value) = signature.args, arguments
-    (address,) = _located(context, builder, kind, view, _indices(context, builder, index_kind, index))
+    (address,) = _locate(context, builder, kind, view, _cast_indices(context, builder, index_kind, index))
     context.pack_value(builder, kind.stored, context.cast(builder, value, value_kind, kind.stored), address)
     return context.get_dummy_value()
 
@@ -173,7 +167,7 @@ def _len(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 def _start(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     first, size = builder.extract_value(arguments[0], 0), builder.extract_value(arguments[0], 1)
     parts = [cgutils.alloca_once_value(builder, first), builder.gep(first, [size])]
-    return _packed(context, builder, signature.return_type, parts)
+    return _pack(context, builder, signature.return_type, parts)
 
 
 @lowering("iternext", _CursorType)
@@ -186,14 +180,3 @@ def _step(context: Any, builder: Any, signature: Any, arguments: Any, result: An
     with builder.if_then(more):
         result.yield_(_read(context, builder, signature.args[0].view, address))
         builder.store(builder.gep(address, [WORD(1)], inbounds=True), cursor)
-
-
-@intrinsic
-def is_set(_: Any, flag: Any) -> Any:
-    """Whether another thread has set the first item. The load is atomic, so that no loop hoists it."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        value = builder.load_atomic(builder.extract_value(arguments[0], 0), "monotonic", flag.dtype.itemsize)
-        return builder.icmp_unsigned("!=", value, value.type(0))
-
-    return types.boolean(flag), emit

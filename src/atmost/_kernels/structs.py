@@ -18,11 +18,12 @@ from numba.extending import (
     lower_setattr_generic,
     models,
     register_model,
+    typeof_impl,
     unbox,
 )
 from numpy.typing import NDArray
 
-from atmost.classes.trees.views import WORD, ViewType
+from atmost._kernels.views import WORD, ViewType
 
 _CACHE_LINE = 64
 _NoBytes = ctypes.c_char * 0
@@ -34,7 +35,8 @@ class _Field(NamedTuple):
     dtype: Any  # None unless it is an array.
 
 
-_fields: dict[str, dict[str, _Field]] = {}
+# By qualified name. A struct's Numba type holds only that name, since it is pickled with the machine code.
+_layouts: dict[str, dict[str, _Field]] = {}
 
 
 class Struct:
@@ -44,21 +46,23 @@ class Struct:
     """
 
     numba_type: ClassVar[Any]
+    _fields: ClassVar[dict[str, _Field]]
     _words: ClassVar[int]
 
     def __init_subclass__(cls) -> None:
-        cls.numba_type = _StructType(cls.__name__)
-        fields, place = _fields.setdefault(cls.__name__, {}), 0
+        cls.numba_type = _StructType(f"{cls.__module__}.{cls.__qualname__}")
+        cls._fields = _layouts[cls.numba_type.struct] = {}
+        place = 0
         for name, annotation in cls.__annotations__.items():
             kind = kernel_type(cls if annotation is Self else annotation)
             if annotation is int:
                 setattr(cls, name, property(lambda self, place=place: self._table.item(place)))  # type: ignore[misc]
-            fields[name] = _Field(place, kind, getattr(kind, "dtype", None))
+            cls._fields[name] = _Field(place, kind, getattr(kind, "dtype", None))
             place += 1 + getattr(kind, "ndim", 0)
         cls._words = place
 
     def __init__(self, **values: Any) -> None:
-        fields, words, offsets = _fields[type(self).__name__], [0] * self._words, {}
+        fields, words, offsets = self._fields, [0] * self._words, {}
         size = 8 * self._words
         for name, value in values.items():
             if type(value) is tuple:
@@ -81,7 +85,7 @@ class Struct:
         """An array that was given as a shape. Python seldom needs one, so it is made on first use."""
         if name not in self._given:
             raise AttributeError(name)
-        place, _, dtype = _fields[type(self).__name__][name]
+        place, _, dtype = self._fields[name]
         offset = self._table.item(place) - self._address + self._skipped
         self.__dict__[name] = np.ndarray(self._given[name], dtype, self._memory, offset)
         return self.__dict__[name]
@@ -90,7 +94,7 @@ class Struct:
         self._record(self._table, name, value)
 
     def _record(self, words: Any, name: str, value: Any) -> None:
-        place, kind, dtype = _fields[type(self).__name__][name]
+        place, kind, dtype = self._fields[name]
         if dtype is None:
             words[place] = value._address if isinstance(value, Struct) else value
         elif value.dtype == dtype and value.ndim == kind.ndim:
@@ -115,7 +119,7 @@ def kernel_type(annotation: Any) -> Any:
 class _StructType(types.Type):  # type: ignore[misc]
     def __init__(self, struct: str) -> None:
         self.struct = struct
-        super().__init__(f"atmost.{struct}")
+        super().__init__(f"struct({struct})")
 
 
 class _StructModel(models.PrimitiveModel):  # type: ignore[misc]
@@ -127,11 +131,11 @@ class _FieldTypes(AttributeTemplate):  # type: ignore[misc]
     key = _StructType
 
     def generic_resolve(self, kind: Any, name: str) -> Any:
-        return _fields[kind.struct][name].kind
+        return _layouts[kind.struct][name].kind
 
 
 def _read_field(context: Any, builder: Any, kind: Any, table: Any, name: str) -> Any:
-    place, field, _ = _fields[kind.struct][name]
+    place, field, _ = _layouts[kind.struct][name]
     address = builder.gep(table, [WORD(place)], inbounds=True)
     value = builder.load(builder.bitcast(address, context.get_value_type(field).as_pointer()))
     if isinstance(field, ViewType | _StructType):
@@ -141,7 +145,7 @@ def _read_field(context: Any, builder: Any, kind: Any, table: Any, name: str) ->
 
 
 def _write_integer(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
-    place, field, _ = _fields[signature.args[0].struct][name]
+    place, field, _ = _layouts[signature.args[0].struct][name]
     value = context.cast(builder, arguments[1], signature.args[1], field)
     builder.store(value, builder.gep(arguments[0], [WORD(place)]))
 
@@ -157,4 +161,5 @@ register_model(_StructType)(_StructModel)
 infer_getattr(_FieldTypes)
 lower_getattr_generic(_StructType)(_read_field)
 lower_setattr_generic(_StructType)(_write_integer)
+typeof_impl.register(Struct)(lambda struct, _: struct.numba_type)
 unbox(_StructType)(_from_python)

@@ -1,13 +1,13 @@
 """Compiled code in fresh processes: other processors, and caches that are damaged, shared or impossible."""
 
-import os
-import subprocess
-import sys
+import shutil
+from pathlib import Path
 
 import pytest
 
 import atmost as am
 from tests.classes.trees.problems import noisy_table
+from tests.kernels.processes import KERNELS, SHARED_KERNELS, finish, start
 from tests.paths import ROOT
 
 SEARCH = """
@@ -21,34 +21,17 @@ for seed in range(40):
     state._MOST_TESTS_PER_CHAIN = 24 * (seed % 2)
 """
 
-KERNELS = """
-from atmost.classes.trees.linking import entry_point, link_kernels
+READS_A_FIELD = """
+from atmost._kernels.linking import entry_point, link_kernels
+from search.state import Pair
 
 @entry_point
-def double(number: int) -> int:
-    return 2 * number
-
-@entry_point
-def power_of_two(exponent: int) -> int:
-    return double(power_of_two(exponent - 1)) if exponent else 1
+def read(pair: Pair) -> int:
+    return pair.wanted
 
 link_kernels()
-print(power_of_two(10))
+print(read(Pair(wanted=7, other=1)))
 """
-
-
-def start(script, folder, **variables):
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA")}
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    variables = {name: str(value) for name, value in variables.items()}
-    return subprocess.Popen([sys.executable, "-B", "-c", script], cwd=folder, env=environment | variables, **pipes)
-
-
-def finish(process):
-    """What it printed, and whether it said that it was compiling."""
-    output, notices = process.communicate(timeout=300)
-    assert process.returncode == 0, notices
-    return output.strip(), "compiling" in notices
 
 
 def test_a_processor_without_vector_extensions_gives_the_same_trees(tmp_path):
@@ -75,6 +58,25 @@ def test_two_first_runs_at_once_and_then_a_damaged_cache(installed):
     assert finish(start("import kernels", installed)) == ("1024", False)
 
 
+def test_an_edit_to_what_a_kernel_is_made_from_is_compiled(installed):
+    shutil.copytree(Path(am.__file__).parent, installed / "atmost", ignore=shutil.ignore_patterns("__pycache__"))
+    assert finish(start("import kernels", installed)) == ("1024", True)
+    # These kernels do not import this file.
+    with (installed / "atmost/_kernels/lanes.py").open("a") as file:
+        file.write("# An edit.\n")
+    assert [finish(start("import kernels", installed)) for _ in range(2)] == [("1024", True), ("1024", False)]
+
+
+def test_an_edit_to_a_struct_in_another_module_is_compiled(tmp_path):
+    (tmp_path / "search").mkdir()
+    (tmp_path / "search/kernel.py").write_text(READS_A_FIELD)
+    for fields in ("wanted: int; other: int", "other: int; wanted: int"):
+        (tmp_path / "search/state.py").write_text(
+            f"from atmost._kernels.structs import Struct\nclass Pair(Struct): {fields}"
+        )
+        assert finish(start("import search.kernel", tmp_path)) == ("7", True)
+
+
 def test_an_install_and_a_home_that_cannot_be_written_to(installed):
     # A file in a folder's place stops even a user whom permissions do not.
     blocked = installed / "__pycache__"
@@ -84,42 +86,17 @@ def test_an_install_and_a_home_that_cannot_be_written_to(installed):
     assert finish(start("import kernels", installed, HOME=blocked, XDG_CACHE_HOME=blocked)) == ("1024", True)
 
 
-SHARED_KERNELS = """
-from atmost.classes.trees.linking import background_entry_point, entry_point
-
-@background_entry_point
-def double(number: int) -> int:
-    return 2 * number
-
-@entry_point
-def negate(number: int) -> int:
-    return -number
-
-@entry_point
-def increment(number: int) -> int:
-    return number + 1
-
-@background_entry_point
-def triple(number: int) -> int:
-    return 3 * number
-
-@entry_point
-def all_four(number: int) -> int:
-    return negate(double(triple(increment(number))))
-"""
-
-
 @pytest.mark.parametrize("python", ["sys.executable", "'/bin/false'", "'/no/such/python'"])
 def test_a_second_process_shares_the_compiling_and_may_fail(tmp_path, python):
     (tmp_path / "shared.py").write_text(SHARED_KERNELS)
     script = f"""
-import os, sys, shared
-from atmost.classes import compiled
-from atmost.classes.trees.linking import link_kernels
+import sys, numba, shared
+from atmost._kernels.cache import DiskCache
+from atmost._kernels.linking import link_kernels
 
-sys.executable, os.sched_getaffinity = {python}, lambda _: (0, 1)
-save, saved_here = compiled._DiskCache.save_overload, []
-compiled._DiskCache.save_overload = lambda *arguments: saved_here.append(save(*arguments))
+sys.executable, numba.config.NUMBA_DEFAULT_NUM_THREADS = {python}, 2
+save, saved_here = DiskCache.save_overload, []
+DiskCache.save_overload = lambda *arguments: saved_here.append(save(*arguments))
 link_kernels()
 print(shared.all_four(6), len(saved_here))
 """

@@ -1,0 +1,40 @@
+"""Small searches that between them run every kernel. Each gives the bounds that it proved."""
+
+from unittest.mock import patch
+
+import numpy as np
+
+import atmost as am
+
+_random = np.random.default_rng(0)
+X, Y = _random.integers(0, 9, (150, 6)), _random.integers(0, 2, 150)
+
+
+def bounds(fit):
+    return fit.errors_lower, fit.errors
+
+
+def search_boxes():
+    return [bounds(am.Boxes().erm(X[:, :width], Y)) for width in (1, 3)]
+
+
+def search_literals():
+    classes = am.Conjunctions(), am.DNF(terms=2), am.CNF(width=2), am.DecisionLists(length=3, width=2)
+    return [bounds(cls.erm(X > 4, Y)) for cls in classes]
+
+
+def search_trees():
+    from atmost.classes.trees import state
+    from tests.classes.trees.problems import check_against_exhaustive_search
+
+    # By sweeps, and then by pair counts.
+    for most_tests in (0, 24):
+        with patch.object(state, "_MOST_TESTS_PER_CHAIN", most_tests):
+            for seed in range(12):
+                check_against_exhaustive_search(seed)
+    am.Trees(7).erm(X, Y, time_limit=0.3)  # The local search, whose result depends on the clock.
+    return [bounds(am.Trees(4, max_leaves=leaves).erm(X[:, :4], Y)) for leaves in (None, 6)]
+
+
+def search_everything():
+    return search_boxes() + search_literals() + search_trees()
