@@ -71,9 +71,8 @@ def test_an_edit_to_a_struct_in_another_module_is_compiled(tmp_path):
     (tmp_path / "search").mkdir()
     (tmp_path / "search/kernel.py").write_text(READS_A_FIELD)
     for fields in ("wanted: int; other: int", "other: int; wanted: int"):
-        (tmp_path / "search/state.py").write_text(
-            f"from atmost._kernels.structs import Struct\nclass Pair(Struct): {fields}"
-        )
+        state = f"from atmost._kernels.structs import Struct\nclass Pair(Struct): {fields}"
+        (tmp_path / "search/state.py").write_text(state)
         assert finish(start("import search.kernel", tmp_path)) == ("7", True)
 
 
