@@ -25,8 +25,8 @@ def hide(hook):
         owner.__class__ = Module
         return
     owner = owner if isinstance(owner, type) else type(owner)
-    if owner.__name__ == "CPUTargetOptions":
-        # Numba then refuses the option.
+    if owner.__name__ == "CPUTargetOptions" and name != "no_cpython_wrapper":
+        # Numba can do without these, and then refuses them.
         delattr(next(base for base in owner.__mro__ if name in vars(base)), name)
         return
     original = inspect.getattr_static(owner, name, None)
@@ -34,7 +34,9 @@ def hide(hook):
     class Attribute:
         def __get__(self, instance, cls):
             check(name)
-            return vars(instance)[name] if original is None else original.__get__(instance, cls)
+            if original is None:
+                return vars(instance)[name]
+            return original.__get__(instance, cls) if hasattr(original, "__get__") else original
 
         def __set__(self, instance, value):
             check(name)
