@@ -124,22 +124,22 @@ class DecisionLists(BooleanClass):
     def _test_width(self) -> int:
         return self.width
 
-    def _compile(self) -> None:
+    def _import_kernel(self) -> None:
         from atmost.classes.literals import list_kernel  # noqa: F401
 
     def _abilities(self) -> ClassAbilities:
         return replace(super()._abilities(), finds_any_consistent_member=self.length is None)
 
     def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[DecisionList, int]:
-        from atmost.classes.literals.list_search import best_list, greedy_list, outcomes, shortened
+        from atmost.classes.literals.list_search import best_list, greedy_list, label_rules, shorten
 
         sample, pair = self._sample(table, labels, budget)
         if self.length is None:
-            tests, errors_lower = shortened(sample, greedy_list(sample)), 0
+            tests, errors_lower = shorten(sample, greedy_list(sample)), 0
         else:
             tests, errors_lower = best_list(sample, self.length)
-        *says, otherwise = outcomes(sample, tests)
-        rules = tuple(Rule(sample.spelled(test), positive) for test, positive in zip(tests, says, strict=True))
+        *says, otherwise = label_rules(sample, tests)
+        rules = tuple(Rule(sample.spell(test), positive) for test, positive in zip(tests, says, strict=True))
         return DecisionList(columns=table.types, labels=pair, rules=rules, otherwise=otherwise), errors_lower
 
     def _may_be_slow(self, rows: int, n_features: int) -> bool:

@@ -83,7 +83,7 @@ def test_counts_equal_plain_counts():
     assert sample.weights.max() > 1
     assert len(sample.tests) == 14 + 84 + 280
     for test, (positive, negative) in enumerate(zip(*sample.tally(sample.rows), strict=True)):
-        hit = np.all([X[:, int(literal.column[1:])] == literal.value for literal in sample.spelled(test)], axis=0)
+        hit = np.all([X[:, int(literal.column[1:])] == literal.value for literal in sample.spell(test)], axis=0)
         assert (positive, negative) == (y[hit].sum(), (1 - y[hit]).sum())
 
 

@@ -25,7 +25,7 @@ class OutOfTimeError(Exception):
 
 
 @dataclass
-class Sample:
+class PackedSample:
     """Rows as bits of 64-bit words: positive rows in the words before `split`, and negative rows after.
 
     A bit in word w stands for `weights[w]` equal rows. Equal rows with opposite labels cost any classifier one error
@@ -98,7 +98,7 @@ class Sample:
             self.work += size * cost + _WORK_PER_CALL
         return counts[:, 0], counts[:, 1]
 
-    def spelled(self, test: int) -> Literals:
+    def spell(self, test: int) -> Literals:
         return tuple(self.names[literal] for literal in self.tests[test] if literal >= 0)
 
     def opposite(self, test: int) -> Literals:
@@ -106,7 +106,7 @@ class Sample:
         return tuple(self.names[literal ^ 1] for literal in self.tests[test] if literal >= 0)
 
 
-def pack(truth: Truth, target: Truth, names: Sequence[str], width: int, budget: Budget) -> Sample:
+def pack(truth: Truth, target: Truth, names: Sequence[str], width: int, budget: Budget) -> PackedSample:
     """Pack a table, given column by column, with every test of up to `width` literals."""
     keys = np.ascontiguousarray(np.packbits(truth, axis=0).T)
     _, first, group = np.unique(keys.view(f"V{keys.shape[1]}").ravel(), return_index=True, return_inverse=True)
@@ -130,7 +130,7 @@ def pack(truth: Truth, target: Truth, names: Sequence[str], width: int, budget: 
     )
     link_kernels()
     unavoidable = int(np.minimum(positive, negative).sum())
-    return Sample(literals, spelled, tests, weights, split, rows, bitsets, unavoidable, budget)
+    return PackedSample(literals, spelled, tests, weights, split, rows, bitsets, unavoidable, budget)
 
 
 def _work_per_test(rows: Bits, tests: NDArray[np.int32]) -> int:

@@ -11,7 +11,7 @@ from atmost._kernels.views import Ints, Ints2, Longs, Longs2, Words, Words2
 
 
 class Bitsets(Struct):
-    """The arrays of a `PackedRows`, which describes them, and room for one tally."""
+    """The arrays of a `PackedSample`, which describes them, and room for one tally."""
 
     literals: Words2
     tests: Ints2

@@ -17,7 +17,7 @@ from atmost.errors import InputError
 from atmost.tables import Label, Labels, Table
 
 if TYPE_CHECKING:
-    from atmost.classes.literals.bitsets import Sample
+    from atmost.classes.literals.bitsets import PackedSample
 
 BitRows = list[tuple[int, ...]]
 
@@ -61,12 +61,15 @@ class BooleanClass(BuiltinClass):
                 f"{self!r} on {len(table.columns):,} columns has {tests:,} tests to search, and the limit is"
                 f" {MAX_TESTS:,}. Use a smaller width or fewer columns"
             )
-        self._compile()
+        self._import_kernel()
+        from atmost._kernels.linking import link_kernels
 
-    def _compile(self) -> None:
+        link_kernels()
+
+    def _import_kernel(self) -> None:
         from atmost.classes.literals import term_kernel  # noqa: F401
 
-    def _sample(self, table: Table, labels: Labels, budget: Budget) -> tuple["Sample", tuple[Label, Label]]:
+    def _sample(self, table: Table, labels: Labels, budget: Budget) -> tuple["PackedSample", tuple[Label, Label]]:
         """The rows as bitsets, and the negative and the positive label."""
         from atmost.classes.literals.bitsets import pack
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from atmost._kernels.intrinsics import is_set
-from atmost._kernels.linking import entry_point, link_kernels, routine
+from atmost._kernels.linking import entry_point, routine
 from atmost._kernels.structs import Struct
 from atmost._kernels.views import Longs, Longs2, Words, Words2
 from atmost.classes.literals.counting import Bitsets, count_both, load_test
@@ -96,6 +96,3 @@ def search_lists(bitsets: Bitsets, search: ListSearch, cap: int, floor: int) -> 
                 break
         level += step
     return True
-
-
-link_kernels()

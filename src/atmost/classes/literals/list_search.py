@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from atmost.classes.base import Budget
-from atmost.classes.literals.bitsets import OutOfTimeError, Sample
+from atmost.classes.literals.bitsets import OutOfTimeError, PackedSample
 from atmost.classes.literals.list_kernel import FRAME_SIZE, ListSearch, search_lists
 from atmost.classes.literals.proving import ScoredRule, best_guess, close_gap
 from atmost.classes.stopping import StopFlag, run_stoppable
@@ -21,17 +21,17 @@ Tests = list[int]
 _MEMORY_WORDS = 2**23
 
 
-def best_list(sample: Sample, length: int) -> tuple[Tests, int]:
+def best_list(sample: PackedSample, length: int) -> tuple[Tests, int]:
     """The best list of at most `length` rules that was found, and a proved lower bound on every list's errors."""
     # A rule that captures no row is useless.
     length = min(length, len(sample.tests), int(np.bitwise_count(sample.rows).sum()))
     guesses = _guesses(replace(sample, budget=sample.budget.part(0.5)), length)
     best = best_guess(guesses, _score(sample, []), 0)
     best, lower = close_gap(partial(_attempt, sample, length), best, 0, sample)
-    return shortened(sample, best.rule), lower + sample.unavoidable
+    return shorten(sample, best.rule), lower + sample.unavoidable
 
 
-def greedy_list(sample: Sample, length: int | None = None, *, pure_first: bool = True) -> Tests:
+def greedy_list(sample: PackedSample, length: int | None = None, *, pure_first: bool = True) -> Tests:
     """Add the rule that looks best until one label is left, the list is full or time runs out.
 
     With `pure_first`, the largest rule that makes no error wins whenever there is one. That finds a consistent list if
@@ -54,15 +54,15 @@ def greedy_list(sample: Sample, length: int | None = None, *, pure_first: bool =
     return tests
 
 
-def outcomes(sample: Sample, tests: Tests) -> list[bool]:
+def label_rules(sample: PackedSample, tests: Tests) -> list[bool]:
     """Whether each rule says positive, and then whether the default does."""
     return [positive > negative for positive, negative in _count_captured(sample, tests)]
 
 
-def shortened(sample: Sample, tests: Tests) -> Tests:
+def shorten(sample: PackedSample, tests: Tests) -> Tests:
     """A list with no more errors, without the rules whose rows those after them would label as well."""
     while True:
-        labels, reaching = outcomes(sample, tests), [sample.rows]
+        labels, reaching = label_rules(sample, tests), [sample.rows]
         for test in tests:
             reaching.append(reaching[-1] & ~sample.hit_by(test))
         wrong_if = (sample.positives, sample.negatives)
@@ -77,7 +77,7 @@ def shortened(sample: Sample, tests: Tests) -> Tests:
         tests = kept[::-1]
 
 
-def _count_captured(sample: Sample, tests: Tests) -> Iterator[tuple[int, int]]:
+def _count_captured(sample: PackedSample, tests: Tests) -> Iterator[tuple[int, int]]:
     rows = sample.rows
     for test in tests:
         yield sample.size(rows & sample.hit_by(test))
@@ -85,13 +85,13 @@ def _count_captured(sample: Sample, tests: Tests) -> Iterator[tuple[int, int]]:
     yield sample.size(rows)
 
 
-def _score(sample: Sample, tests: Tests) -> ScoredRule[Tests]:
+def _score(sample: PackedSample, tests: Tests) -> ScoredRule[Tests]:
     return ScoredRule(tests, sum(map(min, _count_captured(sample, tests))))
 
 
-def _with_one_more(sample: Sample, tests: Tests) -> ScoredRule[Tests]:
+def _with_one_more(sample: PackedSample, tests: Tests) -> ScoredRule[Tests]:
     """The list with the one rule put in, anywhere, that saves the most errors."""
-    labels, wrong_if = outcomes(sample, tests), (sample.positives, sample.negatives)
+    labels, wrong_if = label_rules(sample, tests), (sample.positives, sample.negatives)
     best, wrong = _score(sample, tests), wrong_if[labels[-1]]
     for place in reversed(range(len(tests) + 1)):
         if place < len(tests):
@@ -104,11 +104,11 @@ def _with_one_more(sample: Sample, tests: Tests) -> ScoredRule[Tests]:
     return best
 
 
-def _guesses(sample: Sample, length: int) -> Iterator[ScoredRule[Tests]]:
+def _guesses(sample: PackedSample, length: int) -> Iterator[ScoredRule[Tests]]:
     """Good lists, found greedily and improved rule by rule. They prove nothing, but they let the search prune."""
     starts = [_score(sample, [])]
     for pure_first in (True, False):
-        starts.append(_score(sample, shortened(sample, greedy_list(sample, length, pure_first=pure_first))))
+        starts.append(_score(sample, shorten(sample, greedy_list(sample, length, pure_first=pure_first))))
         yield starts[-1]
     for guess in starts if length else ():
         while True:
@@ -122,7 +122,7 @@ def _guesses(sample: Sample, length: int) -> Iterator[ScoredRule[Tests]]:
 
 
 def _attempt(
-    sample: Sample, length: int, cap: int, floor: int, budget: Budget
+    sample: PackedSample, length: int, cap: int, floor: int, budget: Budget
 ) -> tuple[ScoredRule[Tests] | None, bool]:
     if not length:
         return None, True

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from atmost._support.notices import progress
 from atmost.classes.base import Budget
-from atmost.classes.literals.bitsets import OutOfTimeError, Sample
+from atmost.classes.literals.bitsets import OutOfTimeError, PackedSample
 
 Rule = TypeVar("Rule")
 
@@ -36,7 +36,7 @@ def best_guess(guesses: Iterable[ScoredRule[Rule]], best: ScoredRule[Rule], lowe
 
 
 def close_gap(
-    attempt: Attempt[Rule], best: ScoredRule[Rule], lower: int, sample: Sample
+    attempt: Attempt[Rule], best: ScoredRule[Rule], lower: int, sample: PackedSample
 ) -> tuple[ScoredRule[Rule], int]:
     """The best rule found, and a proved lower bound on the errors of every rule.
 

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from atmost._kernels.intrinsics import is_set
-from atmost._kernels.linking import entry_point, inlined, link_kernels, routine
+from atmost._kernels.linking import entry_point, inlined, routine
 from atmost._kernels.structs import Struct
 from atmost._kernels.views import Longs, Longs2, Words, Words2
 from atmost.classes.literals.counting import Bitsets, count_both, load_test
@@ -155,6 +155,3 @@ def search_terms(bitsets: Bitsets, search: TermSearch, cap: int, floor: int) -> 
         frames[level, _TERM], frames[level, _CANDIDATES], frames[level, _POSITIVE] = term, place, positive
         frames[level, _PAID], frames[level, _WANTED] = paid, wanted
     return finished
-
-
-link_kernels()

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from atmost.classes.base import Budget
-from atmost.classes.literals.bitsets import Bits, Integers, OutOfTimeError, Sample
+from atmost.classes.literals.bitsets import Bits, Integers, OutOfTimeError, PackedSample
 from atmost.classes.literals.proving import ScoredRule, best_guess, close_gap
 from atmost.classes.literals.term_kernel import FRAME_SIZE, TermSearch, search_terms
 from atmost.classes.stopping import StopFlag, run_stoppable
@@ -24,7 +24,7 @@ Score = Callable[[Integers, Integers, int, int], Any]
 _STACK_WORDS = 2**24
 
 
-def best_terms(sample: Sample, most: int) -> tuple[list[Term], int]:
+def best_terms(sample: PackedSample, most: int) -> tuple[list[Term], int]:
     """The best union of at most `most` terms that was found, and a proved lower bound on every union's errors."""
     # A term that covers no new positive row is useless.
     most = min(most, int(np.bitwise_count(sample.positives).sum()))
@@ -41,19 +41,19 @@ def best_terms(sample: Sample, most: int) -> tuple[list[Term], int]:
     return [sorted(term) for term in _shorten(sample, best.rule)], lower + sample.unavoidable
 
 
-def _uncovered_rows(sample: Sample, terms: list[Term]) -> Bits:
+def _uncovered_rows(sample: PackedSample, terms: list[Term]) -> Bits:
     rows = sample.rows
     for term in terms:
         rows = rows & ~sample.missed_by(term, rows)
     return rows
 
 
-def _score(sample: Sample, terms: list[Term]) -> ScoredRule[list[Term]]:
+def _score(sample: PackedSample, terms: list[Term]) -> ScoredRule[list[Term]]:
     uncovered = _uncovered_rows(sample, terms)
     return ScoredRule(terms, sample.size(uncovered)[0] + sample.size(sample.rows & ~uncovered)[1])
 
 
-def _eliminate(sample: Sample, keep: Bits, reject: Bits) -> Term:
+def _eliminate(sample: PackedSample, keep: Bits, reject: Bits) -> Term:
     """A term that covers the positive rows `keep`, and as few of the negative rows `reject` as any such term does.
 
     Every test that holds on a kept row is eliminated. The rest could all be used; a greedy cover picks a few that
@@ -85,7 +85,7 @@ def _purity_gain(lost: Integers, removed: Integers, positive: int, negative: int
     return np.where((removed > 0) & (lost < positive), 1 + kept * np.maximum(rise, 0), 0)
 
 
-def _grow(sample: Sample, term: Term, rows: Bits, score: Score) -> Term:
+def _grow(sample: PackedSample, term: Term, rows: Bits, score: Score) -> Term:
     """The term with the best-scoring test added for as long as one scores, or time lasts."""
     term, covered = list(term), sample.missed_by(term, rows)
     with suppress(OutOfTimeError):
@@ -95,7 +95,7 @@ def _grow(sample: Sample, term: Term, rows: Bits, score: Score) -> Term:
     return term
 
 
-def _prune(sample: Sample, term: Term, rows: Bits) -> Term:
+def _prune(sample: PackedSample, term: Term, rows: Bits) -> Term:
     """The term without each test, last first, whose removal adds no error on these rows."""
     before = [rows]
     for test in term:
@@ -109,7 +109,7 @@ def _prune(sample: Sample, term: Term, rows: Bits) -> Term:
     return kept[::-1]
 
 
-def _revise_terms(sample: Sample, terms: list[Term], revise: Callable[[Term, Bits], Term]) -> list[Term]:
+def _revise_terms(sample: PackedSample, terms: list[Term], revise: Callable[[Term, Bits], Term]) -> list[Term]:
     """Revise each term for the rows that the others leave uncovered, and drop it if it does no good there."""
     before = [sample.rows]
     for term in terms:
@@ -124,14 +124,14 @@ def _revise_terms(sample: Sample, terms: list[Term], revise: Callable[[Term, Bit
     return kept[::-1]
 
 
-def _shorten(sample: Sample, terms: list[Term]) -> list[Term]:
+def _shorten(sample: PackedSample, terms: list[Term]) -> list[Term]:
     """A union with no more errors, from which no single test or term can be dropped without adding one."""
     while (shorter := _revise_terms(sample, terms, partial(_prune, sample))) != terms:
         terms = shorter
     return terms
 
 
-def _guesses(sample: Sample, most: int) -> Iterator[ScoredRule[list[Term]]]:
+def _guesses(sample: PackedSample, most: int) -> Iterator[ScoredRule[list[Term]]]:
     """Good unions, found greedily and improved term by term. They prove nothing, but they let the search prune."""
 
     def regrow(term: Term, rows: Bits) -> Term:
@@ -154,7 +154,7 @@ def _guesses(sample: Sample, most: int) -> Iterator[ScoredRule[list[Term]]]:
 
 
 def _attempt(
-    sample: Sample, most: int, cap: int, floor: int, budget: Budget
+    sample: PackedSample, most: int, cap: int, floor: int, budget: Budget
 ) -> tuple[ScoredRule[list[Term]] | None, bool]:
     words, tests = len(sample.rows), len(sample.tests)
     # Each level adds a test that removes a positive row, or starts a term.

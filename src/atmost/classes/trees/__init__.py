@@ -8,7 +8,6 @@ greedy, local       good trees without a proof: at once, and by local search
 root, exact, spans  branch and bound: threads at the root, recursion below it, and the pruning rules
 sweeps, pairs       the last two levels, on vector lanes: for many-valued and for few-valued columns
 state               the search's memory
-lanes, views, structs, linking  the types that kernels use, and how they are compiled
 """
 
 import math

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmost.classes.trees.chains import ROW_BITS, Chains, Order
-from atmost.classes.trees.shapes import Shape, branches, class_weights, cost_of, routed, without_useless_splits
+from atmost.classes.trees.shapes import Shape, branches, class_weights, cost_of, route_rows, without_useless_splits
 from atmost.classes.trees.state import LEAF
 from atmost.tables import Rows
 
@@ -26,15 +26,15 @@ class _Stretch(NamedTuple):
     swaps_branches: bool
 
 
-def centred(chains: Chains, shape: Shape) -> Shape:
+def centre_cuts(chains: Chains, shape: Shape) -> Shape:
     splits = len(shape) // 2
     if len(chains.entries) > _MOST_ENTRIES or splits > _MOST_SPLITS or splits * len(chains.sources) > _MOST_TRIES:
         return shape
-    moved = without_useless_splits(chains, _centred(chains, shape, chains.rows), chains.rows)[0]
+    moved = without_useless_splits(chains, _centre_cuts(chains, shape, chains.rows), chains.rows)[0]
     return moved if cost_of(chains, moved, chains.rows) <= cost_of(chains, shape, chains.rows) else shape
 
 
-def _centred(chains: Chains, shape: Shape, rows: Rows) -> Shape:
+def _centre_cuts(chains: Chains, shape: Shape, rows: Rows) -> Shape:
     if shape == [LEAF]:
         return shape
     test, first, second = branches(shape)
@@ -51,13 +51,15 @@ def _centred(chains: Chains, shape: Shape, rows: Rows) -> Shape:
             _, test, swaps_branches = max(stretches, key=lambda stretch: stretch.width)
             first, second = (second, first) if swaps_branches else (first, second)
             inside = chains.inside(test, rows)
-    return [test, *_centred(chains, first, rows[inside]), *_centred(chains, second, rows[~inside])]
+    return [test, *_centre_cuts(chains, first, rows[inside]), *_centre_cuts(chains, second, rows[~inside])]
 
 
 def _losses(chains: Chains, branch: Shape, rows: Rows, is_own: NDArray[np.bool_]) -> NDArray[np.int64]:
     """What each of the rows would cost in this branch, whose leaves are labelled by its own rows."""
     losses = np.zeros(len(chains.labels), np.int64)
-    for (test, own), (_, part) in zip(routed(chains, branch, rows[is_own]), routed(chains, branch, rows), strict=True):
+    for (test, own), (_, part) in zip(
+        route_rows(chains, branch, rows[is_own]), route_rows(chains, branch, rows), strict=True
+    ):
         if test == LEAF:
             losses[part] = chains.weights[part] * (chains.labels[part] != class_weights(chains, own).argmax())
     return losses[rows]
@@ -68,7 +70,7 @@ def _stretches(chains: Chains, chain: int, rows: Rows, extra: NDArray[np.int64],
     position, order = chains.sources[chain]
     column, origins = chains.table.columns[position], chains.origins[rows]
     present = slice(None) if column.missing is None else ~column.missing[origins]
-    # Floats may merge neighbouring large integers. That can spoil a move, so `centred` checks the cost.
+    # Floats may merge neighbouring large integers. That can spoil a move, so `centre_cuts` checks the cost.
     values = column.values[origins][present].astype(float) * (0.25 if order is Order.ASCENDING else -0.25)
     matters = extra[present] != 0
     edges, groups = np.unique(values[matters], return_inverse=True)

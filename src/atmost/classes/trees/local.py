@@ -25,7 +25,7 @@ from atmost.classes.trees.shapes import (
     cost_of,
     greedy_shape,
     leaves_in,
-    routed,
+    route_rows,
     with_stumps,
     without_useless_splits,
 )
@@ -182,7 +182,7 @@ class LocalSearch:
     def _right(self, shape: Shape, rows: Rows, is_own: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Which of the rows a subtree would get right, with the labels that its own rows give it."""
         right = np.zeros(len(is_own), np.bool_)
-        for test, part in routed(self._chains, shape, rows):
+        for test, part in route_rows(self._chains, shape, rows):
             if test == LEAF:
                 own = part.compress(is_own[part])
                 right[part] = (

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from atmost._kernels.linking import link_kernels
 from atmost._support.notices import progress_sent_to
 from atmost.classes.base import Budget
-from atmost.classes.trees.centring import centred
+from atmost.classes.trees.centring import centre_cuts
 from atmost.classes.trees.chains import Chains, chains_of
 from atmost.classes.trees.root import RootSearch
 from atmost.classes.trees.shapes import Shape, as_tree, cost_of, depth_of, greedy_shape
@@ -44,7 +44,7 @@ def best_tree(
     link_kernels()
     chains = chains_of(table, labels, costs)
     shape, lower = _best_shape(chains, depth, leaves, budget)
-    tree, cost = as_tree(chains, centred(chains, shape) if centre else shape, labels.classes)
+    tree, cost = as_tree(chains, centre_cuts(chains, shape) if centre else shape, labels.classes)
     return BestTree(tree, cost, lower if chains.complete or depth == 0 else chains.unavoidable)
 
 

@@ -20,7 +20,7 @@ from atmost.tables import Column, Label, Rows
 Shape = list[int]
 
 
-def routed(chains: Chains, shape: Shape, rows: Rows) -> Iterator[tuple[int, Rows]]:
+def route_rows(chains: Chains, shape: Shape, rows: Rows) -> Iterator[tuple[int, Rows]]:
     """Each node of the shape, with those of the rows that reach it."""
     waiting = [rows]
     for test in shape:
@@ -40,7 +40,7 @@ def leaf_cost(chains: Chains, rows: Rows) -> int:
 
 
 def cost_of(chains: Chains, shape: Shape, rows: Rows) -> int:
-    return sum(leaf_cost(chains, part) for test, part in routed(chains, shape, rows) if test == LEAF)
+    return sum(leaf_cost(chains, part) for test, part in route_rows(chains, shape, rows) if test == LEAF)
 
 
 def leaves_in(shape: Shape) -> int:
@@ -68,7 +68,7 @@ def with_stumps(chains: Chains, shape: Shape, rows: Rows, within: SearchNode | N
         return shape
     allowed = np.full(len(chains.sources), ANY_STUMP in marks)
     allowed[[STUMP - mark for mark in marks if mark != ANY_STUMP]] = True
-    sets = [part for test, part in routed(chains, shape, rows) if test <= ANY_STUMP]
+    sets = [part for test, part in route_rows(chains, shape, rows) if test <= ANY_STUMP]
     tests = iter(best_tests(chains, sets, gini=False, allowed=allowed, within=within))
     return [node for test in shape for node in ([next(tests), LEAF, LEAF] if test <= ANY_STUMP else [test])]
 
