@@ -5,8 +5,11 @@ A float always stands for its shortest decimal: 0.05 is 1/20, here and in every 
 
 import math
 import re
+from collections import Counter
+from collections.abc import Iterable
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
+from functools import lru_cache
 from numbers import Integral, Real
 from typing import Literal, cast
 
@@ -27,10 +30,18 @@ def exact(value: object, name: str = "the value") -> Fraction:
     """Read 0.02, "0.02", "2%" or "1/50" as an exact fraction."""
     if isinstance(value, Fraction):
         return value
+    if type(value) is float and math.isfinite(value):
+        return Fraction(Decimal(repr(value)))
     match = _NUMBER.fullmatch(str(value).strip()) if isinstance(value, str | Real | Decimal) else None
     if match is None or re.search(r"/0+$", match[1]):
         raise InputError(f"{name} must be a number such as 0.02 or 2%, not {value!r}")
     return Fraction(match[1]) / (100 if match[2] else 1)
+
+
+def total(shares: Iterable[Fraction]) -> Fraction:
+    """Their exact sum. It is quick where many are equal."""
+    counts = Counter(share.as_integer_ratio() for share in shares)
+    return sum((Fraction(above * count, below) for (above, below), count in counts.items()), Fraction())
 
 
 def proportion(value: object, name: str, *, allow_zero: bool = False, allow_one: bool = False) -> Fraction:
@@ -67,6 +78,7 @@ def resolve_delta(confidence: Number | None, delta: Number | None) -> Fraction:
     return share
 
 
+@lru_cache(maxsize=1024)
 def log_down(share: Fraction) -> float:
     """ln of a positive fraction, rounded down, however small the fraction is."""
     context = Context(prec=40)

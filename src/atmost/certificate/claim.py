@@ -1,18 +1,20 @@
 """One bound, with the facts that it follows from."""
 
+from collections.abc import Sequence
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
 from atmost._support.documents import Document, to_document
 from atmost._support.numbers import Rounding, decimal_text, percent
 from atmost._support.text import printable
-from atmost.certificate.methods import Derivation
-from atmost.certificate.quantities import Quantity, quantity_named
+from atmost.certificate.methods import Derivation, bound_each
+from atmost.certificate.quantities import Quantity, Side, quantity_named
 
 Sides = Literal["upper", "lower", "both"]
 Scope = dict[str, str]
+_ENDS: dict[Sides, tuple[Side, ...]] = {"upper": ("upper",), "lower": ("lower",), "both": ("lower", "upper")}
 
 
 class Claim(msgspec.Struct, frozen=True):
@@ -42,6 +44,17 @@ class Claim(msgspec.Struct, frozen=True):
         return f"{claim_subject(self)} is {claim_bounds(self)} ({claim_basis(self)})"
 
 
+class Grounds(NamedTuple):
+    """All that a claim follows from."""
+
+    quantity: Quantity | str
+    method: str
+    evidence: object
+    delta: Fraction
+    side: Sides | None = None
+    scope: Scope | None = None
+
+
 def derive_claim(
     quantity: Quantity | str,
     method: str,
@@ -51,15 +64,29 @@ def derive_claim(
     side: Sides | None = None,
     scope: Scope | None = None,
 ) -> Claim:
-    """The only way to make a claim. By default the side is the one that is good news."""
-    facts = to_document(evidence)
-    derivation = Derivation(quantity, method, facts)
-    side = side or derivation.quantity.side or "both"
-    each = delta / 2 if side == "both" else delta
-    least, most = derivation.span
-    lower = least if side == "upper" else derivation.bound("lower", each)
-    upper = most if side == "lower" else derivation.bound("upper", each)
-    return Claim(str(quantity), dict(scope or {}), float(lower), float(upper), method, delta, facts, side)
+    """By default the side is the one that is good news."""
+    return derive_claims([Grounds(quantity, method, evidence, delta, side, scope)])[0]
+
+
+def derive_claims(grounds: Sequence[Grounds]) -> list[Claim]:
+    """The only way to make claims."""
+    facts = to_document([each.evidence for each in grounds])
+    derivations = [Derivation(each.quantity, each.method, own) for each, own in zip(grounds, facts, strict=True)]
+    sides = [each.side or one.quantity.side or "both" for each, one in zip(grounds, derivations, strict=True)]
+    cases = [
+        (derivation, end, each.delta / 2 if side == "both" else each.delta)
+        for each, derivation, side in zip(grounds, derivations, sides, strict=True)
+        for end in _ENDS[side]
+    ]
+    bounds, claims = iter(bound_each(cases)), []
+    for each, own, derivation, side in zip(grounds, facts, derivations, sides, strict=True):
+        least, most = map(float, derivation.span)
+        lower = least if side == "upper" else next(bounds)
+        upper = most if side == "lower" else next(bounds)
+        claims.append(
+            Claim(str(each.quantity), dict(each.scope or {}), lower, upper, each.method, each.delta, own, side)
+        )
+    return claims
 
 
 def claim_subject(claim: Claim) -> str:

@@ -37,6 +37,9 @@ class Requirement:
     target: str | None = None
     other: str | None = None
 
+    def is_met_by(self, value: float) -> bool:
+        return exact(value) <= self.limit if self.side == "upper" else exact(value) >= self.limit
+
     @property
     def mistake_rate(self) -> Fraction:
         """The limit of a rate, as the greatest share of mistakes that it allows."""

@@ -13,6 +13,7 @@ from atmost.certificate.verdict import Outcome
 SEAL = "statement_sha256"
 # The hash of any notes is part of the provenance, and so is sealed with it.
 NOTES_SEAL = "notes_sha256"
+_PLAIN = (str, int)
 
 
 def statement_digest(
@@ -46,7 +47,7 @@ def digest(value: object) -> str:
 def _plain_numbers(value: Any) -> Any:
     """Tools that pass JSON along may write 2.0 as 2."""
     if isinstance(value, dict):
-        return {key: _plain_numbers(member) for key, member in value.items()}
+        return {key: member if type(member) in _PLAIN else _plain_numbers(member) for key, member in value.items()}
     if isinstance(value, list):
-        return [_plain_numbers(member) for member in value]
+        return [member if type(member) in _PLAIN else _plain_numbers(member) for member in value]
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value

@@ -14,14 +14,16 @@ from typing import Literal
 import msgspec
 
 from atmost._support.documents import Document, to_document
-from atmost._support.numbers import exact
+from atmost._support.numbers import total
 from atmost._support.text import printable
 from atmost.certificate.claim import Scope, scope_words
-from atmost.certificate.methods import Derivation
+from atmost.certificate.methods import Derivation, bound_each
+from atmost.certificate.quantities import Side
 from atmost.certificate.requirements import Requirement, parse_requirement
 from atmost.errors import InputError
 
 Verdict = Literal["pass", "fail", "undecided"]
+_OPPOSITE: dict[Side, Side] = {"upper": "lower", "lower": "upper"}
 
 
 @dataclass(frozen=True)
@@ -76,23 +78,38 @@ def outcome_test(outcome: Outcome) -> Test:
 
 
 def judge(tests: Sequence[Test], delta: Fraction) -> tuple[Verdict | None, tuple[Outcome, ...]]:
-    outcomes = tuple(_outcome(test, test.pass_delta or delta, test.fail_delta or delta / len(tests)) for test in tests)
-    if any(outcome.pass_delta > delta for outcome in outcomes) or sum(each.fail_delta for each in outcomes) > delta:
+    to_pass = [test.pass_delta or delta for test in tests]
+    to_fail = [test.fail_delta or delta / len(tests) for test in tests]
+    facts = to_document([test.evidence for test in tests])
+    outcomes = tuple(
+        Outcome(
+            test.requirement.text, test.requirement.quantity.name, dict(test.scope), test.method, own, status, *shares
+        )
+        for test, own, status, *shares in zip(
+            tests, facts, _statuses(tests, facts, to_pass, to_fail), to_pass, to_fail, strict=True
+        )
+    )
+    if max(to_pass, default=0) > delta or total(to_fail) > delta:
         raise InputError(f"the requirements spend more than the certificate's delta of {delta}")
     statuses = {outcome.status for outcome in outcomes}
     worst_first: tuple[Verdict, ...] = ("fail", "undecided", "pass")
     return next((status for status in worst_first if status in statuses), None), outcomes
 
 
-def _outcome(test: Test, to_pass: Fraction, to_fail: Fraction) -> Outcome:
-    requirement, facts = test.requirement, to_document(test.evidence)
-    derivation = Derivation(requirement.quantity, test.method, facts)
-    sign = 1 if requirement.side == "upper" else -1
-    status: Verdict = "undecided"
-    if sign * (exact(derivation.bound(requirement.side, to_pass)) - requirement.limit) <= 0:
-        status = "pass"
-    elif sign * (exact(derivation.bound("lower" if sign > 0 else "upper", to_fail)) - requirement.limit) > 0:
-        status = "fail"
-    return Outcome(
-        requirement.text, requirement.quantity.name, dict(test.scope), test.method, facts, status, to_pass, to_fail
-    )
+def _statuses(
+    tests: Sequence[Test], facts: Sequence[Document], to_pass: Sequence[Fraction], to_fail: Sequence[Fraction]
+) -> list[Verdict]:
+    limits = [test.requirement for test in tests]
+    derivations = [
+        Derivation(test.requirement.quantity, test.method, own) for test, own in zip(tests, facts, strict=True)
+    ]
+    worst = bound_each([(one, each.side, share) for one, each, share in zip(derivations, limits, to_pass, strict=True)])
+    statuses: list[Verdict] = [
+        "pass" if each.is_met_by(bound) else "undecided" for each, bound in zip(limits, worst, strict=True)
+    ]
+    unproved = [at for at, status in enumerate(statuses) if status != "pass"]
+    best = bound_each([(derivations[at], _OPPOSITE[limits[at].side], to_fail[at]) for at in unproved])
+    for at, bound in zip(unproved, best, strict=True):
+        if not limits[at].is_met_by(bound):
+            statuses[at] = "fail"
+    return statuses

@@ -1,6 +1,5 @@
 """The four cells that a row can fall in, seen from one class: for aligned rows, and for a tally."""
 
-from collections import Counter
 from enum import IntEnum
 
 import numpy as np
@@ -40,25 +39,26 @@ class Confusion:
 
     def __init__(self) -> None:
         self.rows = self.errors = 0
-        self.labelled: Counter[str] = Counter()
-        self.predicted: Counter[str] = Counter()
-        self._right: Counter[str] = Counter()
-        self._unanswered: Counter[str] = Counter()
+        self.labelled: dict[str, int] = {}
+        self.predicted: dict[str, int] = {}
+        self._right: dict[str, int] = {}
+        self._unanswered: dict[str, int] = {}
 
     def add(self, label: str, prediction: str, rows: int) -> None:
         self.rows += rows
-        self.labelled[label] += rows
-        self.predicted[prediction] += rows
+        self.labelled[label] = self.labelled.get(label, 0) + rows
+        self.predicted[prediction] = self.predicted.get(prediction, 0) + rows
         if label == prediction:
-            self._right[label] += rows
+            self._right[label] = self._right.get(label, 0) + rows
         else:
             self.errors += rows
         if prediction == NO_PREDICTION:
-            self._unanswered[label] += rows
+            self._unanswered[label] = self._unanswered.get(label, 0) + rows
 
     def cells(self, key: str, *, flags_unanswered: bool = True) -> CellCounts:
         """As `cells_of_rows`, summed. Every row must have a label."""
-        hits, false_alarms = self._right[key], self.predicted[key] - self._right[key]
+        hits, labelled = self._right.get(key, 0), self.labelled.get(key, 0)
+        false_alarms = self.predicted.get(key, 0) - hits
         if flags_unanswered:
-            false_alarms += self.predicted[NO_PREDICTION] - self._unanswered[key]
-        return hits, self.labelled[key] - hits, false_alarms, self.rows - self.labelled[key] - false_alarms
+            false_alarms += self.predicted.get(NO_PREDICTION, 0) - self._unanswered.get(key, 0)
+        return hits, labelled - hits, false_alarms, self.rows - labelled - false_alarms

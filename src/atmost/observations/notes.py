@@ -107,7 +107,10 @@ def _regression(labels: Collection[str], pairs: Pairs) -> Iterator[str]:
     numbers = {name: float(number) for name in labels if (number := key_number(name)) is not None}
     if len(numbers) <= max(_MANY_CLASSES, len(labels) - 2):
         return
-    read = ((numbers.get(label), key_number(predicted), rows) for label, predicted, rows in pairs())
+    read = (
+        (numbers.get(label), numbers.get(predicted) or key_number(predicted), rows)
+        for label, predicted, rows in pairs()
+    )
     cells = [(truth, float(said), rows) for truth, said, rows in read if truth is not None and said is not None]
     truth, said, rows = np.array(cells, float).reshape(-1, 3).clip(-1e150, 1e150).T
     if 2 * rows[wrong := truth != said].sum() <= rows.sum():

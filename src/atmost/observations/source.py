@@ -1,8 +1,9 @@
 """One interface to a table, wherever it is: its columns' names, checked counts, and whole columns."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -72,12 +73,13 @@ class Source(Names):
                 f"{self.name} has no data rows" + (f" left after {option('missing', 'drop')}" if dropped else "")
             )
 
-    def _named(self, roles: Mapping[str, str], keys: Iterable[tuple[tuple[Any, ...], int]]) -> list[Field]:
-        rows: list[Counter[str]] = [Counter() for _ in roles]
-        for key, count in keys:
-            for counter, text in zip(rows, key, strict=False):
-                counter[text] += count
-        fields = [Field(role, column, counter) for (role, column), counter in zip(roles.items(), rows, strict=True)]
+    def _named(self, roles: Mapping[str, str], tally: Mapping[tuple[Any, ...], int]) -> list[Field]:
+        fields = []
+        for at, (role, column) in enumerate(roles.items()):
+            rows: defaultdict[str, int] = defaultdict(int)
+            for key, count in tally.items():
+                rows[key[at]] += count
+            fields.append(Field(role, column, Counter(rows)))
         self.resolver.resolve(fields)
         note(*missing_notes(fields, self.options.missing))
         return fields
@@ -99,13 +101,15 @@ class Source(Names):
         roles = {role: column for role, column in given.items() if column is not None}
         self._probe(roles)
         tally = self.count(list(roles.values()))
-        fields = self._named(roles, tally.items())
-        cells: Counter[Any] = Counter()
-        for texts, rows in tally.items():
-            keys = {one.role: one.keys[text] for one, text in zip(fields, texts, strict=True)}
-            if None not in keys.values():
-                outcome = (keys["label"], keys["prediction"]) if "label" in keys else ("1", keys["correct"])
-                cells[*outcome, keys.get("segment"), keys.get("group")] += rows
+        fields = self._named(roles, tally)
+        keys = {one.role: map(one.keys.get, texts) for one, texts in zip(fields, zip(*tally, strict=True), strict=True)}
+        outcomes = (keys["label"], keys["prediction"]) if "label" in keys else (repeat("1"), keys["correct"])
+        parts = (keys.get(role, repeat(None)) for role in ("segment", "group"))
+        cells: defaultdict[Any, int] = defaultdict(int)
+        for key, rows in zip(zip(*outcomes, *parts, strict=False), tally.values(), strict=False):
+            # A role that was not asked for is None in every key. Any further None marks a row to drop.
+            if key.count(None) == ("segment" not in keys) + ("group" not in keys):
+                cells[key] += rows
         self._refuse_empty(len(cells), dropped=True)
         note(*class_notes(fields, lambda: ((key[0], key[1], rows) for key, rows in cells.items())))
         return Counts(dict(cells), sole_classes(fields))
@@ -144,7 +148,7 @@ class Source(Names):
             for key, entry in part.count_grid(columns, own, Grid(float(low), float(high), steps)).items():
                 add_to_grid(raw, key, *entry)
         self._refuse_empty(len(raw))
-        fields = self._named(roles, ((key, entry[0]) for key, entry in raw.items()))
+        fields = self._named(roles, {key: entry[0] for key, entry in raw.items()})
         absent = sum(entry[0] for key, entry in raw.items() if key[-1] is None)
         note(*missing_notes([_gaps_in(value, absent)], self.options.missing))
         cells: dict[Any, tuple[int, float, float]] = {}

@@ -4,11 +4,17 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 
 def _digest(cells: Mapping[Any, Any]) -> str:
-    lines = sorted(json.dumps([*key, value]) for key, value in cells.items())
+    """The lines are those of `json.dumps([*key, value])`. Each distinct part is encoded once."""
+    encoded = {part: json.dumps(part) for part in set(chain.from_iterable(cells))}
+    lines = sorted(
+        f"[{', '.join(map(encoded.__getitem__, key))}, {value if isinstance(value, int) else json.dumps(value)}]"
+        for key, value in cells.items()
+    )
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()
 
 

@@ -1,6 +1,7 @@
 """The closed table of methods. A file names a method, and nothing in a file is ever imported or run."""
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -20,6 +21,7 @@ METHODS: dict[str, Method[Any]] = {
     **population.METHODS,
     **values.METHODS,
 }
+_MANY = 64
 
 
 class Derivation:
@@ -28,19 +30,14 @@ class Derivation:
     def __init__(self, quantity: Quantity | str, method: str, evidence: Document) -> None:
         if method not in METHODS:
             raise InputError(f"the method {method!r} is unknown to this release of atmost")
-        self._method = METHODS[method]
-        if str(quantity) not in QUANTITIES or not self._method.covers(QUANTITIES[str(quantity)]):
+        self.method = METHODS[method]
+        if str(quantity) not in QUANTITIES or not self.method.covers(QUANTITIES[str(quantity)]):
             raise InputError(f"the method {method} cannot bound {str(quantity)!r}")
         self.quantity = QUANTITIES[str(quantity)]
-        self.evidence: Evidence = convert(evidence, self._method.evidence, "the evidence")
+        self.evidence: Evidence = convert(evidence, self.method.evidence, "the evidence")
 
     def bound(self, side: Side, delta: Fraction) -> float:
-        if not 0 < delta < 1:
-            raise InputError(f"a share of delta must lie between 0 and 1, not {delta}")
-        value = float(self._method.bound(self.quantity, self.evidence, side, delta))
-        if not math.isfinite(value):
-            raise AssertionError(f"a bound on {self.quantity} came out as {value}")
-        return value
+        return bound_each([(self, side, delta)])[0]
 
     @property
     def span(self) -> tuple[float, float]:
@@ -48,9 +45,31 @@ class Derivation:
 
     @property
     def basis(self) -> str:
-        return self._method.basis(self.evidence)
+        return self.method.basis(self.evidence)
 
     @property
     def estimate(self) -> Fraction | None:
         """The quantity's value in the sample itself. None if it is undefined there, or the sample is no plain one."""
         return self.evidence.estimate(self.quantity)
+
+
+def bound_each(cases: Sequence[tuple[Derivation, Side, Fraction]]) -> list[float]:
+    """A one-sided bound for each case, at its own δ."""
+    alike: dict[tuple[int, Quantity, Side], list[int]] = {}
+    for at, (derivation, side, delta) in enumerate(cases):
+        if not 0 < delta.numerator < delta.denominator:
+            raise InputError(f"a share of delta must lie between 0 and 1, not {delta}")
+        alike.setdefault((id(derivation.method), derivation.quantity, side), []).append(at)
+    found = [math.nan] * len(cases)
+    for (_, quantity, side), places in alike.items():
+        method = cases[places[0]][0].method
+        facts, deltas = [cases[at][0].evidence for at in places], [cases[at][2] for at in places]
+        if method.bound_many is not None and len(places) > _MANY:
+            values = method.bound_many(quantity, facts, side, deltas)
+        else:
+            values = [method.bound(quantity, each, side, delta) for each, delta in zip(facts, deltas, strict=True)]
+        for at, value in zip(places, values, strict=True):
+            if not math.isfinite(value):
+                raise AssertionError(f"a bound on {quantity} came out as {value}")
+            found[at] = float(value)
+    return found

@@ -1,6 +1,6 @@
 """What a method is: a typed record of facts, and the theorem that turns them into a bound."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
@@ -54,9 +54,11 @@ class Method(Generic[E]):
             For a side that the method cannot bound, it gives that end of the evidence's `span`. It raises InputError
             where the evidence contradicts itself.
         basis: The evidence in a few words, such as "706 errors in 10,000 rows".
+        bound_many: As `bound`, for many cases at once, where that is quicker. The last digits may differ.
     """
 
     evidence: type[E]
     covers: Callable[[Quantity], bool]
     bound: Callable[[Any, E, Side, Fraction], float]
     basis: Callable[[E], str]
+    bound_many: Callable[[Any, Sequence[E], Side, Sequence[Fraction]], Iterable[float]] | None = None

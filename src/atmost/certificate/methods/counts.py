@@ -1,6 +1,9 @@
 """Methods that rest on one count of mistakes among independent rows."""
 
+from collections.abc import Sequence
 from fractions import Fraction
+
+import numpy as np
 
 from atmost import bounds
 from atmost._support.numbers import exact, float_outwards, log_down
@@ -34,7 +37,17 @@ def rate_bound(count: int, rows: int, side: Side, delta: Fraction) -> float:
 
 def _binomial(rate: Rate, evidence: Mistakes, side: Side, delta: Fraction) -> float:
     """Given how many rows fall in a fixed set, the mistakes among them are binomial. A rising curve keeps a bound."""
-    share = rate_bound(rate.events(evidence.rows, evidence.errors), evidence.rows, side, delta)
+    return _on_curve(rate, rate_bound(rate.events(evidence.rows, evidence.errors), evidence.rows, side, delta), side)
+
+
+def _binomials(rate: Rate, cases: Sequence[Mistakes], side: Side, deltas: Sequence[Fraction]) -> list[float]:
+    invert = bounds.binomial_upper if side == "upper" else bounds.binomial_lower
+    events, rows = [rate.events(each.rows, each.errors) for each in cases], [each.rows for each in cases]
+    shares = invert(np.array(events), np.array(rows), log_delta=np.array(list(map(log_down, deltas))))
+    return [_on_curve(rate, share, side) for share in shares.tolist()]
+
+
+def _on_curve(rate: Rate, share: float, side: Side) -> float:
     return share if rate.curve is None else float_outwards(rate.curve.value(exact(share)), side)
 
 
@@ -47,7 +60,7 @@ def _class_floor(quantity: Lowest, evidence: Mistakes, side: Side, delta: Fracti
 
 
 METHODS = {
-    "binomial": Method(Mistakes, lambda quantity: isinstance(quantity, Rate), _binomial, describe_mistakes),
+    "binomial": Method(Mistakes, lambda quantity: isinstance(quantity, Rate), _binomial, describe_mistakes, _binomials),
     "class-floor": Method(
         Mistakes,
         lambda quantity: isinstance(quantity, Lowest),

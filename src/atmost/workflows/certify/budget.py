@@ -26,7 +26,7 @@ from atmost._options import option
 from atmost._support.notices import note
 from atmost._support.text import format_list, quote
 from atmost.certificate import Claim, Requirement, Sides, Test
-from atmost.certificate.claim import derive_claim
+from atmost.certificate.claim import Grounds, derive_claims
 from atmost.certificate.methods.base import Evidence
 from atmost.certificate.quantities import EITHER, OTHERS, RowSet
 from atmost.errors import InputError
@@ -89,14 +89,14 @@ class DeltaBudget:
 
     def claims(self, delta: Fraction) -> list[Claim]:
         each = delta / sum(map(len, self._families.values()))
-        claims = [
-            derive_claim(subject.quantity, cell.method, cell.evidence, each * cell.share, side=side, scope=cell.scope)
+        grounds = [
+            Grounds(subject.quantity, cell.method, cell.evidence, each * cell.share, side, cell.scope)
             for subject, families in self._families.items()
             for side in [self._side(subject)]
             for family in families
             for cell in family.cells
         ]
-        return sorted(claims, key=lambda claim: bool(claim.scope))
+        return sorted(derive_claims(grounds), key=lambda claim: bool(claim.scope))
 
     def tests(self, delta: Fraction) -> list[Test]:
         tested: list[tuple[Requirement, _Family]] = [

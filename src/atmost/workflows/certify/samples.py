@@ -71,8 +71,8 @@ class Sample(ABC):
         """The method and its facts, for the class of this name if there is one."""
 
 
-def _scopes(segment: Segment) -> set[Segment]:
-    return {None, segment}
+def _scopes(segment: Segment) -> tuple[Segment, ...]:
+    return (None,) if segment is None else (None, segment)
 
 
 class Predictions(Sample):
