@@ -1,7 +1,6 @@
 """Bounds and a verdict for a model that is already trained.
 
-`request` checks what is asked, `inputs` has the source count, `samples` turns the counts into evidence, and `budget`
-shares out δ.
+`request` checks what is asked, `inputs` makes a sample of the rows, and `budget` shares out δ.
 """
 
 from atmost.workflows.certify.run import certify, recount

@@ -29,10 +29,11 @@ from atmost.certificate import Claim, Requirement, Sides, Test
 from atmost.certificate.claim import Grounds, derive_claims
 from atmost.certificate.methods.base import Evidence
 from atmost.certificate.quantities import EITHER, OTHERS, RowSet
+from atmost.certificate.samples import PredictionSample, Sample, Segment
+from atmost.certificate.subjects import EVERY_CLASS, Subject
 from atmost.errors import InputError
 from atmost.tables import class_key, positive_class
-from atmost.workflows.certify.request import EVERY_CLASS, Subject
-from atmost.workflows.certify.samples import Predictions, Sample, Segment
+from atmost.workflows.certify.request import Request
 
 MOST_CLAIMS = 20_000
 _NO_OTHER_CLASSES = (
@@ -63,13 +64,13 @@ class _Family:
 class DeltaBudget:
     """The claims and the tests that a sample gives, and the words on what they cover."""
 
-    def __init__(self, sample: Sample) -> None:
-        self._sample, self._request = sample, sample.request
+    def __init__(self, sample: Sample, request: Request) -> None:
+        self._sample, self._request = sample, request
         self._subjects = self._request.subjects or [Subject(sample.usual)]
         for subject in self._subjects:
             sample.check(subject)
         _refuse_undeclared(sample.segments, self._request.segments, "segment", option("segments"))
-        if isinstance(sample, Predictions):
+        if isinstance(sample, PredictionSample):
             _refuse_undeclared(sample.labels, self._request.classes, "label", option("classes"))
         self._segments = self._request.segments or sample.segments
         self.coverage: dict[str, None] = {}
@@ -121,7 +122,7 @@ class DeltaBudget:
     def _family(self, subject: Subject, classes: Sequence[str | None], segments: Sequence[Segment]) -> _Family:
         sample, cells = self._sample, []
         condition: RowSet | str | None = "segment" if segments != [None] and self._request.segments is None else None
-        if self._request.classes is None and subject.is_of_every_class and isinstance(sample, Predictions):
+        if self._request.classes is None and subject.is_of_every_class and isinstance(sample, PredictionSample):
             if subject.among.goes_by_labels or not sample.missing_is_wrong:
                 condition = subject.among
             else:
@@ -129,7 +130,7 @@ class DeltaBudget:
         for name in classes:
             share, pass_share = Fraction(1, len(classes)), Fraction(1)
             if (
-                isinstance(sample, Predictions)
+                isinstance(sample, PredictionSample)
                 and name is not None
                 and isinstance(condition, RowSet)
                 and condition.share_by
@@ -147,7 +148,7 @@ class DeltaBudget:
     def _classes(self, subject: Subject) -> Sequence[str | None]:
         """The classes that a subject is about, or None alone if it is about no one class."""
         sample, declared = self._sample, self._request.classes
-        if not isinstance(sample, Predictions) or (subject.quantity.of_all_rows and subject.target is None):
+        if not isinstance(sample, PredictionSample) or (subject.quantity.of_all_rows and subject.target is None):
             return [None]
         if subject.is_of_every_class:
             names = sample.classes(subject.among)

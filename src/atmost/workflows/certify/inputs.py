@@ -9,7 +9,8 @@ from atmost._options import option
 from atmost._support.documents import Document
 from atmost._support.numbers import whole
 from atmost.bounds.arguments import MOST_ROWS
-from atmost.certificate.requirements import high_is_bad
+from atmost.certificate.requirements import check_limit, high_is_bad
+from atmost.certificate.samples import GroupSample, PredictionSample, Sample, ValueSample, why_no_classes
 from atmost.errors import InputError
 from atmost.observations.logs import LogOptions
 from atmost.observations.query import ColumnNames, Query
@@ -18,13 +19,13 @@ from atmost.observations.tallies import Counts, ValueCounts
 from atmost.tables import ReadOptions
 from atmost.tables.options import DEFAULT_OPTIONS
 from atmost.workflows.certify.request import Request
-from atmost.workflows.certify.samples import GroupedPredictions, Predictions, Sample, Scores, why_no_classes
 
 
 @dataclass(frozen=True)
-class Counted:
-    """A sample, with what the certificate must say of how it was read."""
+class SampleAsRead:
+    """A sample, the request as it was met, and what the certificate must say of how it was read."""
 
+    request: Request
     sample: Sample
     facts: Document = field(default_factory=dict)
     assumptions: tuple[str, ...] = ()
@@ -52,7 +53,7 @@ def check_combination(names: ColumnNames, request: Request) -> None:
         )
 
 
-def read_counts(errors: Any, rows: Any, request: Request) -> Counted:
+def read_counts(errors: Any, rows: Any, request: Request) -> SampleAsRead:
     if errors is None or rows is None:
         raise InputError(f"{option('errors')} and {option('rows')} go together")
     if request.value_range is not None or request.classes is not None:
@@ -66,12 +67,14 @@ def read_counts(errors: Any, rows: Any, request: Request) -> Counted:
     cells = {"0": wrong, "1": total - wrong}
     counts = Counts({("1", mark, None, None): count for mark, count in cells.items() if count})
     reason = "there are only two counts. For a recall, count the rows of that class alone and certify accuracy"
-    return Counted(Predictions(counts, request, reason), assumptions=("The counts are as they were given.",))
+    return SampleAsRead(
+        request, PredictionSample(counts, request, reason), assumptions=("The counts are as they were given.",)
+    )
 
 
 def read_sample(
     data: Any, given: ColumnNames, request: Request, options: ReadOptions | None, log: LogOptions, seed: int = 0
-) -> Counted:
+) -> SampleAsRead:
     requirements = [requirement for _, requirement in request.requirements]
     query = Query(
         columns=given,
@@ -95,11 +98,13 @@ def read_sample(
     check_combination(names, request)
     sample: Sample
     if isinstance(tally, ValueCounts):
-        sample = Scores(tally, request)
+        sample = values = ValueSample(tally, request)
+        for each in (each for each in requirements if each.quantity.needs == "values"):
+            check_limit(each, *values.value_range)
     elif names.group is not None:
-        sample = GroupedPredictions(tally, request)
+        sample = GroupSample(tally, request)
     else:
         options = options or DEFAULT_OPTIONS
-        sample = Predictions(tally, request, why_no_classes(tally, names, options), options)
+        sample = PredictionSample(tally, request, why_no_classes(tally, names, options), options)
     facts = {"columns": names} if read.log is None else {"columns": given, "log": dict(read.log)}
-    return Counted(sample, facts, read.assumptions)
+    return SampleAsRead(request, sample, facts, read.assumptions)

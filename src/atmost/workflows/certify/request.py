@@ -1,52 +1,20 @@
 """What is asked. It is settled before any row is counted, and recorded so that it can be asked again."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 
 from atmost._options import option
 from atmost._support.numbers import whole
-from atmost._support.text import printable
 from atmost.bounds.arguments import MOST_ROWS
 from atmost.certificate import Requirement, parse_requirements
-from atmost.certificate.quantities import LABELLED, ClassAverage, Difference, Quantity, Rate, RowSet
+from atmost.certificate.quantities import Difference, Quantity
 from atmost.certificate.requirements import MAX_LENGTH, parse_subject
+from atmost.certificate.subjects import Subject
 from atmost.errors import InputError
 from atmost.observations.ranges import check_range, read_range
 from atmost.tables import class_key
-
-EVERY_CLASS = "*"
-
-
-@dataclass(frozen=True)
-class Subject:
-    """A quantity, and what stands in its brackets: a class, `EVERY_CLASS` or nothing."""
-
-    quantity: Quantity
-    target: str | None = None
-
-    @classmethod
-    def of(cls, quantity: Quantity, target: str | None) -> "Subject":
-        if isinstance(quantity, Difference):
-            raise InputError("certify is about one model; for the difference between two, use `atmost select`")
-        if quantity.needs == "cut":
-            raise InputError(f"{quantity} is about a cut on a score; use `atmost threshold`")
-        if (name := None if target is None else class_key(target)) == "":
-            raise InputError(f"{quantity} has empty brackets; name a class, or write {quantity}[*] for each")
-        return cls(quantity, name)
-
-    @property
-    def among(self) -> RowSet:
-        return self.quantity.among if isinstance(self.quantity, Rate) else LABELLED
-
-    @property
-    def is_of_every_class(self) -> bool:
-        return self.target == EVERY_CLASS or isinstance(self.quantity, ClassAverage)
-
-    def __str__(self) -> str:
-        return self.quantity.name + ("" if self.target is None else f"[{printable(self.target)}]")
 
 
 class Request(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -68,7 +36,7 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def requirements(self) -> list[tuple[Subject, Requirement]]:
-        return [(Subject.of(each.quantity, each.target), each) for each in parse_requirements(self.require)]
+        return [(_subject(each.quantity, each.target), each) for each in parse_requirements(self.require)]
 
     @property
     def subjects(self) -> list[Subject]:
@@ -112,7 +80,7 @@ def _claimed(text: str) -> Subject:
     if not isinstance(text, str) or len(text) > MAX_LENGTH:
         raise InputError("a claim is the name of a quantity, such as accuracy or recall[*]")
     try:
-        return Subject.of(*parse_subject(text)[:2])
+        return _subject(*parse_subject(text)[:2])
     except InputError as error:
         hint = f"; a limit goes with {option('require')}" if "=" in text else ""
         raise InputError(f"cannot claim {text!r}: {error.template}{hint}") from None
@@ -125,3 +93,13 @@ def _declared(names: Iterable[Any] | None, flag: str) -> tuple[str, ...] | None:
     if not keys or "" in keys:
         raise InputError(f"{flag} needs one name or more, and none of them empty")
     return keys
+
+
+def _subject(quantity: Quantity, target: str | None) -> Subject:
+    if isinstance(quantity, Difference):
+        raise InputError("certify is about one model; for the difference between two, use `atmost select`")
+    if quantity.needs == "cut":
+        raise InputError(f"{quantity} is about a cut on a score; use `atmost threshold`")
+    if (name := None if target is None else class_key(target)) == "":
+        raise InputError(f"{quantity} has empty brackets; name a class, or write {quantity}[*] for each")
+    return Subject(quantity, name)

@@ -13,14 +13,14 @@ from atmost._support.files import PathLike
 from atmost._support.notices import notes_taken, taking_notes
 from atmost._support.numbers import Number, resolve_delta
 from atmost.certificate import FIXED_MODEL, INDEPENDENT_GROUPS, INDEPENDENT_ROWS, Certificate, issue
+from atmost.certificate.samples import ValueSample
 from atmost.errors import InputError, VerificationError
 from atmost.observations.logs import LogOptions
 from atmost.observations.query import ColumnNames, name_arrays, refuse_log_options
 from atmost.tables import ReadOptions
 from atmost.workflows.certify.budget import DeltaBudget
-from atmost.workflows.certify.inputs import Counted, read_counts, read_sample
+from atmost.workflows.certify.inputs import SampleAsRead, read_counts, read_sample
 from atmost.workflows.certify.request import Request, make_request
-from atmost.workflows.certify.samples import Scores
 from atmost.workflows.recorded_reading import reading_facts, recorded_reading
 
 
@@ -148,7 +148,7 @@ def _is_flat_list(data: Any) -> bool:
 
 def _read(
     data: Any, names: ColumnNames, request: Request, options: ReadOptions | None, log: LogOptions, seed: int, model: Any
-) -> Counted:
+) -> SampleAsRead:
     if model is None:
         return read_sample(data, names, request, options, log, seed)
     refuse_log_options(log)
@@ -159,7 +159,7 @@ def _read(
 
 def _read_arrays(
     y_true: Any, y_pred: Any, others: dict[str, Any], request: Request, options: ReadOptions | None, model: Any
-) -> Counted:
+) -> SampleAsRead:
     if y_true is None and (y_pred is not None or model is not None or not others.keys() & {"correct", "value"}):
         raise InputError("give a table, or y_true and y_pred, or correct, or value, or errors and rows")
     if model is not None:
@@ -170,9 +170,9 @@ def _read_arrays(
     return replace(read_sample(table, names, request, options, LogOptions()), facts={})
 
 
-def _issue(read: Counted, delta: Fraction, options: ReadOptions | None) -> Certificate:
-    sample, budget = read.sample, DeltaBudget(read.sample)
-    facts = {"data_sha256": sample.data_sha256, "rows": sample.rows, "certify": sample.request, **read.facts}
+def _issue(read: SampleAsRead, delta: Fraction, options: ReadOptions | None) -> Certificate:
+    sample, budget = read.sample, DeltaBudget(read.sample, read.request)
+    facts = {"data_sha256": sample.data_sha256, "rows": sample.rows, "certify": read.request, **read.facts}
     return issue(
         budget.claims(delta),
         delta,
@@ -183,8 +183,8 @@ def _issue(read: Counted, delta: Fraction, options: ReadOptions | None) -> Certi
     )
 
 
-def _assumptions(read: Counted) -> Iterable[str]:
-    sample, request = read.sample, read.sample.request
+def _assumptions(read: SampleAsRead) -> Iterable[str]:
+    sample, request = read.sample, read.request
     if request.population is not None:
         yield (
             f"Rows were drawn at random, without replacement, from a batch of {request.population:,}."
@@ -199,7 +199,7 @@ def _assumptions(read: Counted) -> Iterable[str]:
     yield FIXED_MODEL
     if request.max_group_size is not None:
         yield f"No group, seen or not, has more than {request.max_group_size:,} rows."
-    if isinstance(sample, Scores):
+    if isinstance(sample, ValueSample):
         yield "Every value, seen or not, lies from {:.15g} to {:.15g}.".format(*sample.value_range)
 
 

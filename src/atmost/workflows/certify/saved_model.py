@@ -20,7 +20,7 @@ from atmost.observations.source import open_source
 from atmost.tables import ReadOptions, as_table, class_key
 from atmost.tables.columns import match_name
 from atmost.tables.pairing import note_unpaired
-from atmost.workflows.certify.inputs import Counted, read_sample
+from atmost.workflows.certify.inputs import SampleAsRead, read_sample
 from atmost.workflows.certify.request import Request
 from atmost.workflows.learn import Model
 from atmost.workflows.learn.suspicions import note_tested_columns
@@ -36,7 +36,7 @@ class SavedModel:
             raise InputError("model is what atmost.learn gave, or its file; for any other, pass its predictions")
         self._origin = self._model._record.data
 
-    def read_table(self, data: Any, given: ColumnNames, request: Request, options: ReadOptions | None) -> Counted:
+    def read_table(self, data: Any, given: ColumnNames, request: Request, options: ReadOptions | None) -> SampleAsRead:
         if log_in(data) is not None or (given.prediction, given.correct, given.value) != (None, None, None):
             raise InputError(
                 f"{option('model')} makes the predictions itself, so it needs a table of features and labels only"
@@ -66,7 +66,7 @@ class SavedModel:
 
     def read_arrays(
         self, X: Any, y: Any, others: dict[str, Any], request: Request, options: ReadOptions | None
-    ) -> Counted:
+    ) -> SampleAsRead:
         note_unpaired({"X": X, "y": y, **others})
         table, labels = as_table(X, like=self._model._record.columns), as_labels(y)
         if len(table) != len(labels):

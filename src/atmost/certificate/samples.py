@@ -27,7 +27,7 @@ from atmost.certificate.quantities import (
     Rate,
     RowSet,
 )
-from atmost.certificate.requirements import check_limit
+from atmost.certificate.subjects import Declared, Subject
 from atmost.errors import InputError
 from atmost.observations.confusion import Confusion
 from atmost.observations.missing import MISSING, NO_PREDICTION
@@ -35,7 +35,6 @@ from atmost.observations.query import ColumnNames
 from atmost.observations.tallies import Counts, ValueCounts
 from atmost.tables import ReadOptions, class_order
 from atmost.tables.options import DEFAULT_OPTIONS, by_first_release
-from atmost.workflows.certify.request import Request, Subject
 
 Segment = str | None  # None stands for all the rows
 _UNSEEN_CLASS = "(of a second class)"
@@ -46,15 +45,15 @@ class Sample(ABC):
 
     usual: Quantity
 
-    def __init__(self, cells: Iterable[tuple[Segment, str | None, int]], data_sha256: str, request: Request) -> None:
-        self.request, self.data_sha256, self.rows = request, data_sha256, 0
+    def __init__(self, cells: Iterable[tuple[Segment, str | None, int]], data_sha256: str, declared: Declared) -> None:
+        self.declared, self.data_sha256, self.rows = declared, data_sha256, 0
         homes: dict[str, Segment] = {}
         segments, grouped = set(), False
         for segment, group, rows in cells:
             self.rows += rows
             segments.add(segment)
             grouped = group is not None
-            if group is not None and request.segments is None and homes.setdefault(group, segment) != segment:
+            if group is not None and declared.segments is None and homes.setdefault(group, segment) != segment:
                 raise InputError(
                     f"the group {quote(group)} has rows in more than one segment. The segments must then be known"
                     f" beforehand: name them all with {option('segments')}"
@@ -75,15 +74,15 @@ def _scopes(segment: Segment) -> tuple[Segment, ...]:
     return (None,) if segment is None else (None, segment)
 
 
-class Predictions(Sample):
+class PredictionSample(Sample):
     """Independent rows, each right or wrong. `why_no_classes` is set if their classes are not known."""
 
     usual = ERROR
 
     def __init__(
-        self, counts: Counts, request: Request, why_no_classes: str | None, options: ReadOptions = DEFAULT_OPTIONS
+        self, counts: Counts, declared: Declared, why_no_classes: str | None, options: ReadOptions = DEFAULT_OPTIONS
     ) -> None:
-        super().__init__(((key[2], None, rows) for key, rows in counts.cells.items()), counts.data_sha256, request)
+        super().__init__(((key[2], None, rows) for key, rows in counts.cells.items()), counts.data_sha256, declared)
         self._why_no_classes, self.missing_is_wrong = why_no_classes, options.missing == "error"
         self._confusions: defaultdict[Segment, Confusion] = defaultdict(Confusion)
         self._by_first_release = by_first_release(options)
@@ -92,16 +91,16 @@ class Predictions(Sample):
                 self._confusions[scope].add(label, prediction, rows)
         self.overall = self._confusions[None]
         self.labels = sorted(self.overall.labelled, key=class_order)
-        if request.population is not None and request.population < self.rows:
+        if declared.population is not None and declared.population < self.rows:
             raise InputError(
                 f"{format_count(self.rows, 'row')} cannot be drawn without replacement from"
-                f" {option('population', request.population)}; give the size of the whole batch, these rows included"
+                f" {option('population', declared.population)}; give the size of the whole batch, these rows included"
             )
 
     def classes(self, among: RowSet) -> Sequence[str]:
         """What `*` stands for: the classes that were declared, or else those that are in these rows."""
-        if self.request.classes is not None:
-            return self.request.classes
+        if self.declared.classes is not None:
+            return self.declared.classes
         if among.goes_by_labels:
             return self.labels
         return sorted({*self.labels, *self.overall.predicted} - {NO_PREDICTION}, key=class_order)
@@ -121,7 +120,7 @@ class Predictions(Sample):
             raise InputError(f"{subject}: balanced accuracy is over all the classes; for one class, use recall")
         if self._why_no_classes:
             raise InputError(f"{subject} needs each row's class, but {self._why_no_classes}")
-        if self.request.population is not None:
+        if self.declared.population is not None:
             raise InputError(
                 f"{option('population')} covers error and accuracy only: how many rows of the batch {subject} is about"
                 " is unknown"
@@ -140,8 +139,8 @@ class Predictions(Sample):
             rows, errors = map(list, zip(*(RECALL.count(confusion.cells(one)) for one in classes), strict=True))
             return "mean-of-recalls", Recalls(sum(rows), classes, rows, errors)
         wrong = confusion.errors
-        if self.request.population is not None:
-            return "finite-population", Audit(confusion.rows, wrong, self.request.population)
+        if self.declared.population is not None:
+            return "finite-population", Audit(confusion.rows, wrong, self.declared.population)
         return "binomial", Mistakes(confusion.rows, wrong)
 
 
@@ -154,12 +153,12 @@ def why_no_classes(counts: Counts, names: ColumnNames, options: ReadOptions) -> 
     return None
 
 
-class GroupedPredictions(Sample):
+class GroupSample(Sample):
     """Rows that are right or wrong, in independent groups."""
 
-    def __init__(self, counts: Counts, request: Request) -> None:
-        super().__init__(((*key[2:], rows) for key, rows in counts.cells.items()), counts.data_sha256, request)
-        self.usual = GROUP_ERROR if request.max_group_size is None else ERROR
+    def __init__(self, counts: Counts, declared: Declared) -> None:
+        super().__init__(((*key[2:], rows) for key, rows in counts.cells.items()), counts.data_sha256, declared)
+        self.usual = GROUP_ERROR if declared.max_group_size is None else ERROR
         self._sizes: defaultdict[Segment, Counter[str | None]] = defaultdict(Counter)
         self._errors: defaultdict[Segment, Counter[str | None]] = defaultdict(Counter)
         for (label, prediction, segment, group), rows in counts.cells.items():
@@ -167,9 +166,9 @@ class GroupedPredictions(Sample):
                 self._sizes[scope][group] += rows
                 self._errors[scope][group] += rows * (label != prediction)
         size, largest = max((size, group or "") for group, size in self._sizes[None].items())
-        if request.max_group_size is not None and size > request.max_group_size:
+        if declared.max_group_size is not None and size > declared.max_group_size:
             raise InputError(
-                f"the group {quote(largest)} has {size:,} rows, so {option('max_group_size', request.max_group_size)}"
+                f"the group {quote(largest)} has {size:,} rows, so {option('max_group_size', declared.max_group_size)}"
                 " is false. It must hold for every group, seen or not. If no such cap is known, certify group_error"
             )
 
@@ -179,7 +178,7 @@ class GroupedPredictions(Sample):
                 f"no theorem here gives {subject} for rows that come in groups. With {option('group')}, certify"
                 f" group_error; or keep one row of each group, drawn at random, and leave out {option('group')}"
             )
-        if not subject.quantity.per_group and self.request.max_group_size is None:
+        if not subject.quantity.per_group and self.declared.max_group_size is None:
             raise InputError(
                 f"with {option('group')}, the {subject} of a typical row needs {option('max_group_size')}, since a"
                 " rare large group may be unseen. Without such a cap, certify group_error: the mean error within a"
@@ -189,24 +188,21 @@ class GroupedPredictions(Sample):
     def evidence(self, quantity: Quantity, name: str | None, segment: Segment) -> tuple[str, Evidence]:
         sizes, errors = self._sizes[segment], self._errors[segment]
         groups = groups_of(sizes.values(), map(errors.__getitem__, sizes))
-        if quantity.per_group or self.request.max_group_size is None:
+        if quantity.per_group or self.declared.max_group_size is None:
             return "betting-on-groups", groups
-        return "betting-on-capped-groups", CappedGroups(**asdict(groups), max_size=self.request.max_group_size)
+        return "betting-on-capped-groups", CappedGroups(**asdict(groups), max_size=self.declared.max_group_size)
 
 
 Cell = tuple[int, float, float]  # so many values, from the least to the greatest
 
 
-class Scores(Sample):
+class ValueSample(Sample):
     """Values within `value_range`, on independent rows or in independent groups."""
 
-    def __init__(self, counts: ValueCounts, request: Request) -> None:
-        assert request.value_range is not None
-        for _, requirement in request.requirements:
-            if requirement.quantity.needs == "values":
-                check_limit(requirement, *request.value_range)
-        super().__init__(((*key[:2], cell[0]) for key, cell in counts.cells.items()), counts.data_sha256, request)
-        self.usual, self.value_range = GROUP_MEAN if self.grouped else MEAN, request.value_range
+    def __init__(self, counts: ValueCounts, declared: Declared) -> None:
+        assert declared.value_range is not None
+        super().__init__(((*key[:2], cell[0]) for key, cell in counts.cells.items()), counts.data_sha256, declared)
+        self.usual, self.value_range = GROUP_MEAN if self.grouped else MEAN, declared.value_range
         self._cells: defaultdict[Segment, defaultdict[str | None, list[Cell]]] = defaultdict(lambda: defaultdict(list))
         for (segment, group, _), cell in counts.cells.items():
             for scope in _scopes(segment):
