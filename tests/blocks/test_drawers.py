@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import atmost as am
-from atmost._options import as_flag
+from atmost._options import as_flag, option
 from atmost.blocks.kinds import Bullets, Code, Notes, Section, Sentence, Summary, Tabular
 from atmost.blocks.text import draw_text
 from tests.writing import write_csv
@@ -44,6 +44,16 @@ def test_no_block_lets_a_name_steer_a_terminal_or_start_a_line():
     blocks = [name, Sentence(name, name), Bullets([name]), Notes([name]), Tabular(["b"], [[name]]), Code("\x1b[2J")]
     text = draw_text(Summary("", [Section(blocks)]), as_flag)
     assert ("\x1b" in text, text.count("a\\x1b[2J\\nPASS")) == (False, 6)
+
+
+def test_a_name_that_looks_like_an_option_stays_a_name(cli, tmp_path):
+    names = [option("json"), '\ufdd0["a", x]\ufdd1']
+    result = am.select([0, 1] * 20, {names[0]: [0, 1] * 20, names[1]: [0] * 40})
+    result.save(tmp_path / "saved.json")
+    assert f"rows: {names[0]}" in str(result) and f"only {names[1]} on 0" in str(result)
+    assert "to_json" not in result._repr_html_()
+    page = cli("report", tmp_path / "saved.json")
+    assert (page.returncode, "--json" in page.stdout) == (0, False)
 
 
 def test_prose_is_wrapped_to_a_width_and_tables_are_not():

@@ -4,17 +4,26 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from atmost._options import Spelling, spell
+
 Status = Literal["pass", "fail", "undecided"]
 
 NOTES_HEADING = "Note, before you rely on this:"
 
 
 class Sentence(NamedTuple):
-    """A sentence, which may name an `option`, and what it rests on. Only text is indented."""
+    """A sentence, and what it rests on. Only text is indented.
+
+    If it `names_options`, the drawer spells them. Such a sentence holds no user's text, which could pass for one.
+    """
 
     text: str
     basis: str = ""
     indent: int = 0
+    names_options: bool = False
+
+    def spelled(self, spelling: Spelling) -> str:
+        return spell(self.text, spelling) if self.names_options else self.text
 
 
 class Bullets(NamedTuple):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from atmost._options import Spelling, spell
+from atmost._options import Spelling
 from atmost.blocks.kinds import Alternatives, Notes, PageBlock, Sentence, Status, Summary
 
 SIGNS = {"pass": "✓", "fail": "✕", "undecided": "?"}
@@ -38,4 +38,4 @@ def lay_out(summary: Summary, spelling: Spelling) -> Page:
 def _spelled(block: PageBlock, spelling: Spelling) -> PageBlock:
     if isinstance(block, str):
         block = Sentence(block)
-    return Sentence(spell(block.text, spelling), block.basis) if isinstance(block, Sentence) else block
+    return Sentence(block.spelled(spelling), block.basis) if isinstance(block, Sentence) else block

@@ -45,7 +45,7 @@ class Verifiable(Shown):
         try:
             self.verify()
         except VerificationError as error:
-            lines = ["This does not verify. Do not rely on it.", *error.template.split("\n")]
+            lines = ["This does not verify. Do not rely on it.", *str(error).split("\n")]
             return draw_html_fragment(Summary("Mismatch", [Section(lines)]), as_python)
         return super()._repr_html_()
 

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 
-from atmost._options import Spelling, spell
+from atmost._options import Spelling
 from atmost._support.text import printable
 from atmost.blocks.kinds import NOTES_HEADING, Alternatives, Block, Bullets, Code, Notes, Sentence, Summary, Tabular
 
@@ -20,9 +20,9 @@ def draw_text(summary: Summary, spelling: Spelling, width: int | None = None) ->
 def _lines(block: Block, spelling: Spelling, width: int | None) -> Iterator[str]:
     match block:
         case str(text) if text:
-            yield _wrap(spell(text, spelling), width)
-        case Sentence(text, basis, indent):
-            line = " " * indent + spell(text, spelling) + (f"   ({basis})" if basis else "")
+            yield _wrap(text, width)
+        case Sentence(_, basis, indent):
+            line = " " * indent + block.spelled(spelling) + (f"   ({basis})" if basis else "")
             yield _wrap(line, width, hanging=max(indent, 2))
         case Bullets(lines, marker):
             yield from (_wrap(marker + line, width, hanging=2) for line in lines)

@@ -65,7 +65,8 @@ def _claims_table(claims: Sequence[Claim]) -> list[TextBlock]:
 
 
 def _rest(count: int, indent: int) -> TextBlock:
-    return Sentence(f"and {count:,} more, which {option('json')} lists", indent=indent) if count > 0 else ""
+    rest = Sentence(f"and {count:,} more, which {option('json')} lists", indent=indent, names_options=True)
+    return rest if count > 0 else ""
 
 
 def _remarks(certificate: Statement) -> Iterator[str]:

@@ -31,7 +31,7 @@ _FORMATS |= {".gz", ".zip", ".zst", ".parquet", ".xlsx", ".xls", ".pdf", ".png",
 
 
 def _safe_lines(text: str) -> str:
-    return "\n".join(map(printable, spell(text, as_flag).rstrip("\n").split("\n")))
+    return "\n".join(map(printable, text.rstrip("\n").split("\n")))
 
 
 def show(text: str) -> None:
@@ -52,7 +52,7 @@ def show_json(text: str) -> None:
 
 def complain(text: str, prefix: str = "error") -> None:
     with suppress(OSError):
-        print(f"{prefix}: {_safe_lines(text)}", file=sys.stderr)
+        print(f"{prefix}: {_safe_lines(spell(text, as_flag))}", file=sys.stderr)
 
 
 def check_output(output: Path | None, inputs: Iterable[PathLike | None], *, writes: str | None = ".json") -> None:
@@ -139,7 +139,7 @@ class StandardError(ExitStack):
     def release_notes(cls, unless_in: str = "") -> None:
         held, cls._held = cls._held or [], None
         for sentence in held:
-            if _unwrapped(sentence) not in _unwrapped(unless_in):
+            if _unwrapped(spell(sentence, as_flag)) not in _unwrapped(unless_in):
                 complain(sentence, prefix="note")
 
     @classmethod

@@ -116,7 +116,7 @@ def _dimension_lines(dimension: VCDimension) -> Iterator[TextBlock]:
     how = "every labeling was fitted" if dimension.checked else "by proof"
     heading = f"Shatters {format_count(dimension.lower, 'point')} ({how})"
     if dimension.witness.size > _MOST_CELLS_SHOWN:
-        yield Sentence(f"{heading}; {option('json')} lists them", indent=2)
+        yield Sentence(f"{heading}; {option('json')} lists them", indent=2, names_options=True)
     else:
         points = (f"({', '.join(f'{value:.15g}' for value in row)})" for row in dimension.witness.tolist())
         yield Sentence(f"{heading}: {' '.join(points)}", indent=2)
@@ -132,12 +132,12 @@ def _measured_lines(measured: Measured) -> Iterator[TextBlock]:
         count = f"not finished in time; try fewer {option('points')}"
     else:
         count = f"{few.labelings:,} of 2^{few.rows}"
-    yield f"Labelings counted on {format_count(few.rows, 'row')} of this table: {count}"
+    yield Sentence(f"Labelings counted on {format_count(few.rows, 'row')} of this table: {count}", names_options=True)
     yield str(complexity)
     yield Sentence(f"For the 0/1 losses it is half of that: {decimal_text(complexity.loss_value, 'up', 3)}", indent=2)
     if complexity.cut_short:
         advice = f"To narrow it, raise {option('time_limit')} or use fewer {option('draws')}."
-        yield Sentence(f"The bound below uses the upper end. {advice}", indent=2)
+        yield Sentence(f"The bound below uses the upper end. {advice}", indent=2, names_options=True)
 
 
 def _comparison_sections(measured: Measured, delta: Fraction) -> list[Section]:

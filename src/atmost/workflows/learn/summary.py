@@ -125,7 +125,8 @@ def _gap(model: ModelParts, ceiling: Claim, floor: Claim) -> Sentence:
         return Sentence("The ceiling is below the floor, so one is wrong: a rare sample, or a broken assumption.")
     points = f"{decimal_text(100 * gap, 'up', 3)} point{'s' * (100 * gap != 1)}"
     if model.chosen.cut_short:
-        return Sentence(f"More data or a longer search ({option('time_limit')}) can gain at most {points}.", together)
+        gain = f"More data or a longer search ({option('time_limit')}) can gain at most {points}."
+        return Sentence(gain, together, names_options=True)
     richer = " To do better than that, try a richer model." if floor.lower else ""
     return Sentence(f"More data can gain at most {points}.{richer}", together)
 

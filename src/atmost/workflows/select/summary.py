@@ -8,7 +8,7 @@ from atmost._options import option
 from atmost._support.documents import convert
 from atmost._support.numbers import decimal_text, exact_percent, percent
 from atmost._support.text import format_count, format_list
-from atmost.blocks.kinds import Alternatives, Section, Summary, Tabular, TextBlock
+from atmost.blocks.kinds import Alternatives, Section, Sentence, Summary, Tabular, TextBlock
 from atmost.certificate import Certificate, Claim, parse_requirement
 from atmost.certificate.charts import bound_charts
 from atmost.certificate.claim import claim_bounds, value_words
@@ -78,8 +78,8 @@ def _table(result: Choice, standings: dict[str, str]) -> list[TextBlock]:
     own = [MEAN.name] if claims[0].quantity == MEAN.name else ["errors", ERROR.name]
     headers = ["model", "standing", *own, "at most" if result.lower_is_better else "at least"]
     rows = [[(name := claim.scope["model"]), standings[name], *_figures(claim)] for claim in claims[:_MOST_SHOWN]]
-    rest = len(claims) - _MOST_SHOWN
-    return [Tabular(headers, rows, range(2)), f"and {rest:,} more; {option('json')} lists them all" if rest > 0 else ""]
+    rest = Sentence(f"and {len(claims) - len(rows):,} more; {option('json')} lists them all", names_options=True)
+    return [Tabular(headers, rows, range(2)), rest if len(claims) > len(rows) else ""]
 
 
 def _figures(claim: Claim) -> list[str]:

@@ -8,7 +8,7 @@ from atmost._options import option
 from atmost._support.documents import convert
 from atmost._support.numbers import exact_percent
 from atmost._support.text import format_count, format_list, round_up_roughly
-from atmost.blocks.kinds import Section, Summary
+from atmost.blocks.kinds import Section, Sentence, Summary
 from atmost.certificate import Certificate
 from atmost.certificate.summary import assumptions_section, evidence_section, notes_section, verdict_section
 from atmost.workflows.watch.trial import Trial
@@ -22,7 +22,7 @@ def monitor_summary(certificate: Certificate, trial: Trial) -> Summary:
     sections = [
         verdict_section(certificate),
         notes_section(certificate.notes),
-        Section([_progress(certificate, trial)]),
+        Section([Sentence(_progress(certificate, trial), names_options=True)]),
         evidence_section(certificate),
         assumptions_section(certificate.assumptions),
     ]
