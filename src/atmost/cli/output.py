@@ -34,11 +34,12 @@ def _safe_lines(text: str) -> str:
     return "\n".join(map(printable, text.rstrip("\n").split("\n")))
 
 
-def show(text: str) -> None:
-    """Print a result. Any progress bar goes first."""
+def show_summary(summary: Summary) -> None:
+    """Print a result after any progress bar. Prose is wrapped to a terminal, but not in a pipe."""
+    text = draw_text(summary, as_flag, max(shutil.get_terminal_size().columns, 40) if sys.stdout.isatty() else None)
     StandardError.clear_progress()
     StandardError.release_notes(unless_in=text)
-    print(_safe_lines(text))
+    print(text)
 
 
 def show_json(text: str) -> None:
@@ -76,11 +77,6 @@ def check_output(output: Path | None, inputs: Iterable[PathLike | None], *, writ
             ". atmost report makes a page from that" if writes == ".json" and output.suffix in (".html", ".md") else ""
         )
         raise InputError(f"-o {output} would not hold what its name says; end the name in {writes}{page}")
-
-
-def show_summary(summary: Summary) -> None:
-    """Prose is wrapped to a terminal. Piped output keeps one line for each sentence."""
-    show(draw_text(summary, as_flag, max(shutil.get_terminal_size().columns, 40) if sys.stdout.isatty() else None))
 
 
 def finish(
