@@ -4,7 +4,7 @@ A box's gain is the positive rows in it less the negative ones, so its errors ar
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ Ranges = tuple[tuple[Cut, Cut], ...]
 _FORGIVEN = (0.95, 0.85, 0.7, 0.5, 0.3, 0.15, 0.05)
 
 
+@cache
 def load_kernel() -> Callable[..., bool]:
     """The compiled search. Separable data never needs it."""
     from atmost._kernels.linking import link_kernels
@@ -102,9 +103,10 @@ def _best_sides(ranks: Integers, gains: Integers, positives: int, budget: Budget
             continue
         progress(detail=f"the best box makes {positives - most_gain:,} to {positives - before:,} errors")
         (finished,) = run_stoppable(partial(search, slack), Budget() if quick else budget, quick=quick)
+        after = gain_of(sides)
         if finished:
-            most_gain = min(most_gain, gain_of(sides) + slack)
-        if before < gain_of(sides) < most_gain:
+            most_gain = min(most_gain, after + slack)
+        if before < after < most_gain:
             sides = _climb(ranks, gains, sides, budget)
         if not finished:
             break

@@ -60,8 +60,8 @@ class PackedSample:
 
     def size(self, rows: Bits) -> tuple[int, int]:
         """How many of these rows are positive, and how many negative."""
-        counts = np.bitwise_count(rows) * self.weights
-        return int(counts[: self.split].sum()), int(counts[self.split :].sum())
+        counts, weights, split = np.bitwise_count(rows), self.weights, self.split
+        return int(counts[:split].dot(weights[:split])), int(counts[split:].dot(weights[split:]))
 
     def hit_by(self, test: int) -> Bits:
         """The rows on which a test holds."""
@@ -85,7 +85,8 @@ class PackedSample:
         chosen = self.tests if tests is None else self.tests[tests]
         counts = np.empty((len(chosen), 2), dtype=np.int64)
         bitsets, cost = self.bitsets, _work_per_test(self.rows, self.tests)
-        bitsets.tally_rows[:], step = rows, len(bitsets.tally_tests)
+        step = len(bitsets.tally_tests)
+        bitsets.tally_rows[:] = rows
         for start in range(0, len(chosen), step):
             if self.work > _WORK_BETWEEN_CHECKS:
                 if not self.budget.seconds_left:
