@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from atmost.tables import opening
-from atmost.tables.delimited import DelimitedReader
+from atmost.tables.csv_reader import CsvReader
 
 
 @pytest.fixture
@@ -30,11 +30,11 @@ def either_size(request, monkeypatch):
 def engine_only(monkeypatch):
     """Take every text file for large, and fail if the slow reader is asked to count all of it."""
     monkeypatch.setattr(opening, "LARGE_BYTES", 0)
-    count = DelimitedReader.count
+    count = CsvReader.count
 
     def quickly(self, columns, first=None):
         tally = self._engine.count(columns) if first is None else count(self, columns, first)
         assert self.large and tally is not None
         return tally
 
-    monkeypatch.setattr(DelimitedReader, "count", quickly)
+    monkeypatch.setattr(CsvReader, "count", quickly)

@@ -8,7 +8,7 @@ import pytest
 
 from atmost.observations.source import open_source
 from atmost.tables import engine
-from atmost.tables.delimited import DelimitedReader
+from atmost.tables.csv_reader import CsvReader
 from tests.tables.samples import counts, refused, rows_and_errors
 
 PAIRS = 11_000
@@ -21,14 +21,14 @@ LATE = f"line {2 * PAIRS + 2:,}"
 @pytest.fixture
 def few_rows_parsed(monkeypatch):
     """Fail if the slow reader is asked for all the rows."""
-    records = DelimitedReader.records
+    records = CsvReader.records
 
     def first_only(self):
         for record in records(self):
             assert record[0] < PAIRS
             yield record
 
-    monkeypatch.setattr(DelimitedReader, "records", first_only)
+    monkeypatch.setattr(CsvReader, "records", first_only)
 
 
 @pytest.mark.parametrize("pack", [bytes, lambda content: gzip.compress(content, 1)], ids=["plain", "gzip"])

@@ -58,7 +58,7 @@ class ArrivingRows(Names):
         else:
             dialect = CsvDialect(head, name, options, complete=False, wanted=wanted)
             self._positions, self._records = dialect.layout.positions, dialect.rows(chain(head, lines))
-            has_header, self.decimal = dialect.layout.header is not None, dialect.decimal()
+            has_header, self.decimal = dialect.layout.header is not None, dialect.decimal
         super().__init__(name, list(self._positions), has_header)
         self._line = 0
 

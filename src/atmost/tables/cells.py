@@ -1,6 +1,6 @@
 """A column as its source holds it, before anyone decides what its values mean."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,18 +17,36 @@ _SHORT = 500
 
 
 class Cells(NamedTuple):
-    """Where `missing` is set the value means nothing. Other values may still be NaN, None or a word such as NA."""
+    """Where `missing` is set the value means nothing. Other values may still be NaN, None or a word such as NA.
+
+    A reader may have done some of the work. `codes` are then small numbers, equal just where the values are. Or the
+    values are numbers that it has parsed, and `written` fetches their text.
+    """
 
     name: str
     values: NDArray[Any]
     missing: NDArray[np.bool_] | None = None
     categorical: bool = False
+    codes: NDArray[np.int64] | None = None
+    written: "Callable[[], Cells] | None" = None
 
     def take(self, rows: Any) -> "Cells":
-        return self._replace(values=self.values[rows], missing=None if self.missing is None else self.missing[rows])
+        missing, codes = (None if array is None else array[rows] for array in (self.missing, self.codes))
+        written = None if self.written is None else lambda: self.as_written().take(rows)
+        return Cells(self.name, self.values[rows], missing, self.categorical, codes, written)
+
+    def as_written(self) -> "Cells":
+        return self if self.written is None else self.written()._replace(name=self.name)
 
     def distinct(self) -> tuple[list[Any], NDArray[np.int64]]:
         """The distinct values, with None for a masked one, and each row's position among them."""
+        if self.written is not None:
+            return self.written().distinct()
+        if self.codes is not None and (rows := len(self.codes)):
+            # In the order in which they first appear, as for any other text.
+            np.minimum.at(first := np.full(self.codes.max() + 1, rows), self.codes, np.arange(rows))
+            order = np.argsort(first)
+            return self.values[first[order[first[order] < rows]]].tolist(), np.argsort(order)[self.codes]
         if self.missing is not None and self.missing.any():
             values, present = Cells(self.name, self.values[~self.missing]).distinct()
             codes = np.full(len(self.values), len(values), np.int64)
@@ -53,6 +71,10 @@ class Cells(NamedTuple):
         if any(issubclass(kind, _CONTAINERS) for kind in set(map(type, positions))):
             raise compound_values(self.name)
         return list(positions), np.fromiter(map(positions.__getitem__, items), np.int64, len(items))
+
+
+def objects(values: Sequence[Any]) -> NDArray[Any]:
+    return np.fromiter(values, object, len(values))
 
 
 def compound_values(column: str) -> InputError:

@@ -1,4 +1,4 @@
-"""CSV and its relatives. The standard csv module defines the reading; DuckDB repeats it quickly on large files."""
+"""CSV and its relatives: the dialect, and rows one at a time. This reading defines what a file means."""
 
 import csv
 import io
@@ -8,24 +8,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain, islice, pairwise, takewhile
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from atmost._options import option
-from atmost._support.notices import progress
 from atmost.errors import InputError
 from atmost.tables import limits
-from atmost.tables.cells import Cells
 from atmost.tables.columns import ROLE_OF, fold
 from atmost.tables.json_tables import refuse_commented_json
 from atmost.tables.layout import Record, data_rows, data_width, even_rows, find_layout, first_data_line, is_quantity
 from atmost.tables.numerals import suggested_mark
 from atmost.tables.options import ReadOptions, by_first_release
-from atmost.tables.reader import Grid, GridTally, RecordReader, Tally, objects
 from atmost.tables.spacing import has_row_names, is_spaced_table
-from atmost.tables.streams import FileOrigin, count_bytes, too_long
-
-if TYPE_CHECKING:
-    from atmost.tables.large_csv import LargeCsv
+from atmost.tables.streams import count_bytes, too_long
 
 # In order of preference when several fit: a comma is the likeliest to be part of a value.
 _DELIMITERS = "\t;|,"
@@ -126,6 +120,7 @@ class CsvDialect:
         self._aligned = not cut_throughout and is_spaced_table(rows, lines, known)
         return " " if self._aligned else best
 
+    @cached_property
     def decimal(self) -> str | None:
         return suggested_mark(chain.from_iterable(self.layout.sample), self.delimiter)
 
@@ -180,52 +175,3 @@ class CsvDialect:
                 f" {len(rows) - 1:,} more rows. Remove the stray quotes, or pass {option('quotes', 'none')};"
                 f" {option('as_is', True)} keeps it as one value"
             )
-
-
-class DelimitedReader(RecordReader):
-    def __init__(self, origin: FileOrigin, dialect: CsvDialect, *, large: bool) -> None:
-        self._origin, self._dialect, self.large = origin, dialect, large
-        self.name, self.options = dialect.name, dialect.options
-        self.positions, self.has_header = dialect.layout.all_positions, dialect.layout.header is not None
-        self.names, self.has_index = list(dialect.layout.positions), dialect.layout.has_index
-
-    def records(self) -> Iterator[Record]:
-        return self._dialect.rows(lines_of(self._origin.blocks(self.options.encoding)), arriving=False)
-
-    @cached_property
-    def _engine(self) -> "LargeCsv":
-        from atmost.tables.large_csv import LargeCsv
-
-        # DuckDB skips the header, so any fault in it must be met here.
-        next(self.records(), None)
-        return LargeCsv(self._origin, self._dialect)
-
-    @cached_property
-    def _mark(self) -> str | None:
-        return self._dialect.decimal()
-
-    def decimal(self) -> str | None:
-        return self._mark
-
-    def cells(self, columns: Sequence[str]) -> Iterator[Cells]:
-        # Joined text takes a tenth of the memory of its cells. A zero byte cannot be in it.
-        packed = [["\0".join(fields) for fields in batch] for batch in self.field_batches(columns)]
-        for at, name in enumerate(columns):
-            yield Cells(name, objects("\0".join(batch[at] for batch in packed).split("\0") if packed else []))
-
-    def count(self, columns: Sequence[str], first: int | None = None) -> Tally:
-        if self.large and first is None:
-            if (quick := self._engine.count(columns)) is not None:
-                return quick
-            self._dialect.refuse_odd_lines(self._origin.blocks(self.options.encoding))
-            progress(f"Reading {self.name} row by row")
-        return super().count(columns, first)
-
-    def count_grid(self, columns: Sequence[str], value: str, grid: Grid) -> GridTally:
-        plain = (self.options.decimal or self.decimal() or ".") == "." and not self.options.na
-        quick = self._engine.count_grid(columns, value, grid) if self.large and plain else None
-        return super().count_grid(columns, value, grid) if quick is None else quick
-
-    def spread(self, column: str, first: int) -> tuple[int, int]:
-        quick = self._engine.spread(column, first) if self.large else None
-        return quick or super().spread(column, first)

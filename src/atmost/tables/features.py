@@ -21,6 +21,9 @@ def typed_column(cells: Cells, kind: str | None = None, context: Context = IN_ME
 
     "integer" and "real" are preferences: where the values would have to be rounded, the other one is used.
     """
+    if cells.written is not None and _parsed_alike(cells, kind, context):
+        return as_preferred(_from_numbers(cells, context), kind or "integer")
+    cells = cells.as_written()
     if cells.values.dtype.kind == "m" and kind not in ("category", "code"):
         seconds = np.where(np.isnat(cells.values), np.nan, cells.values / np.timedelta64(1, "s"))
         per_second = int(np.timedelta64(1, "s") / np.ones((), cells.values.dtype)) or None
@@ -37,11 +40,24 @@ def typed_column(cells: Cells, kind: str | None = None, context: Context = IN_ME
     return as_preferred(Spellings(cells, context).column(kind), kind)
 
 
+def _parsed_alike(cells: Cells, kind: str | None, context: Context) -> bool:
+    """Whether the numbers that a reader has parsed are those that their text would give."""
+    if kind not in (None, "real", "integer") or context.options.na:
+        return False
+    # Beside words such as NA the digits say what is whole, and they tell 1.00000000000000001 from 1.
+    is_decided = cells.missing is None or bool((cells.values % 1 > 0).any())
+    return cells.values.dtype.kind == "i" or (is_decided and _has_decimal_point(context))
+
+
+def _has_decimal_point(context: Context) -> bool:
+    return (context.options.decimal or context.decimal() or ".") == "."
+
+
 def _plain_numbers(cells: Cells, context: Context, kind: str | None) -> Column | None:
     """The quick way for the usual column of text, in which every cell is empty or a number as a program writes it."""
     if cells.values.dtype.kind not in "OU" or cells.missing is not None:
         return None
-    texts = cells.values.tolist()
+    texts, rows = (cells.values.tolist(), slice(None)) if cells.codes is None else cells.distinct()
     try:
         joined = " ".join(texts)
         if not _PLAIN_CHARACTERS.fullmatch(joined) or any(map(_PLAIN_CHARACTERS.fullmatch, context.options.na)):
@@ -49,12 +65,11 @@ def _plain_numbers(cells: Cells, context: Context, kind: str | None) -> Column |
         values = np.array([text or "nan" for text in texts] if "" in texts else texts, np.float64)
     except (TypeError, ValueError):
         return None
-    point_is_decimal = "." not in joined or (context.options.decimal or context.decimal() or ".") == "."
-    if not point_is_decimal or (abs(values) >= 2**53).any():
+    if ("." in joined and not _has_decimal_point(context)) or (abs(values) >= 2**53).any():
         return None
     if kind is None:
         note_leading_zeros(cells.name, joined)
-    return masked_column(cells.name, "real", values, np.isnan(values))
+    return masked_column(cells.name, "real", values[rows], np.isnan(values)[rows])
 
 
 def finite_numbers(

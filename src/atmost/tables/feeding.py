@@ -26,13 +26,15 @@ class ByteSurvey:
     line_feeds: int = 0
     quotes: bool = False
     zeros: bool = False
+    ascii: bool = True
     tail: bytes = b""
 
     def passing(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
-        self.line_feeds, self.quotes, self.zeros, self.tail = 0, False, False, b""
+        self.line_feeds, self.quotes, self.zeros, self.ascii, self.tail = 0, False, False, True, b""
         for block in blocks:
             self.line_feeds += count_bytes(block, b"\n")
             self.quotes, self.zeros = self.quotes or b'"' in block, self.zeros or 0 in block
+            self.ascii = self.ascii and block.isascii()
             self.tail = (block if len(block) >= _TAIL_BYTES else self.tail + block)[-_TAIL_BYTES:]
             yield block
 

@@ -264,7 +264,7 @@ def even_rows(records: Iterable[Record], layout: Layout, name: str, footer: int 
     header, first_data = layout.header, first_data_line(layout)
     width, probe = data_width(layout), max(layout.positions.values(), default=0)
     # Only a row with one of these in its last column can be blank or a second header.
-    alarms = {"", None, *(form for t in header or () for form in (t, t.lower(), t.upper(), t.title(), f"{t} "))}
+    alarms = {"", None, *title_forms(layout)}
     for record in _without_footer(records, footer) if footer else records:
         line, fields = record
         if line < first_data:
@@ -282,6 +282,10 @@ def even_rows(records: Iterable[Record], layout: Layout, name: str, footer: int 
             if len(fields) != width:
                 raise _ragged(line, texts, layout, width, name)
         yield record
+
+
+def title_forms(layout: Layout) -> set[str]:
+    return {form for t in layout.header or () for form in (t, t.lower(), t.upper(), t.title(), f"{t} ")}
 
 
 def data_width(layout: Layout) -> int:

@@ -15,6 +15,8 @@ _PLAIN_FORMS = str.maketrans(
     {"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'", "％": "%", "．": ".", "，": ","}
     | {chr(0xFF10 + digit): str(digit) for digit in range(10)}
 )
+# Which marks a numeral allows depends on no digit but 0.
+_ONES = str.maketrans("23456789", "1" * 8)
 
 
 def _digits_pattern(mark: str, separators: str) -> re.Pattern[str]:
@@ -56,7 +58,8 @@ def read_numeral(text: str) -> Numeral | None:
 
 def suggested_mark(texts: Iterable[str], delimiter: str | None = None) -> str | None:
     """The decimal mark that a file's cells prove, or "?" where they or the separator leave a doubt."""
-    marks = proven_marks(read_numeral(text.strip()) for text in set(texts) if "," in text or "." in text)
+    shapes = {text.translate(_ONES) for text in texts if "," in text or "." in text}
+    marks = proven_marks(read_numeral(shape.strip()) for shape in shapes)
     if len(marks) == 1 and delimiter not in marks:
         return marks.pop()
     return "?" if marks or delimiter == ";" else None

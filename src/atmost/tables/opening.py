@@ -13,16 +13,16 @@ from atmost.errors import InputError
 from atmost.tables.arrays import records_to_columns
 from atmost.tables.cells import exact_array, is_frame_like
 from atmost.tables.columns import default_names
-from atmost.tables.delimited import CsvDialect, DelimitedReader, lines_of
+from atmost.tables.csv_reader import CsvReader
+from atmost.tables.delimited import CsvDialect, lines_of
 from atmost.tables.folders import Partition, is_parquet, parquet_parts
 from atmost.tables.json_tables import JsonReader, is_json_lines, json_document, json_lines, looks_like_json
-from atmost.tables.layout import data_width
 from atmost.tables.memory import MemoryReader
 from atmost.tables.options import DEFAULT_OPTIONS, ReadOptions, by_first_release
 from atmost.tables.reader import Reader
 from atmost.tables.streams import FileOrigin
 
-# Below this much text, importing DuckDB takes longer than it saves.
+# A text is large if it goes on past this much, which is read to find its form.
 LARGE_BYTES = 2**21
 _ZIP = b"PK\x03\x04"
 _ARFF = re.compile(r"(?i)\s*@relation\s")
@@ -126,5 +126,4 @@ def _text_reader(origin: FileOrigin, options: ReadOptions, wanted: Sequence[str]
 
         return ArffReader(lambda: lines_of(blocks()), origin.name, options)
     dialect = CsvDialect(head, origin.name, options, complete=complete, wanted=wanted)
-    usual = not (options.skip_footer or options.quotes or dialect.delimiter == " ") and data_width(dialect.layout) > 1
-    return DelimitedReader(origin, dialect, large=usual and not complete)
+    return CsvReader(origin, dialect, len(head) if complete else None)

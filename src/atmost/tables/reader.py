@@ -15,6 +15,7 @@ from atmost._support.text import format_list, quote
 from atmost.errors import InputError
 from atmost.tables import limits
 from atmost.tables.cells import Cells, Context
+from atmost.tables.cells import objects as objects
 from atmost.tables.features import finite_numbers
 from atmost.tables.layout import Record
 from atmost.tables.names import cell_text
@@ -147,10 +148,6 @@ class RecordReader(Reader):
         return f"{self.unit} {next(islice(self.records(), row, None))[0]:,} of {self.name}"
 
 
-def objects(values: Sequence[Any]) -> NDArray[Any]:
-    return np.fromiter(values, object, len(values))
-
-
 def joined(name: str, parts: Sequence[Cells]) -> Cells:
     """Several runs of rows as one column. Runs of different dtypes become objects, so that nothing is rounded."""
     if len(parts) == 1:
@@ -158,11 +155,14 @@ def joined(name: str, parts: Sequence[Cells]) -> Cells:
     if not parts:
         return Cells(name, objects([]))
     same = len({part.values.dtype for part in parts}) == 1
+    is_parsed = [part.written is not None for part in parts]
+    written = (lambda: joined(name, [part.as_written() for part in parts])) if any(is_parsed) else None
+    if written is not None and not (same and all(is_parsed)):
+        return written()
     values = np.concatenate([part.values if same else objects(list(part.values)) for part in parts])
-    if all(part.missing is None for part in parts):
-        return Cells(name, values, None, parts[0].categorical)
     masks = [np.zeros(len(part.values), bool) if part.missing is None else part.missing for part in parts]
-    return Cells(name, values, np.concatenate(masks), parts[0].categorical)
+    missing = None if all(part.missing is None for part in parts) else np.concatenate(masks)
+    return Cells(name, values, missing, parts[0].categorical, written=written)
 
 
 def _combinations(batch: Sequence[Cells], n_rows: int) -> tuple[list[tuple[str, ...]], NDArray[np.int64]]:

@@ -1,22 +1,28 @@
-"""Counting in a large CSV file with DuckDB.
+"""Counts and whole columns of a CSV file, from DuckDB.
 
 Each method gives None wherever DuckDB objects or a row may be odd. The plain reader then has the last word, and
 it is the one that words every refusal.
 """
 
 import csv
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
 
 import duckdb
+import numpy as np
 
 from atmost.errors import InputError
 from atmost.tables import engine, limits
 from atmost.tables.blanks import FEW_AT_END, blanks_are_rows, note_skipped
+from atmost.tables.cells import Cells
 from atmost.tables.columns import fold
+from atmost.tables.csv_columns import CsvColumn, literals
 from atmost.tables.delimited import CsvDialect
 from atmost.tables.feeding import ByteSurvey, can_pipe, in_place, is_plain_text, piped
-from atmost.tables.layout import data_width, refuse_totals
+from atmost.tables.layout import data_width, refuse_totals, title_forms
 from atmost.tables.names import cell_text
 from atmost.tables.reader import Grid, GridTally, Tally, grid_tally_of, tally_of
 from atmost.tables.streams import FileOrigin
@@ -24,7 +30,15 @@ from atmost.tables.streams import FileOrigin
 Answer = TypeVar("Answer")
 
 
-class LargeCsv:
+class _Pass(NamedTuple):
+    """What one query found, the rows that it covers, and whether some are blank in the columns that it read."""
+
+    found: Any
+    rows: int
+    has_blanks: bool
+
+
+class CsvEngine:
     def __init__(self, origin: FileOrigin, dialect: CsvDialect) -> None:
         self._origin, self._dialect, self._layout = origin, dialect, dialect.layout
         self._width = data_width(dialect.layout)
@@ -53,39 +67,92 @@ class LargeCsv:
     def _keys(self, columns: Sequence[str]) -> list[str]:
         return [self._columns[self._layout.all_positions[name]] for name in columns]
 
+    def cells(self, columns: Sequence[str], written: Callable[[int], Cells] | None) -> list[Cells] | None:
+        """Columns may come as numbers if `written` is there to give their text, by their place in `columns`."""
+        chosen = [self._column(name, as_numbers=written is not None) for name in columns]
+        expressions = [column.for_arrays() for column in chosen]
+        # As in `even_rows`, one column shows which rows may be blank or a second header.
+        last = self._columns[max(self._layout.positions.values(), default=0)]
+        titles = literals({"", *title_forms(self._layout)})
+        is_blank = f"CASE WHEN trim({last}) <> '' THEN NULL ELSE NOT {_is_filled(self._keys(columns))} END"
+        oddity = f"CASE WHEN trim({last}) IN ({titles}) THEN {is_blank} ELSE false END"
+        selected = ", ".join(f"{each} AS k{at}" for at, each in enumerate([oddity, *chain(*expressions)]))
+
+        def run(table: str) -> _Pass | None:
+            with engine.connection(bounded=False) as database:
+                blank, *arrays = database.execute(f"SELECT {selected} FROM {table}").fetchnumpy().values()
+            return None if np.ma.is_masked(blank) else _Pass(iter(arrays), len(blank), bool(blank.any()))
+
+        def finish(arrays: Iterator[Any], blank_rows: int, survey: ByteSurvey) -> list[Cells] | None:
+            whole = []
+            for at, column in enumerate(chosen):
+                own = [next(arrays) for _ in expressions[at]]
+                if column.pattern and written:
+                    whole.append(column.numbers(own[0], partial(written, at)) or written(at))
+                elif texts := column.texts(own, has_quotes=survey.quotes):
+                    whole.append(texts)
+                else:
+                    return None
+            if self._in_place and not survey.ascii:
+                # DuckDB checks the encoding only of the columns that it is asked for.
+                deque(self._origin.blocks(None), maxlen=0)
+            # Nothing tells where the empty lines were.
+            return None if blank_rows else whole
+
+        return self._checked(run, finish)
+
+    def _column(self, name: str, *, as_numbers: bool) -> CsvColumn:
+        at = self._layout.all_positions[name]
+        sample = [fields[at] for fields in self._layout.sample if at < len(fields)]
+        return CsvColumn.suited_to(sample, name, self._columns[at], as_numbers=as_numbers)
+
     def _grouped(self, query: Callable[[str], str], columns: Sequence[str], count_at: int) -> list[Any] | None:
         """The query's rows, each of which starts with these columns and has a count of rows at `count_at`."""
+
+        def run(table: str) -> _Pass | None:
+            rows = engine.grouped(query(table), columns)
+            if columns and any(self._is_odd(row[: len(columns)]) for row in rows):
+                return None
+            has_blanks = any(not any(map(cell_text, row[: max(1, len(columns))])) for row in rows)
+            return _Pass(rows, sum(row[count_at] for row in rows), has_blanks)
+
+        def finish(rows: list[Any], blank_rows: int, _: ByteSurvey) -> list[Any]:
+            if blank_rows:
+                rows.append([None] * len(rows[0]))
+                rows[-1][count_at] = blank_rows
+            return rows
+
+        return self._checked(run, finish)
+
+    def _checked(
+        self, run: Callable[[str], _Pass | None], finish: Callable[[Any, int, ByteSurvey], Answer | None]
+    ) -> Answer | None:
+        """Run a query on the rows of data. `finish` gets what it found, and the empty lines that count as rows too."""
         # Either test reads every column, which is too slow to do unless something calls for it.
         tests = [self._no_rows_in_values()] if self._dialect.has_line_breaks else []
         survey = ByteSurvey()
 
-        def run(table: str) -> list[Any]:
-            return engine.grouped(query(f"(FROM {table} WHERE {' AND '.join(tests)})" if tests else table), columns)
+        def tested(table: str) -> _Pass | None:
+            return run(f"(FROM {table} WHERE {' AND '.join(tests)})" if tests else table)
 
-        if (rows := self._ask(run, survey)) is None or survey.zeros or self._ends_oddly(survey.tail):
+        if (first := self._ask(tested, survey)) is None or survey.zeros or self._ends_oddly(survey.tail):
             return None
-        done, parsed = len(tests), sum(row[count_at] for row in rows)
-        spare_lines = survey.filled_lines - self._lines_above * self._in_place - parsed
-        if (empty := self._empty_lines(spare_lines, parsed, survey)) is None:
+        done, as_rows = len(tests), blanks_are_rows(self._dialect.options)
+        spare_lines = survey.filled_lines - self._lines_above * self._in_place - first.rows
+        if (empty := self._empty_lines(spare_lines, first.rows, survey)) is None:
             return None
         if not tests and survey.quotes and spare_lines:
             tests.append(self._no_rows_in_values())
-        as_rows = blanks_are_rows(self._dialect.options)
-        if not as_rows and any(not any(map(cell_text, row[: max(1, len(columns))])) for row in rows):
-            tests.append(f"regexp_matches(concat({', '.join(self._columns)}), '[^\\s\\pZ]')")
-        if len(tests) > done and (rows := self._ask(run, None)) is None:
+        if first.has_blanks and not as_rows:
+            tests.append(_is_filled(self._columns))
+        if (final := self._ask(tested, None) if len(tests) > done else first) is None:
             return None
-        if columns and any(self._is_odd(row[: len(columns)]) for row in rows):
-            return None
-        if not as_rows:
+        answer = finish(final.found, empty if as_rows else 0, survey)
+        if answer is not None and not as_rows:
             last = survey.final_blank_lines(self._dialect.delimiter)
             excused = sum(map(bool, last)) if len(last) <= FEW_AT_END else 0
-            note_skipped(empty + parsed - sum(row[count_at] for row in rows) - excused, self._dialect.options)
-        elif empty:
-            blank: list[Any] = [None] * len(rows[0])
-            blank[count_at] = empty
-            rows.append(blank)
-        return rows
+            note_skipped(empty + first.rows - final.rows - excused, self._dialect.options)
+        return answer
 
     def _empty_lines(self, spare_lines: int, rows: int, survey: ByteSurvey) -> int | None:
         """How many empty lines, which DuckDB passes over, are blank rows. `spare_lines` are those that start no row."""
@@ -161,3 +228,7 @@ class LargeCsv:
         except InputError:
             return True
         return False
+
+
+def _is_filled(columns: Sequence[str]) -> str:
+    return f"regexp_matches(concat({', '.join(columns)}), '[^\\s\\pZ]')"
