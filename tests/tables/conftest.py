@@ -2,8 +2,9 @@ import itertools
 
 import pytest
 
-from atmost.tables import opening
 from atmost.tables.csv_reader import CsvReader
+from atmost.tables.reader import RecordReader
+from tests.tables.samples import SIZES, read_as
 
 
 @pytest.fixture
@@ -19,22 +20,21 @@ def saved(tmp_path):
     return save
 
 
-@pytest.fixture(params=["small", "large"])
-def either_size(request, monkeypatch):
-    """Run a test twice: as for a small text file, and as for a large one, which DuckDB counts."""
-    if request.param == "large":
-        monkeypatch.setattr(opening, "LARGE_BYTES", 0)
+@pytest.fixture(params=SIZES)
+def either_size(request):
+    """Run a test as for a text file of each size, since each has its own way of being read."""
+    with read_as(request.param):
+        yield
 
 
 @pytest.fixture
 def engine_only(monkeypatch):
-    """Take every text file for large, and fail if the slow reader is asked to count all of it."""
-    monkeypatch.setattr(opening, "LARGE_BYTES", 0)
-    count = CsvReader.count
+    """Take every text file for large, and fail if more than its first rows are read one at a time."""
 
-    def quickly(self, columns, first=None):
-        tally = self._engine.count(columns) if first is None else count(self, columns, first)
-        assert self.large and tally is not None
-        return tally
+    def first_only(self, records, columns):
+        assert isinstance(records, itertools.islice)
+        return RecordReader.batches_of(self, records, columns)
 
-    monkeypatch.setattr(CsvReader, "count", quickly)
+    monkeypatch.setattr(CsvReader, "batches_of", first_only)
+    with read_as("large"):
+        yield

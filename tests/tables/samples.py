@@ -2,7 +2,8 @@
 
 import sys
 import warnings
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from unittest.mock import patch
 
 import pytest
 
@@ -10,10 +11,11 @@ from atmost._options import as_flag, spell
 from atmost._support.notices import _notes, notes_taken
 from atmost.errors import AtmostWarning, InputError
 from atmost.observations.source import open_source
-from atmost.tables import ReadOptions
 from tests.options import with_flags
+from atmost.tables import ReadOptions, csv_reader, opening
 
 zstd = __import__("compression" if sys.version_info >= (3, 14) else "backports", fromlist=["zstd"]).zstd
+SIZES = ["small", "medium", "large"]
 HEADER = ["id", "label", "prediction", "score", "segment"]
 ROWS = [
     [1, "cat", "cat", 0.9, "Zürich"],
@@ -39,6 +41,12 @@ def text_of(rows, delimiter=","):
 
 
 CLEAN = text_of([HEADER, *ROWS])
+
+
+def read_as(size):
+    """Within this, a short text is read as one of that size is: row by row, whole by DuckDB, or counted by DuckDB."""
+    limit = {"medium": (csv_reader, "FEW_LINES"), "large": (opening, "LARGE_BYTES")}.get(size)
+    return nullcontext() if limit is None else patch.object(*limit, 0)
 
 
 def counts(data, **options):

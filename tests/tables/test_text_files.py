@@ -98,7 +98,7 @@ def test_ordinary_forms_of_large_files(form, saved, request, monkeypatch):
         monkeypatch.setattr(opening, "LARGE_BYTES", 0)
     else:
         request.getfixturevalue("engine_only")
-    assert counts(saved(FORMS[form])).cells == CELLS
+    test_ordinary_forms(form, saved)
 
 
 @pytest.mark.parametrize("form", ["CRLF", "CR CR LF", "UTF-16", "cp1252", "gzip of UTF-16", "prose", "BOM"])

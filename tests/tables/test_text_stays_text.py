@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from atmost._options import as_flag, spell
 from atmost.cli.reading import pairs
 from atmost.errors import InputError
 from atmost.observations.source import open_source
@@ -57,12 +58,12 @@ def test_messages_hold_no_escape_codes(saved, cli):
 def test_advice_can_be_pasted_into_a_shell():
     with pytest.raises(InputError) as refusal:
         counts({"label": ["it's $(a)"] * 2, "prediction": ["it's $(a)", "It's $(a)"]})
-    advice = str(refusal.value).partition("Pass ")[2].partition(" if they")[0]
+    advice = spell(refusal.value.template, as_flag).partition("Pass ")[2].partition(" if they")[0]
     assert shlex.split(advice) == ["--map", "It's $(a)=it's $(a)"]
 
 
 def written(value):
-    (_, (cell, _)) = csv.reader(io.StringIO("".join(csv_chunks(["a", "b"], [[value, 1]])), newline=""))
+    (_, (cell, _)) = csv.reader(io.StringIO("".join(csv_chunks(["a", "b"], [[value], [1]])), newline=""))
     return cell
 
 
@@ -98,10 +99,10 @@ def test_a_file_keeps_every_character(value):
 
 @given(st.text('=+-@;,"\t\r\n \x1b1a', max_size=6))
 def test_no_cell_starts_a_formula_whichever_the_list_separator(value):
-    shown = "".join(csv_chunks([value], [], for_terminal=True))
+    shown = "".join(csv_chunks([value], [[]], for_terminal=True))
     assert shown.count("\n") == 1 and shown[:-1].isprintable()
     for delimiter in ",;":
-        (row,) = csv.reader(io.StringIO("".join(csv_chunks([value], [])), newline=""), delimiter=delimiter)
+        (row,) = csv.reader(io.StringIO("".join(csv_chunks([value], [[]])), newline=""), delimiter=delimiter)
         for cell in row:
             assert not cell.lstrip().startswith(("=", "@")) or len(cell.strip()) == 1
 

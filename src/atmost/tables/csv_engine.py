@@ -22,7 +22,7 @@ from atmost.tables.columns import fold
 from atmost.tables.csv_columns import CsvColumn, literals
 from atmost.tables.delimited import CsvDialect
 from atmost.tables.feeding import ByteSurvey, can_pipe, in_place, is_plain_text, piped
-from atmost.tables.layout import data_width, refuse_totals, title_forms
+from atmost.tables.layout import refuse_totals
 from atmost.tables.names import cell_text
 from atmost.tables.reader import Grid, GridTally, Tally, grid_tally_of, tally_of
 from atmost.tables.streams import FileOrigin
@@ -31,7 +31,7 @@ Answer = TypeVar("Answer")
 
 
 class _Pass(NamedTuple):
-    """What one query found, the rows that it covers, and whether some are blank in the columns that it read."""
+    """What one query found, the rows that it covers, and whether some may be blank in the columns that it read."""
 
     found: Any
     rows: int
@@ -41,7 +41,7 @@ class _Pass(NamedTuple):
 class CsvEngine:
     def __init__(self, origin: FileOrigin, dialect: CsvDialect) -> None:
         self._origin, self._dialect, self._layout = origin, dialect, dialect.layout
-        self._width = data_width(dialect.layout)
+        self._width = dialect.layout.data_width
         self._columns = [f"c{at}" for at in range(self._width)]
         even = self._layout.start == 1 and not self._layout.rule and self._width == self._layout.width
         self._in_place = even and not dialect.options.encoding and is_plain_text(origin)
@@ -71,12 +71,13 @@ class CsvEngine:
         """Columns may come as numbers if `written` is there to give their text, by their place in `columns`."""
         chosen = [self._column(name, as_numbers=written is not None) for name in columns]
         expressions = [column.for_arrays() for column in chosen]
-        # As in `even_rows`, one column shows which rows may be blank or a second header.
-        last = self._columns[max(self._layout.positions.values(), default=0)]
-        titles = literals({"", *title_forms(self._layout)})
-        is_blank = f"CASE WHEN trim({last}) <> '' THEN NULL ELSE NOT {_is_filled(self._keys(columns))} END"
-        oddity = f"CASE WHEN trim({last}) IN ({titles}) THEN {is_blank} ELSE false END"
-        selected = ", ".join(f"{each} AS k{at}" for at, each in enumerate([oddity, *chain(*expressions)]))
+        last, titles = self._columns[self._layout.last_named], literals({"", *self._layout.title_forms})
+        # Null marks what may be a second header.
+        is_blank = (
+            f"CASE WHEN trim({last}) NOT IN ({titles}) THEN false"
+            f" WHEN trim({last}) = '' THEN trim(concat({', '.join(self._keys(columns))})) < '!' END"
+        )
+        selected = ", ".join(f"{each} AS k{at}" for at, each in enumerate([is_blank, *chain(*expressions)]))
 
         def run(table: str) -> _Pass | None:
             with engine.connection(bounded=False) as database:
@@ -144,7 +145,7 @@ class CsvEngine:
         if not tests and survey.quotes and spare_lines:
             tests.append(self._no_rows_in_values())
         if first.has_blanks and not as_rows:
-            tests.append(_is_filled(self._columns))
+            tests.append(f"regexp_matches(concat({', '.join(self._columns)}), '[^\\s\\pZ]')")
         if (final := self._ask(tested, None) if len(tests) > done else first) is None:
             return None
         answer = finish(final.found, empty if as_rows else 0, survey)
@@ -228,7 +229,3 @@ class CsvEngine:
         except InputError:
             return True
         return False
-
-
-def _is_filled(columns: Sequence[str]) -> str:
-    return f"regexp_matches(concat({', '.join(columns)}), '[^\\s\\pZ]')"

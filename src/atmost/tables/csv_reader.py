@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from atmost._support.notices import progress
 from atmost.tables.cells import Cells, objects
 from atmost.tables.delimited import CsvDialect, lines_of
-from atmost.tables.layout import Record, data_width
-from atmost.tables.reader import Grid, GridTally, RecordReader, Tally
+from atmost.tables.layout import Record
+from atmost.tables.reader import Grid, GridTally, RecordReader, Tally, count_batches
 from atmost.tables.streams import FileOrigin
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class CsvReader(RecordReader):
         self.positions, self.has_header = dialect.layout.all_positions, dialect.layout.header is not None
         self.names, self.has_index = list(dialect.layout.positions), dialect.layout.has_index
         unusual = self.options.skip_footer or self.options.quotes or dialect.delimiter == " "
-        self._suits_engine = not unusual and data_width(dialect.layout) > 1 and (lines is None or lines > FEW_LINES)
+        self._suits_engine = not unusual and dialect.layout.data_width > 1 and (lines is None or lines > FEW_LINES)
         self.large = self._suits_engine and lines is None
 
     def records(self) -> Iterator[Record]:
@@ -68,11 +69,13 @@ class CsvReader(RecordReader):
             yield from quick
             return
         # Joined text takes a tenth of the memory of its cells. A zero byte cannot be in it.
-        packed = [["\0".join(fields) for fields in batch] for batch in self.field_batches(columns)]
+        packed = [["\0".join(cells.values.tolist()) for cells in batch] for batch in super().batches(columns)]
         for at, name in enumerate(columns):
             yield Cells(name, objects("\0".join(batch[at] for batch in packed).split("\0") if packed else []))
 
     def count(self, columns: Sequence[str], first: int | None = None) -> Tally:
+        if self._suits_engine and first is not None and first <= FEW_LINES:
+            return count_batches(self.batches_of(islice(self.records(), first), columns), columns)
         if self.large and first is None:
             if (quick := self._engine.count(columns)) is not None:
                 return quick

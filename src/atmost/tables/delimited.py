@@ -15,7 +15,7 @@ from atmost.errors import InputError
 from atmost.tables import limits
 from atmost.tables.columns import ROLE_OF, fold
 from atmost.tables.json_tables import refuse_commented_json
-from atmost.tables.layout import Record, data_rows, data_width, even_rows, find_layout, first_data_line, is_quantity
+from atmost.tables.layout import Record, data_rows, even_rows, find_layout, first_data_line, is_quantity
 from atmost.tables.numerals import suggested_mark
 from atmost.tables.options import ReadOptions, by_first_release
 from atmost.tables.spacing import has_row_names, is_spaced_table
@@ -43,7 +43,8 @@ class CsvDialect:
         declared = _DECLARED.fullmatch(head[self._skip]) if len(head) > self._skip else None
         self._skip += declared is not None
         head = head[self._skip :]
-        if long := next((at for at, line in enumerate(head, 1) if len(line) > limits.MAX_LINE_BYTES), 0):
+        if max(map(len, head), default=0) > limits.MAX_LINE_BYTES:
+            long = next(at for at, line in enumerate(head, 1) if len(line) > limits.MAX_LINE_BYTES)
             raise too_long(self._skip + long, name)
         self._aligned = False
         self.delimiter = options.delimiter or (declared and declared[1]) or self._likeliest(head, wanted)
@@ -56,7 +57,7 @@ class CsvDialect:
                 rows[0].insert(0, "")
         self.layout = find_layout(sample, name, options, wanted)
         self._spaced = f"{self.delimiter} " in head[self.layout.start - self._skip - 1]
-        breaks = {line: sum(field.count("\n") for field in fields) for line, fields in sample}
+        breaks = {line: "".join(fields).count("\n") for line, fields in sample}
         self.header_breaks = breaks[self.layout.start]
         self.has_line_breaks = any(count for line, count in breaks.items() if line > self.layout.start)
         starts = [line for line in breaks if line >= self.layout.start]
@@ -135,7 +136,7 @@ class CsvDialect:
 
         This is a short cut to a message. It gives up at a quote, after which a block may start inside a value.
         """
-        delimiter, separators, above = self.delimiter.encode(), data_width(self.layout) - 1, 0
+        delimiter, separators, above = self.delimiter.encode(), self.layout.data_width - 1, 0
         title = max(self.layout.header or ["\0"], key=len).encode()
         for block in takewhile(lambda block: b'"' not in block, blocks):
             lines = count_bytes(block, b"\n")

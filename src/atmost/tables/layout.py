@@ -4,7 +4,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import takewhile
 from typing import Any
 
@@ -53,10 +53,27 @@ class Layout:
     def all_positions(self) -> dict[str, int]:
         return {ROW_INDEX: 0} | self.positions if self.has_index else self.positions
 
+    @property
+    def last_named(self) -> int:
+        """Only a row with nothing or one of the `title_forms` in this column can be blank or a second header."""
+        return max(self.positions.values(), default=0)
+
+    @property
+    def title_forms(self) -> set[str]:
+        return {form for t in self.header or () for form in (t, t.lower(), t.upper(), t.title(), f"{t} ")}
+
+    @cached_property
+    def data_width(self) -> int:
+        """The header's width, or the rows' where either of them always ends with a separator that the other lacks."""
+        widths = set(map(len, self.sample))
+        if len(widths) == 1 and (width := widths.pop()) > self.last_named:
+            return width if not any(any(fields[self.width :]) for fields in self.sample) else self.width
+        return self.width
+
 
 def find_layout(records: Iterable[Record], name: str, options: ReadOptions, wanted: Sequence[str] = ()) -> Layout:
     """Find the header, if there is one. `wanted` holds names that the user gave, which mark a row as the header."""
-    texts = ((line, [cell_text(field) for field in fields]) for line, fields in records)
+    texts = ((line, list(map(cell_text, fields))) for line, fields in records)
     rows = [(line, fields) for line, fields in texts if any(fields)]
     if not rows:
         raise InputError(f"{name} is empty" + (f" after {option('skip', options.skip)}" if options.skip else ""))
@@ -137,7 +154,7 @@ def is_quantity(text: str) -> bool:
 
 def _used(fields: list[str]) -> int:
     """The number of fields up to the last one that is filled."""
-    return next(len(fields) - back for back, field in enumerate(reversed(fields)) if field)
+    return len(fields) if fields[-1] else max(at for at, field in enumerate(fields, 1) if field)
 
 
 def _evidence(fields: list[str], below: list[list[str]]) -> tuple[int, int]:
@@ -224,7 +241,7 @@ def data_rows(
     records: Iterable[Record], layout: Layout, name: str, options: ReadOptions, *, arriving: bool = False
 ) -> Iterator[Record]:
     """The rows below the header, each as wide as it. Blank rows are left to `BlankRows`, and odd ones refused."""
-    blanks, last = BlankRows(data_width(layout), layout.header is not None, options, arriving=arriving), None
+    blanks, last = BlankRows(layout.data_width, layout.header is not None, options, arriving=arriving), None
     for row in even_rows(records, layout, name, options.skip_footer or 0):
         if not row[1]:
             blanks.add(row[0], has_cells=row[1] is _EMPTY_CELLS)
@@ -262,9 +279,7 @@ def _without_footer(records: Iterable[Record], count: int) -> Iterator[Record]:
 def even_rows(records: Iterable[Record], layout: Layout, name: str, footer: int = 0) -> Iterator[Record]:
     """Rows of the table's width, and blank ones with no fields."""
     header, first_data = layout.header, first_data_line(layout)
-    width, probe = data_width(layout), max(layout.positions.values(), default=0)
-    # Only a row with one of these in its last column can be blank or a second header.
-    alarms = {"", None, *title_forms(layout)}
+    width, probe, alarms = layout.data_width, layout.last_named, {"", None, *layout.title_forms}
     for record in _without_footer(records, footer) if footer else records:
         line, fields = record
         if line < first_data:
@@ -282,18 +297,6 @@ def even_rows(records: Iterable[Record], layout: Layout, name: str, footer: int 
             if len(fields) != width:
                 raise _ragged(line, texts, layout, width, name)
         yield record
-
-
-def title_forms(layout: Layout) -> set[str]:
-    return {form for t in layout.header or () for form in (t, t.lower(), t.upper(), t.title(), f"{t} ")}
-
-
-def data_width(layout: Layout) -> int:
-    """The header's width, or the rows' where either of them always ends with a separator that the other lacks."""
-    widths = {len(fields) for fields in layout.sample}
-    if len(widths) == 1 and (width := widths.pop()) > max(layout.positions.values(), default=0):
-        return width if not any(any(fields[layout.width :]) for fields in layout.sample) else layout.width
-    return layout.width
 
 
 def repeats_header(texts: Sequence[str], header: Sequence[str]) -> bool:

@@ -78,17 +78,7 @@ class Reader(ABC):
 
     def count(self, columns: Sequence[str], first: int | None = None) -> Tally:
         """How many rows have each combination of values, as text. `first` looks at that many rows only."""
-        tally: Tally = Counter()
-        for batch in self.batches(columns):
-            if first is not None:
-                batch, first = [cells.take(slice(first)) for cells in batch], first - len(batch[0].values)
-            keys, codes = _combinations(batch, len(batch[0].values))
-            for key, rows in zip(keys, np.bincount(codes).tolist(), strict=True):
-                tally[key] += rows
-            check_combinations(len(tally), columns)
-            if first is not None and first <= 0:
-                break
-        return tally
+        return count_batches(self.batches(columns), columns, first)
 
     def count_grid(self, columns: Sequence[str], value: str, grid: Grid) -> GridTally:
         """As `count`, with the cell of `value` at the end of each key. It is None where the value is missing."""
@@ -134,15 +124,14 @@ class RecordReader(Reader):
     def records(self) -> Iterator[Record]:
         """Each row of data, with its line."""
 
-    def field_batches(self, columns: Sequence[str]) -> Iterator[list[Sequence[Any]]]:
-        records, size = self.records(), max(200, _BATCH_CELLS // max(10, len(self.names)))
+    def batches(self, columns: Sequence[str]) -> Iterator[list[Cells]]:
+        return self.batches_of(self.records(), columns)
+
+    def batches_of(self, records: Iterator[Record], columns: Sequence[str]) -> Iterator[list[Cells]]:
+        size = max(200, _BATCH_CELLS // max(10, len(self.names)))
         while rows := [fields for _, fields in islice(records, size)]:
             fields = list(zip(*rows, strict=True))
-            yield [fields[self.positions[name]] for name in columns]
-
-    def batches(self, columns: Sequence[str]) -> Iterator[list[Cells]]:
-        for batch in self.field_batches(columns):
-            yield [Cells(name, objects(fields)) for name, fields in zip(columns, batch, strict=True)]
+            yield [Cells(name, objects(fields[self.positions[name]])) for name in columns]
 
     def place(self, row: int) -> str:
         return f"{self.unit} {next(islice(self.records(), row, None))[0]:,} of {self.name}"
@@ -163,6 +152,20 @@ def joined(name: str, parts: Sequence[Cells]) -> Cells:
     masks = [np.zeros(len(part.values), bool) if part.missing is None else part.missing for part in parts]
     missing = None if all(part.missing is None for part in parts) else np.concatenate(masks)
     return Cells(name, values, missing, parts[0].categorical, written=written)
+
+
+def count_batches(batches: Iterable[list[Cells]], columns: Sequence[str], first: int | None = None) -> Tally:
+    tally: Tally = Counter()
+    for batch in batches:
+        if first is not None:
+            batch, first = [cells.take(slice(first)) for cells in batch], first - len(batch[0].values)
+        keys, codes = _combinations(batch, len(batch[0].values))
+        for key, rows in zip(keys, np.bincount(codes).tolist(), strict=True):
+            tally[key] += rows
+        check_combinations(len(tally), columns)
+        if first is not None and first <= 0:
+            break
+    return tally
 
 
 def _combinations(batch: Sequence[Cells], n_rows: int) -> tuple[list[tuple[str, ...]], NDArray[np.int64]]:

@@ -3,8 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from atmost._support.text import printable
 
@@ -26,18 +26,25 @@ def _cell(value: object, for_terminal: bool) -> str:
     return printable(text) if for_terminal else text
 
 
-def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[object]], *, for_terminal: bool = False) -> Iterator[str]:
+def csv_chunks(
+    header: Sequence[str], columns: Sequence[Sequence[object]], *, for_terminal: bool = False
+) -> Iterator[str]:
     """The text of a CSV file, some rows at a time.
 
     Text stays as it is, but a formula gets an apostrophe before it, and a terminal gets control codes spelled out.
     """
-    remaining = chain([header], rows)
-    while batch := list(islice(remaining, _ROWS_AT_ONCE)):
-        text = io.StringIO()
-        plain = csv.writer(text, lineterminator="\n")
-        quoted = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL)
-        for row in ([_cell(value, for_terminal) for value in row] for row in batch):
-            # Where the list separator is a semicolon, one outside quotes would start a cell of its own.
-            # Not every Python quotes a lone carriage return by itself.
-            (quoted if any(";" in cell or "\r" in cell for cell in row) else plain).writerow(row)
-        yield text.getvalue()
+    yield _lines([[name] for name in header], for_terminal)
+    for start in range(0, len(columns[0]), _ROWS_AT_ONCE):
+        yield _lines([column[start : start + _ROWS_AT_ONCE] for column in columns], for_terminal)
+
+
+def _lines(columns: Sequence[Sequence[object]], for_terminal: bool) -> str:
+    spellings = [{value: _cell(value, for_terminal) for value in set(column)} for column in columns]
+    # Where the list separator is a semicolon, one outside quotes would start a cell of its own.
+    # Not every Python quotes a lone carriage return by itself.
+    risky = {cell for spelled in spellings for cell in spelled.values() if ";" in cell or "\r" in cell}
+    rows = zip(*(map(spelled.get, column) for spelled, column in zip(spellings, columns, strict=True)), strict=True)
+    text = io.StringIO()
+    for is_plain, run in groupby(rows, risky.isdisjoint):
+        csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_MINIMAL if is_plain else csv.QUOTE_ALL).writerows(run)
+    return text.getvalue()
