@@ -7,12 +7,11 @@ from unittest.mock import patch
 
 import pytest
 
-from atmost._options import as_flag, spell
 from atmost._support.notices import _notes, notes_taken
 from atmost.errors import AtmostWarning, InputError
 from atmost.observations.source import open_source
-from tests.options import with_flags
 from atmost.tables import ReadOptions, csv_reader, opening
+from tests.options import with_flags
 
 zstd = __import__("compression" if sys.version_info >= (3, 14) else "backports", fromlist=["zstd"]).zstd
 SIZES = ["small", "medium", "large"]
@@ -79,7 +78,7 @@ def refused(*parts):
     with pytest.raises(InputError) as refusal:
         yield
     for part in parts:
-        assert part in spell(refusal.value.template, as_flag) or part in with_flags(refusal.value)
+        assert part in with_flags(refusal.value)
 
 
 @contextmanager

@@ -64,12 +64,12 @@ def test_blank_rows_in_a_file(table, pack, saved, either_size):
 def test_blank_rows_as_they_arrive(table, saved):
     text, blank, _ = TABLES[table]
     with follow(saved(text), ReadOptions(missing="error"), wanted=["ok"]) as feed:
-        assert sorted(feed.correct("ok")) == [False] * blank + [True] * 5
+        assert sorted(feed.values("ok")) == [[""]] * blank + [["1"]] * 5
 
 
 def test_a_stream_that_is_left_early_still_has_a_note(saved):
     with notes() as said, follow(saved("ok\n1\n\n1\n1\n1\n"), wanted=["ok"]) as feed:
-        rows = feed.correct("ok")
+        rows = feed.values("ok")
         assert next(rows) and next(rows)
     assert len(said) == 1 and said[0].startswith("Blank rows")
 

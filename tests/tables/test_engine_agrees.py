@@ -17,12 +17,12 @@ from tests.tables.samples import notes, read_as
 fuzz = settings(max_examples=int(os.environ.get("ATMOST_FUZZ_EXAMPLES", 50)), deadline=None)
 # The first 1,000 rows decide how a column is fetched, so the odd cells come after them.
 USUAL = {
-    "integers": [str(at - 9) for at in range(1000)],
-    "reals": [str(at / 8) for at in range(1000)],
-    "whole reals": [f"{at}.0" for at in range(1000)],
+    "integers": [str(at % 130 - 9) for at in range(1000)],
+    "reals": [str(at % 130 / 8) for at in range(1000)],
+    "whole reals": [f"{at % 130}.0" for at in range(1000)],
     "few numbers": ["1", "0"] * 500,
     "few words": ["b", "a"] * 500,
-    "ids": [f"r{at}" for at in range(1000)],
+    "ids": [f"r{at % 130}" for at in range(1000)],
 }
 ODD_NUMBERS = [
     *("007", "-007", "+1", "-0", "-0.0", "1.", ".5", "1_0", "+-1", "0x1", "1e999", "1e-400", "1e0005", "1E5", "1e+22"),
@@ -30,9 +30,8 @@ ODD_NUMBERS = [
     *("inf", "nan", "NaN", "NA", "n/a", "None", "nULL", "-", ".", "", " ", " 1", "1 ", "1\t", "\xa01", "1,5", "1 000"),
     *("12%", "$4", "true", "१", "x", "a", " a"),
 ]
-numerals = (
-    st.sampled_from(ODD_NUMBERS) | st.floats().map(repr) | st.from_regex(r"-?[0-9]{1,17}\.[0-9]{1,25}", fullmatch=True)
-)
+decimals = st.builds("{}.{}".format, st.integers(-(10**17), 10**17), st.integers(0, 10**25))
+numerals = st.sampled_from(ODD_NUMBERS) | st.floats().map(repr) | decimals
 options = st.sampled_from([{}, {}, {}, {"decimal": ","}, {"decimal": "."}, {"na": ["1"]}, {"na": ["x"]}])
 kinds = st.sampled_from([None, None, "real", "integer", "number", "category", "code", "time"])
 

@@ -173,7 +173,8 @@ DAMAGED = {
     "half a UTF-16 letter": (CLEAN.encode("utf-16")[:-1], ["utf-16", "--encoding"]),
     "gzip without its end": (PACKED[:-4], ["cut short"]),
     "gzip with a wrong checksum": (PACKED[:-8] + bytes(4) + PACKED[-4:], ["damaged"]),
-    "xz cut short": (FORMS["xz"][:-20], ["cut short"]),
+    "xz cut short": (FORMS["xz"][:-20], ["xz stream is cut short"]),
+    "Zstandard cut short": (FORMS["Zstandard"][:-9], ["Zstandard stream is cut short"]),
     "blank": ("\n \n,,\n", ["is empty"]),
     "xls": (b"\xd0\xcf\x11\xe0" + bytes(99), ["save it as xlsx"]),
 }

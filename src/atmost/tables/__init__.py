@@ -4,8 +4,7 @@
 takes features that are in memory already. `ReadOptions` holds the way through every refusal.
 """
 
-from atmost.tables.arrays import as_table, table_array
-from atmost.tables.cells import array_cells, is_frame_like
+from atmost.tables.arrays import array_cells, as_table, is_frame_like, table_array
 from atmost.tables.names import class_key, class_order, positive_class
 from atmost.tables.opening import open_readers, paths_in
 from atmost.tables.options import ReadOptions

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from atmost._support.text import format_count, quote
 from atmost.errors import InputError
-from atmost.tables.cells import Cells, array_cells, exact_array, is_frame_like
+from atmost.tables.cells import Cells
 from atmost.tables.columns import default_names, match_trained
 from atmost.tables.features import as_preferred, typed_column
 from atmost.tables.pairing import note_unpaired
@@ -43,6 +43,64 @@ def as_table(X: Any, like: Sequence[ColumnType] | None = None) -> Table:
         names = frame.columns if like is None else match_trained(frame.columns, like)
         columns = frame_cells(frame, names or frame.columns[:1])
     return _table(columns[: len(names)], common_length(columns), like)
+
+
+def array_cells(name: str, values: Any) -> Cells:
+    """One column from a NumPy array, a sequence or a series, with no value changed on the way."""
+    if type(values) is np.ndarray and values.ndim == 1:
+        return Cells(name, values)
+    if is_frame_like(values):
+        from atmost.tables.frames import series_cells
+
+        return series_cells(name, values)
+    array = exact_array(values, name)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise InputError(f"{name} must hold one value a row, but its shape is {array.shape}")
+    if isinstance(array, np.ma.MaskedArray):
+        return Cells(name, array.data, np.ma.getmaskarray(array))
+    return Cells(name, array)
+
+
+def is_frame_like(data: object) -> bool:
+    """Whether this is a frame or a series of some library, told without importing any."""
+    if isinstance(data, np.ndarray | list | tuple | dict):
+        return False
+    libraries = ("pandas", "polars", "pyarrow", "narwhals", "dask", "pyspark", "duckdb", "_duckdb", "modin", "cudf")
+    if type(data).__name__ == "Categorical" or type(data).__name__.endswith(("Index", "Array")):
+        return type(data).__name__ == "ChunkedArray"
+    return any(kind.__module__.partition(".")[0] in libraries for kind in type(data).__mro__)
+
+
+def exact_array(data: Any, name: str) -> NDArray[Any]:
+    """An array that keeps Python values as they are: NumPy would round big integers and turn numbers into text."""
+    if isinstance(data, np.ndarray):
+        return data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
+    if hasattr(data, "toarray"):
+        raise InputError(f"{name} is a sparse matrix; pass {name}.toarray()")
+    if hasattr(data, "__array__"):
+        return np.asarray(data, dtype=object if is_extension_array(data) else None)
+    if isinstance(data, str | bytes | dict | set) or not hasattr(data, "__iter__"):
+        raise InputError(f"{name} must be an array, a list or a frame, not {type(data).__name__}")
+    try:
+        array = np.array(data if isinstance(data, list | tuple) else list(data), dtype=object)
+    except ValueError:
+        raise InputError(f"the rows of {name} differ in shape") from None
+    kinds = set(map(type, array.flat))
+    if kinds & {list, tuple, np.ndarray}:
+        raise InputError(f"the rows of {name} differ in length")
+    if len(kinds) == 1 and kinds <= {bool, int, float, np.int64, np.float64, np.bool_}:
+        try:
+            return array.astype(kinds.pop())
+        except OverflowError:
+            return array
+    return array
+
+
+def is_extension_array(data: Any) -> bool:
+    """pandas' own arrays turn integers into floats to make room for NaN, unless asked for objects."""
+    return type(data).__module__.startswith("pandas") and not isinstance(data.dtype, np.dtype)
 
 
 def named_columns(columns: Mapping[Any, Any]) -> dict[str, Any]:

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from atmost.tables.cells import Cells, objects
+from atmost.tables.cells import Cells
 from atmost.tables.engine import literal
 from atmost.tables.names import PLACEHOLDERS
+from atmost.tables.reader import objects
 
 # DuckDB also casts 1_000, +-1 and inf, and 007 is due a note. These forms have one value, whoever reads them.
 _INTEGER = r" *(?:0|-?[1-9][0-9]*)"

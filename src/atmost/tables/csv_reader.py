@@ -6,10 +6,10 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from atmost._support.notices import progress
-from atmost.tables.cells import Cells, objects
+from atmost.tables.cells import Cells
 from atmost.tables.delimited import CsvDialect, lines_of
 from atmost.tables.layout import Record
-from atmost.tables.reader import Grid, GridTally, RecordReader, Tally, count_batches
+from atmost.tables.reader import Grid, GridTally, RecordReader, Tally, count_batches, objects
 from atmost.tables.streams import FileOrigin
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from atmost.tables.arrays import common_length, named_columns
-from atmost.tables.cells import Cells, array_cells, row_number
+from atmost.tables.arrays import array_cells, common_length, named_columns
+from atmost.tables.cells import Cells, row_number
 from atmost.tables.options import ReadOptions
 from atmost.tables.pairing import note_unpaired
 from atmost.tables.reader import Reader

@@ -10,8 +10,7 @@ from typing import Any
 from atmost._options import option
 from atmost._support.files import PathLike
 from atmost.errors import InputError
-from atmost.tables.arrays import records_to_columns
-from atmost.tables.cells import exact_array, is_frame_like
+from atmost.tables.arrays import exact_array, is_frame_like, records_to_columns
 from atmost.tables.columns import default_names
 from atmost.tables.csv_reader import CsvReader
 from atmost.tables.delimited import CsvDialect, lines_of

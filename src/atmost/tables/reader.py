@@ -15,7 +15,6 @@ from atmost._support.text import format_list, quote
 from atmost.errors import InputError
 from atmost.tables import limits
 from atmost.tables.cells import Cells, Context
-from atmost.tables.cells import objects as objects
 from atmost.tables.features import finite_numbers
 from atmost.tables.layout import Record
 from atmost.tables.names import cell_text
@@ -135,6 +134,10 @@ class RecordReader(Reader):
 
     def place(self, row: int) -> str:
         return f"{self.unit} {next(islice(self.records(), row, None))[0]:,} of {self.name}"
+
+
+def objects(values: Sequence[Any]) -> NDArray[Any]:
+    return np.fromiter(values, object, len(values))
 
 
 def joined(name: str, parts: Sequence[Cells]) -> Cells:

@@ -26,6 +26,8 @@ from atmost.tables.signatures import refuse_other_format
 
 BLOCK_BYTES = 2**19
 OPEN_FILES = Path("/proc/self/fd")
+# For messages, by the class that xopen returns. It has several for gzip.
+_CODEC_NAMES = {"BZ2File": "bzip2", "LZMAFile": "xz", "BufferedReader": "Zstandard"}
 # In order of preference. The wide ones show in a text's first letters, and the others at its first one beyond ASCII.
 _WIDE_ENCODINGS = ["utf_32", "utf_16", "utf_16_le", "utf_16_be"]
 _NARROW_ENCODINGS = ["utf_8", "cp1252"]
@@ -152,7 +154,8 @@ class _Arriving(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         # Unpackers expect their small reads, of headers, to be filled. Otherwise they get little at a time, so that
         # `taken` and `waiting` tell how far they have come.
-        piece = self.peek(len(buffer) if len(buffer) <= 4 else 1)[: min(len(buffer), 2**10)]
+        waiting = self.peek(len(buffer) if len(buffer) <= 4 else 1)
+        piece = waiting[: min(len(buffer), max(len(waiting) // 32, 8))]
         buffer[: len(piece)] = piece
         del self.waiting[: len(piece)]
         self.taken += len(piece)
@@ -174,7 +177,7 @@ def _unpacked(file: IO[bytes], name: str) -> Iterator[bytes]:
     size, grown = _stored_size(file), 0
     try:
         # An unpacker waits until it has all that it was asked for. From a pipe, that must be no more than has come.
-        while block := stream.read(BLOCK_BYTES) if size else stream.read1(max(len(source.waiting) // 32, 6 - grown, 1)):
+        while block := stream.read(BLOCK_BYTES) if size else stream.read1(max(len(source.waiting) // 8, 6 - grown, 1)):
             grown += len(block)
             ratio = grown / source.taken
             expected = max(grown, ratio * size) if grown > 2**25 else 0
@@ -185,7 +188,8 @@ def _unpacked(file: IO[bytes], name: str) -> Iterator[bytes]:
         raise
     except Exception as error:  # Each codec has errors of its own.
         fault = "cut short (truncated)" if isinstance(error, EOFError) else f"damaged ({error})"
-        raise InputError(f"{name}: the compressed stream is {fault}; copy or save it again") from None
+        codec = _CODEC_NAMES.get(type(stream).__name__, "gzip")
+        raise InputError(f"{name}: the {codec} stream is {fault}; copy or save it again") from None
 
 
 def _stored_size(file: IO[bytes]) -> int:

@@ -16,6 +16,7 @@ from atmost._support.notices import note, notice
 from atmost._support.text import format_list, quote
 from atmost.errors import InputError
 from atmost.tables import limits
+from atmost.tables.cells import Cells
 from atmost.tables.columns import ROLE_OF, fold, match_name
 from atmost.tables.layout import Record, data_rows, find_layout, first_data_line
 from atmost.tables.names import cell_text
@@ -142,14 +143,14 @@ class SheetReader(RecordReader):
     def records(self) -> Iterator[Record]:
         return data_rows(self._rows, self._layout, self.name, self.options)
 
-    def field_batches(self, columns: Sequence[str]) -> Iterator[list[Sequence[Any]]]:
+    def batches(self, columns: Sequence[str]) -> Iterator[list[Cells]]:
         for line, fields in self.records():
             if unknown := [name for name in columns if type(fields[self.positions[name]]) is _Formula]:
                 raise InputError(
                     f"row {line:,} of {self.name}: {quote(unknown[0])} is a formula that was never computed."
                     " Open the workbook in a spreadsheet program, and save it again"
                 )
-        return super().field_batches(columns)
+        return super().batches(columns)
 
     def decimal(self) -> str | None:
         return suggested_mark(
