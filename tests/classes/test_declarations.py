@@ -13,10 +13,6 @@ from atmost.classes.finite import Member
 from atmost.classes.registry import CLASSES, class_type
 
 SOURCE = Path(am.__file__).parent
-NOT_YET_CLEAN = {
-    "cli/predict.py",
-    "workflows/certify/saved_model.py",
-}
 
 BUILT_IN = [class_type(name) for name in CLASSES]
 TYPES = {
@@ -73,7 +69,7 @@ def test_no_source_outside_classes_tests_for_a_class():
         for name, path in paths.items()
         if not name.startswith("classes/") and (tests := type_tests(path.read_text(encoding="utf-8")))
     }
-    assert {name: tests for name, tests in found.items() if name not in NOT_YET_CLEAN} == {}
+    assert found == {}
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,25 @@ for module in (one, other):
     print(module.subtract(node), node.first, node.second)
 """
 
+SLICED = """
+from numba import TypingError
+from atmost._kernels.linking import entry_point, link_kernels
+from atmost._kernels.structs import Struct
+from atmost._kernels.views import Longs2
+
+class Grid(Struct):
+    cells: Longs2
+
+@entry_point
+def measure(grid: Grid) -> int:
+    return len({expression})
+
+try:
+    link_kernels()
+except TypingError:
+    print("refused")
+"""
+
 
 def test_two_structs_with_one_short_name_keep_their_own_layouts(tmp_path):
     (tmp_path / "one.py").write_text(MODULE.format(fields="first: int; second: int"))
@@ -44,3 +63,9 @@ class Column(Struct):
 def test_an_array_that_a_kernel_would_misread_is_refused(values):
     with pytest.raises(TypeError):
         Column(values=values)
+
+
+@pytest.mark.parametrize("expression", ["grid.cells[0][::2]", "grid.cells[1:]"])
+def test_a_slice_that_a_kernel_would_misread_does_not_compile(expression, tmp_path):
+    (tmp_path / "sliced.py").write_text(SLICED.format(expression=expression))
+    assert finish(start("import sliced", tmp_path))[0] == "refused"

@@ -29,14 +29,14 @@ _CACHE_LINE = 64
 _NoBytes = ctypes.c_char * 0
 
 
-class _Field(NamedTuple):
+class _FieldLayout(NamedTuple):
     place: int
     kind: Any
     dtype: Any  # None unless it is an array.
 
 
 # By qualified name. A struct's Numba type holds only that name, since it is pickled with the machine code.
-_layouts: dict[str, dict[str, _Field]] = {}
+_layouts: dict[str, dict[str, _FieldLayout]] = {}
 
 
 class Struct:
@@ -46,8 +46,14 @@ class Struct:
     """
 
     numba_type: ClassVar[Any]
-    _fields: ClassVar[dict[str, _Field]]
+    _fields: ClassVar[dict[str, _FieldLayout]]
     _words: ClassVar[int]
+
+    _table: NDArray[np.int64]  # What kernels read. The arrays that were given as shapes follow it in memory.
+    _address: int
+    _memory: NDArray[np.uint8]
+    _skipped: int  # The bytes of `_memory` before the table, which starts a cache line.
+    _given: dict[str, Any]
 
     def __init_subclass__(cls) -> None:
         cls.numba_type = _StructType(f"{cls.__module__}.{cls.__qualname__}")
@@ -57,7 +63,7 @@ class Struct:
             kind = kernel_type(cls if annotation is Self else annotation)
             if annotation is int:
                 setattr(cls, name, property(lambda self, place=place: self._table.item(place)))  # type: ignore[misc]
-            cls._fields[name] = _Field(place, kind, getattr(kind, "dtype", None))
+            cls._fields[name] = _FieldLayout(place, kind, getattr(kind, "dtype", None))
             place += 1 + getattr(kind, "ndim", 0)
         cls._words = place
 

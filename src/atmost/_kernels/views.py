@@ -1,8 +1,8 @@
 """Arrays as kernels see them: a pointer and the sizes.
 
 Numba's own arrays carry strides and reference counts, and let indices count from the end. Without those, a kernel
-compiles in much less time. A view can be indexed, sliced, measured with `len` and iterated, and its integers read as
-int64. An index must not be negative; NUMBA_BOUNDSCHECK=1 checks every one.
+compiles in much less time. A view can be indexed and measured with `len`, and its integers read as int64. With one axis
+it can also be iterated, and sliced without a step. An index must not be negative; NUMBA_BOUNDSCHECK=1 checks each.
 """
 
 import operator
@@ -104,9 +104,8 @@ def _cast_indices(context: Any, builder: Any, kind: Any, index: Any) -> list[Any
 
 
 def _read(context: Any, builder: Any, kind: ViewType, address: Any) -> Any:
-    return context.cast(
-        builder, context.unpack_value(builder, kind.stored, address), kind.stored, kind.indexed(kind.ndim)
-    )
+    stored = context.unpack_value(builder, kind.stored, address)
+    return context.cast(builder, stored, kind.stored, kind.indexed(kind.ndim))
 
 
 @typing_of(operator.getitem)
@@ -114,8 +113,8 @@ def _type_getitem(_: Any) -> Any:
     def typer(view: Any, index: Any) -> Any:
         if not isinstance(view, ViewType):
             return None
-        if index in (types.slice2_type, types.slice3_type) or isinstance(index, types.SliceLiteral):
-            return view
+        if isinstance(index, types.SliceType):
+            return view if view.ndim == 1 and not index.has_step else None
         return view.indexed(len(index) if isinstance(index, types.BaseTuple) else 1)
 
     return typer
@@ -135,19 +134,16 @@ def _type_len(_: Any) -> Any:
 def _getitem(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     (kind, index_kind), (view, index) = signature.args, arguments
     if isinstance(index_kind, types.SliceType):
-        start, stop, size = (
-            builder.extract_value(index, 0),
-            builder.extract_value(index, 1),
-            builder.extract_value(view, 1),
-        )
+        start, stop = builder.extract_value(index, 0), builder.extract_value(index, 1)
+        size = builder.extract_value(view, 1)
         if context.enable_boundscheck:
             cgutils.do_boundscheck(context, builder, start, builder.add(size, WORD(1)))
         size = builder.sub(builder.select(builder.icmp_signed("<", stop, size), stop, size), start)
         return _pack(context, builder, kind, [builder.gep(builder.extract_value(view, 0), [start]), size])
     parts = _locate(context, builder, kind, view, _cast_indices(context, builder, index_kind, index))
-    return (
-        _pack(context, builder, signature.return_type, parts) if parts[1:] else _read(context, builder, kind, parts[0])
-    )
+    if len(parts) == 1:
+        return _read(context, builder, kind, parts[0])
+    return _pack(context, builder, signature.return_type, parts)
 
 
 @lowering(operator.setitem, ViewType, types.Any, types.Any)
