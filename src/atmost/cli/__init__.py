@@ -43,12 +43,10 @@ class _Command(TyperCommand):
         for option, times in given.items():
             names_an_input = option.metavar in ("COLUMN", "CLASS", "NAME", "FILE") and "-o" not in option.opts
             if times > 1 and names_an_input and not option.multiple:
-                advice = (
-                    ". For combinations, join the columns into one" if option.opts[0] in ("--by", "--group") else ""
-                )
-                raise InputError(
-                    f"{option.opts[0]} takes one {str(option.metavar).lower()}, but is given {times} times{advice}"
-                )
+                message = f"{option.opts[0]} takes one {str(option.metavar).lower()}, but is given {times} times"
+                if option.opts[0] in ("--by", "--group"):
+                    message += ". For combinations, join the columns into one"
+                raise InputError(message)
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:

@@ -1,22 +1,18 @@
 """`atmost certify`."""
 
 import csv
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from atmost.cli import options
-from atmost.cli.log_options import with_log_options
+from atmost.cli.options import option
 from atmost.cli.output import check_output, complain, finish
 from atmost.cli.reading import with_reading_options
 from atmost.errors import InputError
 
-if TYPE_CHECKING:
-    from atmost.observations.logs import LogOptions
-    from atmost.tables import ReadOptions
 
-
-def _names(items: list[str] | None) -> list[str] | None:
+def _split_names(items: list[str] | None) -> list[str] | None:
     """Names between commas. As in CSV, one that holds a comma goes in double quotes."""
     if items is None:
         return None
@@ -27,7 +23,7 @@ def _names(items: list[str] | None) -> list[str] | None:
 
 
 @with_reading_options
-@with_log_options
+@options.with_keywords("files")
 def command(
     files: Annotated[
         list[str] | None,
@@ -35,32 +31,30 @@ def command(
     ] = None,
     require: options.Require = None,
     claim: Annotated[
-        list[str] | None,
-        Option("--claim", metavar="QUANTITY", help="Bound this with no limit, such as precision or 'recall[*]'."),
+        list[str] | None, option("--claim", "QUANTITY", "Bound this with no limit, such as precision or 'recall[*]'.")
     ] = None,
     label: options.Label = None,
     prediction: options.Prediction = None,
     positive: options.Positive = None,
     classes: Annotated[
-        list[str] | None, Option("--classes", metavar="A,B,...", help="All the classes. One with no rows is undecided.")
+        list[str] | None, option("--classes", "A,B,...", "All the classes. One with no rows is undecided.")
     ] = None,
     by: options.By = None,
     segments: Annotated[
-        list[str] | None, Option("--segments", metavar="A,B,...", help="All the segments of --by, likewise.")
+        list[str] | None, option("--segments", "A,B,...", "All the segments of --by, likewise.")
     ] = None,
     correct: options.Correct = None,
     value: options.Value = None,
     value_range: options.Range = None,
     group: options.Group = None,
     max_group_size: Annotated[
-        int | None,
-        Option("--max-group-size", metavar="ROWS", help="No group, seen or not, is larger. Gives the error of a row."),
+        int | None, option("--max-group-size", "ROWS", "No group, seen or not, is larger. Gives the error of a row.")
     ] = None,
     population: Annotated[
-        int | None, Option("--population", metavar="ROWS", help="Audit a batch of this size, which the rows came from.")
+        int | None, option("--population", "ROWS", "Audit a batch of this size, which the rows came from.")
     ] = None,
-    errors: Annotated[int | None, Option("--errors", metavar="COUNT", help="With --rows, in place of a file.")] = None,
-    rows: Annotated[int | None, Option("--rows", metavar="COUNT", help="The rows that --errors were found in.")] = None,
+    errors: Annotated[int | None, option("--errors", "COUNT", "With --rows, in place of a file.")] = None,
+    rows: Annotated[int | None, option("--rows", "COUNT", "The rows that --errors were found in.")] = None,
     model: options.Model = None,
     two_sided: Annotated[bool, Option("--two-sided", help="Give intervals.")] = False,
     confidence: options.Confidence = None,
@@ -68,9 +62,11 @@ def command(
     seed: options.Seed = 0,
     as_json: options.Json = False,
     output: options.Output = None,
+    metric: options.Metric = None,
+    filter: options.Filter = None,
+    task: options.Task = None,
     *,
-    log: "LogOptions",
-    reading: "ReadOptions",
+    keywords: options.Keywords,
 ) -> None:
     """Bound any trained model's true error from its predictions, and gate a release on it.
 
@@ -87,34 +83,8 @@ def command(
     if not files and errors is None and rows is None:
         raise InputError("give a table of labels and predictions (- for standard input), or --errors and --rows")
     check_output(output, [*(files or ()), model])
-    certificate = certify(
-        files or None,
-        label=label,
-        prediction=prediction,
-        require=require,
-        claim=claim,
-        positive=positive,
-        classes=_names(classes),
-        by=by,
-        segments=_names(segments),
-        correct=correct,
-        value=value,
-        value_range=value_range,
-        group=group,
-        max_group_size=max_group_size,
-        population=population,
-        errors=errors,
-        rows=rows,
-        model=model,
-        two_sided=two_sided,
-        confidence=confidence,
-        delta=delta,
-        metric=log.metric,
-        filter=log.filter,
-        task=log.task,
-        seed=seed,
-        reading=reading,
-    )
+    keywords |= {"classes": _split_names(classes), "segments": _split_names(segments)}
+    certificate = certify(files or None, **keywords)
     verdict = certificate.verdict
     if as_json and verdict == "undecided":
         complain(outlook_sentence(certificate), prefix="note")

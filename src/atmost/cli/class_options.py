@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from atmost._options import as_flag
 from atmost._support.text import format_list
-from atmost.cli.options import flag_of, option, option_group
+from atmost.cli.options import option, option_group
 from atmost.errors import InputError
 
 if TYPE_CHECKING:
@@ -31,13 +32,14 @@ class ClassChoice:
         name = self.name or "tree"
         known = class_options(name)
         if unknown := [key for key in self.options if key not in known]:
-            raise InputError(f"--class {name} does not take {_flags(unknown)}; it takes {_flags(known) or 'no option'}")
+            taken = _format_flags(known) or "no option"
+            raise InputError(f"--class {name} does not take {_format_flags(unknown)}; it takes {taken}")
         built: HypothesisClass = class_from_document({"name": name, **self.options})
         return built
 
 
-def _flags(options: list[str]) -> str:
-    return format_list("--no-intercept" if key == "intercept" else flag_of(key) for key in options)
+def _format_flags(options: list[str]) -> str:
+    return format_list("--no-intercept" if key == "intercept" else as_flag(key) for key in options)
 
 
 def _read_size(key: str, text: str) -> int | None:
@@ -46,16 +48,16 @@ def _read_size(key: str, text: str) -> int | None:
     try:
         return int(text)
     except ValueError:
-        raise InputError(f"{_flags([key])} takes a whole number, or none for no limit, not {text!r}") from None
+        raise InputError(f"{as_flag(key)} takes a whole number, or none for no limit, not {text!r}") from None
 
 
-def _choice(
+def _read_choice(
     name: Annotated[
         str | None,
-        Option(
+        option(
             "--class",
-            metavar="NAME",
-            help="constant, coordinate, threshold, interval, box, halfspace, conjunction, cnf, dnf, list or tree.",
+            "NAME",
+            "constant, coordinate, threshold, interval, box, halfspace, conjunction, cnf, dnf, list or tree.",
         ),
     ] = None,
     depth: Annotated[str | None, option("--depth", "NUMBER", "Trees: the most tests on a path, or none.")] = None,
@@ -67,8 +69,7 @@ def _choice(
     terms: Annotated[str | None, option("--terms", "NUMBER", "DNF: how many terms.")] = None,
     length: Annotated[str | None, option("--length", "NUMBER", "Lists: the most rules, or none.")] = None,
     direction: Annotated[
-        str | None,
-        Option("--direction", metavar="SIDE", help="Thresholds: the positive side: above, below or both (default)."),
+        str | None, option("--direction", "SIDE", "Thresholds: the positive side: above, below or both (default).")
     ] = None,
     midpoint: Annotated[bool, Option("--midpoint", help="Thresholds: cut halfway between two values.")] = False,
     no_intercept: Annotated[bool, Option("--no-intercept", help="Halfspaces: pass through the origin.")] = False,
@@ -79,4 +80,4 @@ def _choice(
     return ClassChoice(name, options | {key: value for key, value in others.items() if value is not None})
 
 
-with_class_options = option_group("choice", _choice)
+with_class_options = option_group("choice", _read_choice)

@@ -1,21 +1,20 @@
 """`atmost learn`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
 from atmost.cli import options
 from atmost.cli.class_options import ClassChoice, with_class_options
+from atmost.cli.options import option
 from atmost.cli.output import check_output, finish
 from atmost.cli.reading import pairs, with_reading_options
 from atmost.errors import InputError
 
-if TYPE_CHECKING:
-    from atmost.tables import ReadOptions
-
 
 @with_reading_options
 @with_class_options
+@options.with_keywords("files", "label", "explain", "choice")
 def command(
     files: options.Files,
     label: options.Label = None,
@@ -24,19 +23,17 @@ def command(
     group: options.Group = None,
     positive: options.Positive = None,
     method: Annotated[str, Option("--method", metavar="NAME", help="auto, holdout or all-rows.")] = "auto",
-    holdout: Annotated[str | None, Option("--holdout", metavar="SHARE", help="The share of rows to hold out.")] = None,
+    holdout: Annotated[str | None, option("--holdout", "SHARE", "The share of rows to hold out.")] = None,
     test: options.Test = None,
     confidence: options.Confidence = None,
     delta: options.Delta = None,
     epsilon: options.Epsilon = None,
     cost: Annotated[
-        list[str] | None,
-        Option("--cost", metavar="CLASS=NUMBER", help="Trees: the cost of a mistake on this class. Default: 1."),
+        list[str] | None, option("--cost", "CLASS=NUMBER", "Trees: the cost of a mistake on this class. Default: 1.")
     ] = None,
     by_size: Annotated[bool, Option("--by-size", help="Trees: try each number of leaves, and prefer few.")] = False,
     near: Annotated[
-        str | None,
-        Option("--near", metavar="SHARE", help="Pick the smallest candidate whose ceiling is this near the lowest."),
+        str | None, option("--near", "SHARE", "Pick the smallest candidate whose ceiling is this near the lowest.")
     ] = None,
     explain: Annotated[bool, Option("--explain", help="Compare what each theorem would give.")] = False,
     time_limit: options.TimeLimit = 60,
@@ -46,7 +43,7 @@ def command(
     output: options.Output = None,
     *,
     choice: ClassChoice,
-    reading: "ReadOptions",
+    keywords: options.Keywords,
 ) -> None:
     """Learn the best small model, with a ceiling and a floor.
 
@@ -62,34 +59,15 @@ def command(
     check_output(output, [*files, test])
     if explain and as_json:
         raise InputError("--explain is a comparison for reading, and is not part of the model that --json prints")
-    model = learn(
-        files,
-        label,
-        _classes(choice, by_size),
-        confidence=confidence,
-        delta=delta,
-        seed=seed,
-        method=method,
-        holdout=holdout,
-        test=test,
-        group=group,
-        positive=positive,
-        epsilon=epsilon,
-        cost=_costs(cost) if cost else None,
-        by_size=by_size,
-        near=near,
-        features=features,
-        drop=drop,
-        reading=reading,
-        time_limit=time_limit,
-        threads=threads,
-    )
+    classes = _build_classes(choice, by_size)
+    keywords["cost"] = _read_costs(cost) if cost else None
+    model = learn(files, label, classes, **keywords)
     verdict = model.certificate.verdict
     summary = with_comparisons(summarise(model), model.explain()) if explain else None
     finish(model, as_json=as_json, output=output, verdict=verdict, summary=summary)
 
 
-def _classes(choice: ClassChoice, by_size: bool) -> Any:
+def _build_classes(choice: ClassChoice, by_size: bool) -> Any:
     """A class whose depth is left open is tried at several."""
     from atmost.classes.registry import class_options
     from atmost.workflows.learn.plan import DEFAULT_DEPTHS
@@ -100,6 +78,6 @@ def _classes(choice: ClassChoice, by_size: bool) -> Any:
     return [ClassChoice(choice.name, {"depth": depth, **choice.options}).build() for depth in DEFAULT_DEPTHS]
 
 
-def _costs(items: list[str]) -> dict[str, Any]:
+def _read_costs(items: list[str]) -> dict[str, Any]:
     given = pairs(items, "--cost", "fraud=20")
     return {label: int(cost) if cost.strip().isdecimal() and len(cost) < 20 else cost for label, cost in given.items()}

@@ -2,23 +2,19 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 Command = Callable[..., None]
+Keywords = dict[str, Any]
 
 
 def option(flag: str, metavar: str | None, help: str) -> Any:
     """An option whose help says what its default is, if it has one."""
     return Option(flag, metavar=metavar, help=help, show_default=False)
-
-
-def flag_of(name: str) -> str:
-    """The flag for one of the library's keywords."""
-    return "--" + name.replace("_", "-")
 
 
 Files = Annotated[list[str], Argument(metavar="FILE...", help="Tables to read as one; - is standard input.")]
@@ -58,6 +54,19 @@ TimeLimit = Annotated[float, Option("--time-limit", metavar="SECONDS", help="For
 Threads = Annotated[int | None, option("--threads", "COUNT", "Default: every core.")]
 Seed = Annotated[int, Option("--seed", metavar="NUMBER", help="Fixes every random draw. Choose it beforehand.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Metric = Annotated[
+    str | None,
+    Option(
+        "--metric",
+        "--scorer",
+        metavar="NAME",
+        help="For a log with several metrics or scorers. NAME/REDUCER picks an epoch reducer.",
+    ),
+]
+Filter = Annotated[str | None, option("--filter", "NAME", "For an lm-evaluation-harness log with several filters.")]
+Task = Annotated[
+    str | None, option("--task", "NAME", "For a folder with several tasks. A pattern such as 'mmlu_*' pools them.")
+]
 Output = Annotated[Path | None, Option("-o", "--output", metavar="FILE", help="Save the result.", show_default=False)]
 
 
@@ -71,10 +80,38 @@ def option_group(name: str, build: Callable[..., object]) -> Callable[[Command],
             group = build(**{member: given.pop(f"{name}_{member}") for member in members})
             command(**given, **{name: group})
 
-        own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != name]
         added = [member.replace(name=f"{name}_{member.name}", kind=member.KEYWORD_ONLY) for member in members.values()]
-        with_group.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
-        with_group.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *added]}
-        return with_group
+        return _declare(with_group, [*_parameters_except(command, name), *added])
 
     return add_to
+
+
+def with_keywords(*withheld: str) -> Callable[[Command], Command]:
+    """A command's options have the names of the library's arguments, so it need not list them again in the call.
+
+    Its keyword-only parameter `keywords` receives all but --json, -o and the `withheld`, with those of the option
+    groups that are added above this decorator.
+    """
+
+    def add_to(command: Command) -> Command:
+        own = _parameters_except(command, "keywords")
+
+        @functools.wraps(command)
+        def gather(**given: Any) -> None:
+            keywords = {name: value for name, value in given.items() if name not in ("as_json", "output", *withheld)}
+            command(**{parameter.name: given[parameter.name] for parameter in own}, keywords=keywords)
+
+        return _declare(gather, own)
+
+    return add_to
+
+
+def _parameters_except(command: Command, name: str) -> list[inspect.Parameter]:
+    return [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != name]
+
+
+def _declare(command: Command, parameters: Sequence[inspect.Parameter]) -> Command:
+    """Typer reads a command's options from these two attributes."""
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command

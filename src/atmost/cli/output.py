@@ -30,7 +30,7 @@ _FORMATS = {".json", ".jsonl", ".csv", ".tsv", ".html", ".md", ".sql", ".py"}
 _FORMATS |= {".gz", ".zip", ".zst", ".parquet", ".xlsx", ".xls", ".pdf", ".png", ".svg", ".pkl", ".joblib"}
 
 
-def _safe_lines(text: str) -> str:
+def _escape_lines(text: str) -> str:
     return "\n".join(map(printable, text.rstrip("\n").split("\n")))
 
 
@@ -53,7 +53,7 @@ def show_json(text: str) -> None:
 
 def complain(text: str, prefix: str = "error") -> None:
     with suppress(OSError):
-        print(f"{prefix}: {_safe_lines(spell(text, as_flag))}", file=sys.stderr)
+        print(f"{prefix}: {_escape_lines(spell(text, as_flag))}", file=sys.stderr)
 
 
 def check_output(output: Path | None, inputs: Iterable[PathLike | None], *, writes: str | None = ".json") -> None:
@@ -73,10 +73,10 @@ def check_output(output: Path | None, inputs: Iterable[PathLike | None], *, writ
         if output.is_file() and any(file.is_file() and file.samefile(output) for file in candidates):
             raise InputError(f"-o {output} would overwrite an input; choose another name")
     if writes and output.suffix.lower() in _FORMATS - {writes}:
-        page = (
-            ". atmost report makes a page from that" if writes == ".json" and output.suffix in (".html", ".md") else ""
-        )
-        raise InputError(f"-o {output} would not hold what its name says; end the name in {writes}{page}")
+        message = f"-o {output} would not hold what its name says; end the name in {writes}"
+        if writes == ".json" and output.suffix in (".html", ".md"):
+            message += ". atmost report makes a page from that"
+        raise InputError(message)
 
 
 def finish(
@@ -135,7 +135,7 @@ class StandardError(ExitStack):
     def release_notes(cls, unless_in: str = "") -> None:
         held, cls._held = cls._held or [], None
         for sentence in held:
-            if _unwrapped(spell(sentence, as_flag)) not in _unwrapped(unless_in):
+            if _strip_spaces(spell(sentence, as_flag)) not in _strip_spaces(unless_in):
                 complain(sentence, prefix="note")
 
     @classmethod
@@ -143,8 +143,10 @@ class StandardError(ExitStack):
         if cls._bar is None:
             cls._bar = _start_bar()
         changes: dict[str, Any] = {} if task is None else {"description": printable(task), "detail": ""}
-        changes |= {} if done is None else {"total": 1, "completed": done}
-        changes |= {} if detail is None else {"detail": printable(detail)}
+        if done is not None:
+            changes |= {"total": 1, "completed": done}
+        if detail is not None:
+            changes["detail"] = printable(detail)
         cls._bar.update(cls._bar.task_ids[0], **changes)
 
     @classmethod
@@ -154,8 +156,8 @@ class StandardError(ExitStack):
             cls._bar = None
 
 
-def _unwrapped(text: str) -> str:
-    return "".join(_safe_lines(text).split())
+def _strip_spaces(text: str) -> str:
+    return "".join(_escape_lines(text).split())
 
 
 def _start_bar() -> "Progress":

@@ -5,11 +5,12 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from atmost._options import as_flag
 from atmost._support.numbers import exact
 from atmost._support.text import format_list
 from atmost.cli import options
 from atmost.cli.class_options import ClassChoice, with_class_options
-from atmost.cli.options import flag_of, option
+from atmost.cli.options import option
 from atmost.cli.output import check_output, finish
 from atmost.errors import InputError
 
@@ -17,7 +18,7 @@ from atmost.errors import InputError
 _COUNT = re.compile(r"[0-9]{1,400}((\.[0-9]{1,400})?[eE]\+?[0-9]{1,3})?|[1-9][0-9]{0,2}(,[0-9]{3}){1,100}")
 
 
-def _count(text: str | None, flag: str) -> int | None:
+def _read_count(text: str | None, flag: str) -> int | None:
     """Read 1500, 1,500 or 1.5e3."""
     if text is None:
         return None
@@ -26,8 +27,8 @@ def _count(text: str | None, flag: str) -> int | None:
     return int(number)
 
 
-def _given(**flags: object) -> list[str]:
-    return [flag_of(name) for name, value in flags.items() if value not in (None, False)]
+def _flags_given(**flags: object) -> list[str]:
+    return [as_flag(name) for name, value in flags.items() if value not in (None, False)]
 
 
 @with_class_options
@@ -65,10 +66,10 @@ def command(
     from atmost.workflows.plan import plan, sample_complexity
 
     check_output(output, [])
-    testing = _given(require=require or None, expect=expect, power=power, margin=margin, bound=bound)
-    sizes = _given(**{"class": choice.is_given}, hypotheses=hypotheses, bits=bits, vc=vc)
-    learning = sizes + _given(epsilon=epsilon, n_features=n_features, agnostic=agnostic)
-    shared: dict[str, Any] = {"rows": _count(rows, "--rows"), "confidence": confidence, "delta": delta}
+    testing = _flags_given(require=require or None, expect=expect, power=power, margin=margin, bound=bound)
+    sizes = _flags_given(hypothesis_class=choice.is_given, hypotheses=hypotheses, bits=bits, vc=vc)
+    learning = sizes + _flags_given(epsilon=epsilon, n_features=n_features, agnostic=agnostic)
+    shared: dict[str, Any] = {"rows": _read_count(rows, "--rows"), "confidence": confidence, "delta": delta}
     if testing and learning:
         raise InputError(
             f"ask about testing one model ({format_list(testing)}) or learning a class ({format_list(learning)})"
@@ -81,12 +82,12 @@ def command(
     if len(sizes) != 1:
         raise InputError("describe the class by exactly one of --class, --hypotheses, --bits and --vc")
     answer = sample_complexity(
-        choice.build() if choice.is_given else _count(hypotheses, "--hypotheses"),
+        choice.build() if choice.is_given else _read_count(hypotheses, "--hypotheses"),
         epsilon=epsilon,
         agnostic=agnostic,
-        n_features=_count(n_features, "--n-features"),
-        bits=_count(bits, "--bits"),
-        vc=_count(vc, "--vc"),
+        n_features=_read_count(n_features, "--n-features"),
+        bits=_read_count(bits, "--bits"),
+        vc=_read_count(vc, "--vc"),
         **shared,
     )
     return finish(answer, as_json=as_json, output=output)

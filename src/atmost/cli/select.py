@@ -1,22 +1,17 @@
 """`atmost select`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from atmost.cli import options
-from atmost.cli.log_options import with_log_options
 from atmost.cli.options import option
 from atmost.cli.output import check_output, finish
 from atmost.cli.reading import with_reading_options
 
-if TYPE_CHECKING:
-    from atmost.observations.logs import LogOptions
-    from atmost.tables import ReadOptions
-
 
 @with_reading_options
-@with_log_options
+@options.with_keywords("files")
 def command(
     files: Annotated[
         list[str],
@@ -41,12 +36,9 @@ def command(
         bool, Option("--lower-is-better", help="The values are losses. A harness log says so by itself.")
     ] = False,
     drop: options.Drop = None,
-    id: Annotated[
-        str | None, Option("--id", metavar="COLUMN", help="What several files are joined on. Default: id.")
-    ] = None,
+    id: Annotated[str | None, option("--id", "COLUMN", "What several files are joined on. Default: id.")] = None,
     tried: Annotated[
-        int | None,
-        Option("--tried", metavar="COUNT", help="All the models ever scored on these rows, if more than are given."),
+        int | None, option("--tried", "COUNT", "All the models ever scored on these rows, if more than are given.")
     ] = None,
     require: options.Require = None,
     group: options.RefusedGroup = None,
@@ -55,9 +47,11 @@ def command(
     seed: options.Seed = 0,
     as_json: options.Json = False,
     output: options.Output = None,
+    metric: options.Metric = None,
+    filter: options.Filter = None,
+    task: options.Task = None,
     *,
-    log: "LogOptions",
-    reading: "ReadOptions",
+    keywords: options.Keywords,
 ) -> None:
     """Pick the best of several models, with a bound that allows for the picking.
 
@@ -68,25 +62,5 @@ def command(
     from atmost.workflows.select import select
 
     check_output(output, files)
-    result = select(
-        files,
-        prediction=prediction,
-        correct=correct,
-        value=value,
-        value_range=value_range,
-        lower_is_better=lower_is_better,
-        require=require,
-        tried=tried,
-        confidence=confidence,
-        delta=delta,
-        label=label,
-        id=id,
-        drop=drop,
-        group=group,
-        metric=log.metric,
-        filter=log.filter,
-        task=log.task,
-        seed=seed,
-        reading=reading,
-    )
+    result = select(files, **keywords)
     finish(result, as_json=as_json, output=output, verdict=result.verdict)

@@ -1,25 +1,26 @@
 """`atmost simulate`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
+from atmost._options import as_flag
 from atmost._support.documents import json_text
 from atmost._support.text import format_list
 from atmost.blocks.kinds import Section, Summary, Tabular
 from atmost.cli import options
 from atmost.cli.class_options import ClassChoice, with_class_options
-from atmost.cli.options import flag_of, option
+from atmost.cli.options import option
 from atmost.cli.output import check_output, finish, show_json, show_summary
 from atmost.errors import InputError
 
 
-def _flags(names: list[str]) -> str:
-    flags = ("--class" if name == "learner" else flag_of(name) for name in names)
-    return format_list(flags, most=20)
+def _format_flags(names: list[str], learner_flag: str) -> str:
+    return format_list((learner_flag if name == "learner" else as_flag(name) for name in names), most=20)
 
 
 @with_class_options
+@options.with_keywords("name", "list_them", "choice", "seed", "threads")
 def command(
     name: Annotated[str | None, Argument(metavar="[NAME]", help="The experiment.", show_default=False)] = None,
     list_them: Annotated[bool, Option("--list", help="Name the experiments.")] = False,
@@ -41,6 +42,7 @@ def command(
     output: options.Output = None,
     *,
     choice: ClassChoice,
+    keywords: options.Keywords,
 ) -> None:
     """Watch a theorem hold, or fail without its assumption, on data whose true error is known exactly.
 
@@ -70,12 +72,11 @@ def command(
         file_kind(output)
     if learner is not None and choice.is_given:
         raise InputError("give --class or --learner, not both")
-    given: dict[str, Any] = {"learner": choice.build() if choice.is_given else learner, "n_features": n_features}
-    given |= {"epsilon": epsilon, "confidence": confidence, "delta": delta, "noise": noise}
-    given |= {"rows": rows, "points": points, "models": models, "trials": trials}
-    taken = [key for key in options_of(name) if key in given]
-    if refused := [key for key, value in given.items() if value is not None and key not in taken]:
-        unwanted = _flags(refused).replace("--class", "--learner" if learner else "--class")
-        raise InputError(f"{name} does not take {unwanted}; it takes {_flags([*taken, 'seed'])}")
-    result = simulate(name, seed=seed, threads=threads, **given)
+    if choice.is_given:
+        keywords["learner"] = choice.build()
+    taken = [key for key in options_of(name) if key in keywords]
+    if refused := [key for key, value in keywords.items() if value is not None and key not in taken]:
+        unwanted = _format_flags(refused, "--learner" if learner else "--class")
+        raise InputError(f"{name} does not take {unwanted}; it takes {_format_flags([*taken, 'seed'], '--class')}")
+    result = simulate(name, seed=seed, threads=threads, **keywords)
     return finish(result, as_json=as_json, output=output, verdict=result.verdict)

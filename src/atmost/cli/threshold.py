@@ -1,27 +1,22 @@
 """`atmost threshold`."""
 
-from typing import TYPE_CHECKING, Annotated
-
-from typer import Option
+from typing import Annotated
 
 from atmost.cli import options
+from atmost.cli.options import option
 from atmost.cli.output import check_output, finish
 from atmost.cli.reading import with_reading_options
 
-if TYPE_CHECKING:
-    from atmost.tables import ReadOptions
-
 
 @with_reading_options
+@options.with_keywords("files")
 def command(
     files: options.Files,
     require: Annotated[
-        list[str] | None,
-        Option("--require", metavar="TEXT", help="precision>=, fpr<=, recall>= or kept_error<=, and then a limit."),
+        list[str] | None, option("--require", "TEXT", "precision>=, fpr<=, recall>= or kept_error<=, and then a limit.")
     ] = None,
     score: Annotated[
-        str | None,
-        Option("--score", metavar="COLUMN", help="What to cut on. Default: score or, for kept_error, confidence."),
+        str | None, option("--score", "COLUMN", "What to cut on. Default: score or, for kept_error, confidence.")
     ] = None,
     label: options.Label = None,
     positive: options.Positive = None,
@@ -34,7 +29,7 @@ def command(
     as_json: options.Json = False,
     output: options.Output = None,
     *,
-    reading: "ReadOptions",
+    keywords: options.Keywords,
 ) -> None:
     """Choose a cut on a score that provably meets a target.
 
@@ -46,18 +41,6 @@ def command(
     from atmost.workflows.threshold import threshold
 
     check_output(output, files)
-    result = threshold(
-        files,
-        require=require or [],
-        score=score,
-        label=label,
-        prediction=prediction,
-        correct=correct,
-        positive=positive,
-        group=group,
-        confidence=confidence,
-        delta=delta,
-        seed=seed,
-        reading=reading,
-    )
+    keywords["require"] = require or []
+    result = threshold(files, **keywords)
     finish(result, as_json=as_json, output=output, verdict=result.verdict)

@@ -6,17 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from atmost.cli import options
-from atmost.cli.log_options import with_log_options
+from atmost.cli.options import option
 from atmost.cli.output import check_output, finish
 from atmost.cli.reading import with_reading_options
 
 if TYPE_CHECKING:
-    from atmost.observations.logs import LogOptions
     from atmost.tables import ReadOptions
 
 
 @with_reading_options
-@with_log_options
 def command(
     files: Annotated[
         list[str] | None, Argument(metavar="[FILE...]", help="Tables, or an evaluation log. Default: standard input.")
@@ -37,11 +35,10 @@ def command(
         ),
     ] = None,
     state: Annotated[
-        Path | None, Option("--state", metavar="FILE", help="Save progress here, and resume from it if it exists.")
+        Path | None, option("--state", "FILE", "Save progress here, and resume from it if it exists.")
     ] = None,
     part: Annotated[
-        str | None,
-        Option("--part", metavar="NAME", help="With --state: a name for this input. A new name holds only new rows."),
+        str | None, option("--part", "NAME", "With --state: a name for this input. A new name holds only new rows.")
     ] = None,
     group: options.RefusedGroup = None,
     confidence: options.Confidence = None,
@@ -49,8 +46,10 @@ def command(
     seed: options.Seed = 0,
     as_json: options.Json = False,
     output: options.Output = None,
+    metric: options.Metric = None,
+    filter: options.Filter = None,
+    task: options.Task = None,
     *,
-    log: "LogOptions",
     reading: "ReadOptions",
 ) -> None:
     """Read rows until a requirement is proved or refuted, and stop there.
@@ -61,6 +60,7 @@ def command(
     Example: tail -n +1 -f labels.csv | atmost watch --require 'error<=2%' --expect 1% --state watch.json
     """
     from atmost.certificate import parse_requirements
+    from atmost.observations.logs import LogOptions
     from atmost.observations.questions import usual_range
     from atmost.workflows.watch.ledger import Request
     from atmost.workflows.watch.monitor import Monitor
@@ -80,7 +80,7 @@ def command(
     monitor = watch(
         fresh,
         files,
-        Request(label, prediction, correct, value, log),
+        Request(label, prediction, correct, value, LogOptions(metric, filter, task)),
         reading=reading,
         arrival_order=arrival_order,
         seed=seed,
