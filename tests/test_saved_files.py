@@ -12,7 +12,7 @@ import atmost as am
 from atmost.certificate.methods import METHODS
 from atmost.classes.registry import CLASSES
 from atmost.errors import VerificationError
-from atmost.workflows.saved import FORMATS, from_document
+from atmost.workflows.saved import KINDS, from_document
 from tests.paths import OWN_DATA
 
 SAMPLES = OWN_DATA / "formats"
@@ -29,7 +29,7 @@ def places(node, path=()):
 
 def test_there_is_a_sample_of_every_format_method_and_class():
     texts = {value for _, value in places(DOCUMENTS) if isinstance(value, str)}
-    assert {*(f"{name}/1" for name in FORMATS), *METHODS, *CLASSES} - texts == set()
+    assert {*(f"{name}/1" for name in KINDS), *METHODS, *CLASSES} - texts == set()
 
 
 @pytest.mark.parametrize("name", DOCUMENTS)

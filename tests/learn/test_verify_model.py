@@ -107,7 +107,7 @@ def test_forged_counts_are_caught_by_the_data(cli, table, document):
     rederive(document, "certificate", errors=0)
     assert verify(cli, table, document).returncode == 0
     result = verify(cli, table, document, "--data", table)
-    assert (result.returncode, "the held-out rows give" in result.stdout) == (1, True)
+    assert (result.returncode, "but the data gives" in result.stdout) == (1, True)
 
 
 def test_a_false_minimum_is_caught_by_the_search(cli, table):

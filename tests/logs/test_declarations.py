@@ -8,7 +8,8 @@ import pytest
 import atmost as am
 from atmost.errors import InputError
 from atmost.observations.logs import LogOptions, is_log, read_log
-from atmost.workflows.verify import Recheck, verify
+from atmost.workflows.rerun import SavedData
+from atmost.workflows.verify import verify
 from tests.logs.samples import TIME, harness_row, inspect_sample, write_harness, write_inspect
 from tests.paths import OWN_DATA
 
@@ -131,7 +132,7 @@ def test_a_reducer_in_doubt_is_refused_until_one_is_chosen(tmp_path, reducers, m
     result = am.certify(log, metric="match/min")
     assert result.claims[0].evidence["errors"] == 4
     result.save(tmp_path / "saved.json")
-    assert RECOUNTED in verify(tmp_path / "saved.json", Recheck(data=[log])).checked
+    assert RECOUNTED in verify(tmp_path / "saved.json", SavedData([log])).checked
 
 
 def test_models_must_share_a_reducer(tmp_path):
@@ -228,4 +229,4 @@ def test_a_limit_is_noted_unless_the_samples_were_shuffled(tmp_path, shuffle, no
     ],
 )
 def test_files_of_the_first_release_still_verify(saved, data):
-    assert RECOUNTED in verify(OWN_DATA / "released" / f"{saved}.json", Recheck(data=data)).checked
+    assert RECOUNTED in verify(OWN_DATA / "released" / f"{saved}.json", SavedData(data)).checked

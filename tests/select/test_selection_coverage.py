@@ -12,19 +12,19 @@ import atmost as am
 from atmost.certificate import parse_requirements
 from atmost.certificate.verdict import judge
 from atmost.observations.loss_matrix import LossMatrix
-from atmost.workflows.select.contest import Contest, rank
 from atmost.workflows.select.counting import count_gaps, count_scores, find_rivals
+from atmost.workflows.select.evidence import SelectionEvidence, rank
 
 DELTA = Fraction(2, 5)
 
 
-def contest(cells, require=(), value_range=None):
+def counted(cells, require=(), value_range=None):
     """A selection without the reading of a table, which would take most of the time."""
     board, lower_is_better = LossMatrix("abcdefgh"[: len(cells)], cells, value_range), value_range is None
     scores = count_scores(board)
     rivals = find_rivals(board, rank(scores, lower_is_better))
     requirements = parse_requirements(require)
-    return Contest(DELTA, len(cells), lower_is_better, requirements, scores, rivals, count_gaps(board))
+    return SelectionEvidence(DELTA, len(cells), lower_is_better, requirements, scores, rivals, count_gaps(board))
 
 
 def tables(kinds, rows):
@@ -40,7 +40,7 @@ def chance(events, counts, law):
 @cache
 def every_pair():
     counts, cells = zip(*tables([(False, False), (True, False), (False, True), (True, True)], 11), strict=True)
-    pairs = [contest(each) for each in cells]
+    pairs = [counted(each) for each in cells]
     return np.array(counts), [(each.claims(), each.tied(), each.differences()[0], each.p_value()) for each in pairs]
 
 
@@ -80,7 +80,7 @@ def test_the_best_of_200_equal_models_covers_exactly_where_the_plain_bound_does_
 def test_the_tied_set_of_three_equal_models_covers_exactly():
     # One model is wrong on each row, so the models are as unlike as they can be.
     counts, cells = zip(*tables(np.eye(3, dtype=bool), 24), strict=True)
-    dropped = ["a" not in contest(each).tied() for each in cells]
+    dropped = ["a" not in counted(each).tied() for each in cells]
     assert DELTA / 8 < chance(dropped, np.array(counts), [1 / 3] * 3) <= DELTA / 2
 
 
@@ -89,21 +89,21 @@ def test_the_tied_set_of_three_equal_models_covers_exactly():
 )
 def test_a_gate_on_a_difference_at_its_limit_is_rarely_decided(limit, law):
     counts, cells = zip(*tables([(False, False), (True, False), (False, True)], 20), strict=True)
-    verdicts = np.array([judge(contest(each, f"error[a]-error[b]<={limit}").tests(), DELTA)[0] for each in cells])
+    verdicts = np.array([judge(counted(each, f"error[a]-error[b]<={limit}").tests(), DELTA)[0] for each in cells])
     for verdict in ("pass", "fail"):
         assert 0 < chance(verdicts == verdict, np.array(counts), law) <= DELTA
 
 
 def test_a_gate_on_the_best_of_equal_models_at_its_limit_rarely_passes():
     counts, cells = zip(*tables(np.eye(3, dtype=bool), 24), strict=True)
-    passed = [judge(contest(each, "error<=1/3").tests(), DELTA)[0] == "pass" for each in cells]
+    passed = [judge(counted(each, "error<=1/3").tests(), DELTA)[0] == "pass" for each in cells]
     assert DELTA / 4 < chance(passed, np.array(counts), [1 / 3] * 3) <= DELTA
 
 
 def test_fractional_scores_cover_exactly():
     kinds = [(0.9, 0.1), (0.0, 1.0), (0.6, 0.55)]
     counts, cells = zip(*tables(kinds, 14), strict=True)
-    pairs = [contest(each, value_range=(0.0, 1.0)) for each in cells]
+    pairs = [counted(each, value_range=(0.0, 1.0)) for each in cells]
     results = [(each.claims(), each.tied(), each.differences()[0]) for each in pairs]
     for law in [(0.5, 0.4, 0.1), (0.45, 0.35, 0.2), (0.55, 0.43, 0.02)]:
         truth = dict(zip("ab", np.array(law) @ kinds, strict=True))

@@ -9,7 +9,7 @@ import pytest
 import atmost as am
 from atmost.certificate.claim import derive_claim
 from atmost.errors import AtmostError, InputError, VerificationError
-from atmost.workflows.select import Selection
+from atmost.workflows.saved import from_document
 from tests.forging import reseal
 
 ROWS = np.arange(300)
@@ -53,9 +53,9 @@ def changed(document, path, value):
 )
 def test_each_change_is_named(path, value, message):
     document = saved(correct=CORRECT, require=["error<=20%", "error[near]-error[weak]<=1%"])
-    assert Selection._from_document(document).verify()
+    assert from_document(document).verify()
     with pytest.raises(VerificationError, match=message):
-        Selection._from_document(changed(document, path, value)).verify()
+        from_document(changed(document, path, value)).verify()
 
 
 def test_a_plain_bound_on_the_winner_is_refused_although_its_certificate_is_sound():
@@ -65,7 +65,7 @@ def test_a_plain_bound_on_the_winner_is_refused_although_its_certificate_is_soun
     document = changed(saved(correct=CORRECT), ["certificate", "claims", 0, "upper"], plain.upper)
     document = changed(document, ["certificate", "claims", 0, "delta"], "1/40")
     reseal(document["certificate"])
-    selection = Selection._from_document(document)
+    selection = from_document(document)
     assert selection.certificate.verify()
     with pytest.raises(VerificationError, match="claim 1 has delta 1/40"):
         selection.verify()
@@ -86,7 +86,7 @@ def test_damage_anywhere_raises_only_our_own_errors(kind):
     caught = 0
     for number, path in enumerate(paths(document)):
         try:
-            Selection._from_document(changed(document, path, (None, [], "", -1, 0, {}, 10**30)[number % 7])).verify()
+            from_document(changed(document, path, (None, [], "", -1, 0, {}, 10**30)[number % 7])).verify()
         except AtmostError:
             caught += 1
     assert caught > 75
@@ -94,4 +94,4 @@ def test_damage_anywhere_raises_only_our_own_errors(kind):
 
 def test_a_newer_format_says_so():
     with pytest.raises(InputError, match="newer"):
-        Selection._from_document(saved(correct=CORRECT) | {"format": "atmost.selection/2"})
+        from_document(saved(correct=CORRECT) | {"format": "atmost.selection/2"})

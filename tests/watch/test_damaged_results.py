@@ -3,12 +3,12 @@
 import json
 import random
 from contextlib import suppress
-from importlib import import_module
 
 import pytest
 
 from atmost.errors import AtmostError
-from atmost.workflows.saved import from_document
+from atmost.workflows.rerun import SavedData
+from atmost.workflows.verify import verify
 
 ODD_VALUES = [None, True, -1, 0, 1, 2**53, 10**30, 0.5, 1e308, "", "x", "1/0", "mean>=0.5", "binomial", [], [1], {}]
 
@@ -39,9 +39,8 @@ def test_only_our_own_errors_escape(arguments, cli, tmp_path):
         document = json.loads(run.stdout)
         node, key = generator.choice(list(places(document)))
         node[key] = generator.choice(ODD_VALUES)
+        (tmp_path / "saved.json").write_text(json.dumps(document))
         refused += 1
         with suppress(AtmostError):
-            from_document(document).verify()
-            import_module(f"atmost.workflows.{arguments[0]}").recount(document, [data])
-            refused -= 1
+            refused -= not verify(tmp_path / "saved.json", SavedData([data])).mismatches
     assert refused > trials / 2

@@ -1,5 +1,6 @@
 """JSON documents: their format tag, their text, and reading them safely."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeVar
@@ -87,12 +88,12 @@ def format_name(document: Document) -> str:
     return tag.partition("/")[0]
 
 
-def check_format(document: Document, expected: str) -> None:
-    """Refuse a document of another kind, or from a newer release."""
-    name, _, version = expected.partition("/")
+def check_format(document: Document, known: Sequence[str]) -> None:
+    """Refuse a document of another kind, or from a newer release. `known` ends with the newest tag of its kind."""
+    name, _, version = known[-1].partition("/")
     if format_name(document) != name:
-        raise InputError(f"expected a file of format {expected}, but this one is {document['format']!r}")
-    if document["format"] != expected:
+        raise InputError(f"expected a file of format {known[-1]}, but this one is {document['format']!r}")
+    if document["format"] not in known:
         raise InputError(
             f"this file has the format {document['format']!r}, which is newer than this release reads"
             f" (version {version}); upgrade atmost"

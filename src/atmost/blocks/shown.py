@@ -1,13 +1,12 @@
 """The base of every result that can show itself."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from atmost._options import as_argument
 from atmost._support.documents import Saveable
 from atmost.blocks.html import draw_html_fragment
-from atmost.blocks.kinds import Section, Summary
+from atmost.blocks.kinds import Summary
 from atmost.blocks.text import draw_text
-from atmost.errors import VerificationError
 
 # What the command does by a flag, and Python by a result's method.
 _METHODS = {"json": "to_json()", "state": "save()"}
@@ -30,24 +29,6 @@ class Shown(Saveable):
 
     def _repr_html_(self) -> str | None:
         return draw_html_fragment(self._summary(), as_python)
-
-
-class Verifiable(Shown):
-    """A notebook shows nothing as certified until it has been verified."""
-
-    __slots__ = ()
-
-    if TYPE_CHECKING:
-
-        def verify(self) -> bool: ...
-
-    def _repr_html_(self) -> str | None:
-        try:
-            self.verify()
-        except VerificationError as error:
-            lines = ["This does not verify. Do not rely on it.", *str(error).split("\n")]
-            return draw_html_fragment(Summary("Mismatch", [Section(lines)]), as_python)
-        return super()._repr_html_()
 
 
 def summarise(result: Shown) -> Summary:

@@ -19,6 +19,7 @@ from atmost.certificate.certified import Certified
 from atmost.certificate.claim import Claim, Sides, derive_claim
 from atmost.certificate.quantities import QUANTITIES
 from atmost.certificate.requirements import Requirement, parse_requirement, parse_requirements
+from atmost.certificate.result import SavedResult
 from atmost.certificate.verdict import Outcome, Test, Verdict
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "Claim",
     "Outcome",
     "Requirement",
+    "SavedResult",
     "Sides",
     "Test",
     "Verdict",

@@ -1,6 +1,7 @@
 """What the modules that `Certificate` itself uses may know of it."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Protocol
 
 from atmost._support.documents import Document
@@ -11,6 +12,7 @@ from atmost.certificate.verdict import Outcome, Verdict
 @dataclass(frozen=True, match_args=False)
 class Statement(Protocol):
     confidence: float
+    delta: Fraction
     verdict: Verdict | None
     claims: tuple[Claim, ...]
     requirements: tuple[Outcome, ...]

@@ -1,6 +1,5 @@
 """`atmost verify`."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -34,11 +33,9 @@ def command(
 
     Example: atmost verify model.json --data table.csv --search
     """
-    from atmost.workflows.verify import Recheck, verify
+    from atmost.workflows.rerun import SavedData
+    from atmost.workflows.verify import verify
 
-    recheck = Recheck(
-        data=data or (), test=test, reading=reading, search=search, time_limit=time_limit, threads=threads
-    )
-    result = verify(file, recheck)
+    result = verify(file, SavedData(data or (), test, reading), search=search, time_limit=time_limit, threads=threads)
     verdict = "fail" if result.mismatches else "undecided" if result.unfinished else "pass"
-    finish(replace(result, file=str(file)), as_json=as_json, verdict=verdict)
+    finish(result, as_json=as_json, verdict=verdict)

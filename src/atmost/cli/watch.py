@@ -62,7 +62,7 @@ def command(
     from atmost.certificate import parse_requirements
     from atmost.observations.logs import LogOptions
     from atmost.observations.questions import usual_range
-    from atmost.workflows.watch.ledger import Request
+    from atmost.workflows.watch.ledger import WatchedColumns
     from atmost.workflows.watch.monitor import Monitor
     from atmost.workflows.watch.run import watch
 
@@ -80,7 +80,7 @@ def command(
     monitor = watch(
         fresh,
         files,
-        Request(label, prediction, correct, value, LogOptions(metric, filter, task)),
+        WatchedColumns(label, prediction, correct, value, LogOptions(metric, filter, task)),
         reading=reading,
         arrival_order=arrival_order,
         seed=seed,

@@ -5,22 +5,27 @@ from typing import Any, NamedTuple
 
 from atmost._support.documents import Document, format_name, read_document
 from atmost._support.files import PathLike
+from atmost.certificate.result import restore
 from atmost.errors import InputError
 
 
-class Format(NamedTuple):
-    """The workflow that writes a format, and the class that it exports for it."""
+class Kind(NamedTuple):
+    """The workflow that writes a format. It exports the result's class, and `rerun`."""
 
     workflow: str
     result: str
+    is_learned: bool = False
+
+    def part(self, name: str) -> Any:
+        return getattr(import_module(f"atmost.workflows.{self.workflow}"), name)
 
 
-FORMATS = {
-    "atmost.certificate": Format("atmost.workflows.certify", "Certificate"),
-    "atmost.model": Format("atmost.workflows.learn", "Model"),
-    "atmost.monitor": Format("atmost.workflows.watch", "Monitor"),
-    "atmost.selection": Format("atmost.workflows.select", "Selection"),
-    "atmost.threshold": Format("atmost.workflows.threshold", "Cut"),
+KINDS = {
+    "atmost.certificate": Kind("certify", "Certificate"),
+    "atmost.model": Kind("learn", "Model", is_learned=True),
+    "atmost.monitor": Kind("watch", "Monitor"),
+    "atmost.selection": Kind("select", "Selection"),
+    "atmost.threshold": Kind("threshold", "Cut"),
 }
 
 
@@ -32,34 +37,29 @@ def load(path: PathLike) -> Any:
     return open_saved(path)[1]
 
 
-def open_saved(path: PathLike) -> tuple[Document, Any]:
+def open_saved(path: PathLike) -> tuple[Kind, Any]:
     document = read_document(path)
     try:
-        return document, from_document(document)
+        return kind_of(document), from_document(document)
     except InputError as error:
         raise InputError(f"{path}: {error.template}") from None
 
 
-def from_document(document: Document) -> Any:
-    if (known := FORMATS.get(format_name(document))) is None:
+def kind_of(document: Document) -> Kind:
+    if (kind := KINDS.get(format_name(document))) is None:
         raise InputError(
             f"the format {document['format']!r} holds no certificate or model, or comes from a newer release of atmost"
         )
-    home = "atmost.certificate" if known.result == "Certificate" else known.workflow
-    return getattr(import_module(home), known.result)._from_document(_with_one_list_of_notes(document))
+    return kind
 
 
-def _with_one_list_of_notes(document: Document) -> Document:
-    """A result repeats its certificate's notes. If the lists differ, that becomes a note, which breaks the seal."""
-    certificate = document.get("certificate")
-    if not isinstance(certificate, dict) or document.get("notes", []) == certificate.get("notes", []):
-        return document
-    return document | {"certificate": certificate | {"notes": ["The two lists of notes in this file differ."]}}
+def from_document(document: Document) -> Any:
+    kind = kind_of(document)
+    return restore(kind.part(kind.result), document)
 
 
 def load_model(path: PathLike) -> Any:
-    from atmost.workflows.learn import Model
-
-    if not isinstance(model := load(path), Model):
+    kind, model = open_saved(path)
+    if not kind.is_learned:
         raise InputError(f"{path} is not a model; atmost learn -o FILE saves one")
     return model

@@ -1,22 +1,18 @@
 """Checking a saved result: against its own counts, against its data, and by searching again."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
-from operator import attrgetter
-from typing import Any
 
 from atmost._options import as_flag, option, spell
-from atmost._support.documents import Document, format_name, to_document
+from atmost._support.documents import Document, to_document
 from atmost._support.files import PathLike
 from atmost._support.text import format_count
 from atmost.blocks.kinds import Bullets, Notes, Section, Summary
 from atmost.blocks.shown import Shown
-from atmost.certificate import Certificate, Claim, Outcome, is_of_first_release
-from atmost.certificate.certificate import refuse_mismatches
+from atmost.certificate import is_of_first_release
+from atmost.certificate.result import certificates_of, confirm_counts
 from atmost.errors import InputError, SearchCutShortError, VerificationError
-from atmost.tables import ReadOptions
-from atmost.workflows.saved import FORMATS, open_saved
+from atmost.workflows.rerun import Rerun, SavedData
+from atmost.workflows.saved import open_saved
 
 FORMAT = "atmost.verification/1"
 _FIRST_RELEASE = (
@@ -62,86 +58,50 @@ class Verification(Shown):
         return Summary("Verification", sections)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Recheck:
-    """What to check beyond the file itself."""
-
-    data: Sequence[PathLike] = ()
-    test: PathLike | None = None
-    reading: ReadOptions | None = None
-    search: bool = False
-    time_limit: float | None = None
-    threads: int | None = None
-
-
-def verify(path: PathLike, recheck: Recheck) -> Verification:
-    document, saved = open_saved(path)
-    is_model = format_name(document) == "atmost.model"
-    if not is_model and (recheck.search or recheck.test):
+def verify(
+    path: PathLike,
+    data: SavedData,
+    *,
+    search: bool = False,
+    time_limit: float | None = None,
+    threads: int | None = None,
+) -> Verification:
+    kind, saved = open_saved(path)
+    if (search or data.test) and not kind.is_learned:
         raise InputError(f"{option('search')} and {option('test')} are for models, and {path} is not one")
-    if not recheck.data and (recheck.search or recheck.test):
+    if (search or data.test) and not data.files:
         raise InputError(
             f"{option('search')} and {option('test')} need the rows that the model was learned from: add"
             f" {option('data', 'FILE')}"
         )
-    certificate, floor = getattr(saved, "certificate", saved), getattr(saved, "floor", None)
-    result = Verification(notes=certificate.notes)
+    certificates = certificates_of(saved)
+    main, *_ = certificates.values()
+    result = Verification(notes=main.notes, file=str(path))
     try:
         saved.verify()
-        result.checked.append(_recomputed(certificate, floor))
-        steps = _model_steps(saved, recheck) if is_model else _recount_steps(document, certificate, recheck)
-        for passed in steps if recheck.data else ():
-            result.checked.append(passed)
+        claims = format_count(sum(len(each.claims) for each in certificates.values()), "claim")
+        verdict = f", and so does the verdict, which is {main.verdict}" if main.verdict else ""
+        result.checked.append(
+            f"Every bound, confidence and share of delta in {claims} follows from the recorded counts{verdict}."
+        )
+        if data.files:
+            rerun: Rerun = kind.part("rerun")(saved, data)
+            result.checked.append(confirm_counts(saved, rerun.result))
+            if search and rerun.search is not None:
+                rerun.search(time_limit, threads)
+                result.checked.append("A new search proves the minimum under each floor.")
     except VerificationError as error:
         result.mismatches = spell(error.template, as_flag).split("\n")
     except SearchCutShortError as error:
         result.unfinished = spell(error.template, as_flag)
-    if not recheck.data:
+    if not data.files:
         result.trusted.append("The counts are those of the data. --data FILE counts them again.")
-    if floor is not None and (result.unfinished or not recheck.search):
+    if "floor" in certificates and (result.unfinished or not search):
         result.trusted.append("No member of the class makes fewer errors than recorded. --search proves that again.")
-    if is_of_first_release(certificate):
+    if is_of_first_release(main):
         result.trusted.append(_FIRST_RELEASE)
     result.trusted += [
         "The rows were really fresh, and this is not the best of several tries, seeds or sets of requirements.",
-        *certificate.assumptions,
+        *main.assumptions,
     ]
     return result
-
-
-def _recomputed(certificate: Certificate, floor: Certificate | None) -> str:
-    claims = format_count(len(certificate.claims) + (len(floor.claims) if floor else 0), "claim")
-    verdict = f", and so does the verdict, which is {certificate.verdict}" if certificate.verdict else ""
-    return f"Every bound, confidence and share of delta in {claims} follows from the recorded counts{verdict}."
-
-
-def _model_steps(model: Any, recheck: Recheck) -> Iterator[str]:
-    from atmost.classes.base import Budget
-    from atmost.workflows.learn.recheck import count_mismatches, read_samples, search_mismatches
-
-    samples = read_samples(model, list(recheck.data), recheck.test, recheck.reading)
-    refuse_mismatches(list(count_mismatches(model, samples)))
-    yield "The data holds the recorded rows, and the model makes the recorded errors on them."
-    if recheck.search:
-        budget = Budget.starting_now(recheck.time_limit, recheck.threads)
-        refuse_mismatches(list(search_mismatches(model, samples, budget)))
-        yield "A new search proves the minimum under each floor."
-
-
-def _recount_steps(document: Document, saved: Certificate, recheck: Recheck) -> Iterator[str]:
-    workflow = import_module(FORMATS[format_name(document)].workflow)
-    fresh: Certificate = workflow.recount(document, recheck.data, recheck.reading)
-    _refuse_other_counts("claim", saved.claims, fresh.claims)
-    _refuse_other_counts("requirement", saved.requirements, fresh.requirements)
-    if saved.provenance.get("data_sha256") != fresh.provenance.get("data_sha256"):
-        raise VerificationError("the counts agree, but the data's hash is not the recorded data_sha256")
-    yield "The data gives the recorded counts."
-
-
-def _refuse_other_counts(kind: str, recorded: Sequence[Claim | Outcome], recounted: Sequence[Claim | Outcome]) -> None:
-    facts = attrgetter("quantity", "scope", "method", "evidence")
-    for number, (old, new) in enumerate(zip(recorded, recounted, strict=False), start=1):
-        if facts(old) != facts(new):
-            raise VerificationError(f"{kind} {number} is recorded as: {old}\nbut the data gives: {new}")
-    if len(recorded) != len(recounted):
-        raise VerificationError(f"{format_count(len(recorded), kind)} recorded, but the data gives {len(recounted)}")

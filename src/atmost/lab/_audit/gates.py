@@ -17,7 +17,7 @@ from atmost.observations.outcomes import MarkedRows
 from atmost.workflows.certify import certify
 from atmost.workflows.watch import Monitor
 from atmost.workflows.watch.feeder import Feeder
-from atmost.workflows.watch.ledger import Request
+from atmost.workflows.watch.ledger import WatchedColumns
 
 _MET, _MISSED = 0.3 - HAIR, 0.3 + HAIR
 _LONG_TAIL = np.array([0.4, 0.3, 0.2, 0.09, 0.007, 0.003])
@@ -137,7 +137,7 @@ def _watch_sorted(delta: Fraction, random: Random) -> Falsehoods:
     """Stored rows, shuffled with the command's seed. The size varies, since few sorted tables have any one size."""
     wrong = np.sort(random.random(random.integers(300, 400)) < _MISSED)
     monitor = Monitor("error<=30%", expect="22%", delta=delta)
-    Feeder(monitor, None, None, 0, None).take(MarkedRows(wrong), Request(correct="correct"), seed=0)
+    Feeder(monitor, None, None, 0, None).take(MarkedRows(wrong), WatchedColumns(correct="correct"), seed=0)
     return {"verdict": monitor._trackers[0].status == "pass"}
 
 

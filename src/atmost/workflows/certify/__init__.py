@@ -3,6 +3,7 @@
 `request` checks what is asked, `inputs` makes a sample of the rows, and `budget` shares out δ.
 """
 
-from atmost.workflows.certify.run import certify, recount
+from atmost.certificate import Certificate
+from atmost.workflows.certify.run import certify, rerun
 
-__all__ = ["certify", "recount"]
+__all__ = ["Certificate", "certify", "rerun"]

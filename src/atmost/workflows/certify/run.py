@@ -1,6 +1,6 @@
 """`certify`, and certifying again from a saved certificate's settings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -8,8 +8,7 @@ from typing import Any
 import msgspec
 
 from atmost._options import option
-from atmost._support.documents import Document, convert
-from atmost._support.files import PathLike
+from atmost._support.documents import convert
 from atmost._support.notices import notes_taken, taking_notes
 from atmost._support.numbers import Number, resolve_delta
 from atmost.certificate import FIXED_MODEL, INDEPENDENT_GROUPS, INDEPENDENT_ROWS, Certificate, issue
@@ -22,6 +21,7 @@ from atmost.workflows.certify.budget import DeltaBudget
 from atmost.workflows.certify.inputs import SampleAsRead, read_counts, read_sample
 from atmost.workflows.certify.request import Request, make_request
 from atmost.workflows.recorded_reading import reading_facts, recorded_reading
+from atmost.workflows.rerun import Rerun, SavedData
 
 
 @taking_notes
@@ -221,18 +221,16 @@ class _Record(msgspec.Struct):
     model: _Model | None = None
 
 
-def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions | None = None) -> Certificate:
-    """The certificate that these files give under a saved certificate's settings."""
-    saved = Certificate._from_document(document)
+def rerun(saved: Certificate, data: SavedData) -> Rerun:
     if "certify" not in saved.provenance:
         raise InputError("this certificate is part of another result; verify the file that holds all of it")
     record = convert(saved.provenance, _Record, "the certificate's provenance")
     if record.model is not None and record.model.file is None:
         raise InputError("this certificate is for a model that was in memory, so it cannot be run on the data again")
-    options, log = recorded_reading(saved, reading), record.log
+    options, log = recorded_reading(saved, data.reading), record.log
     choices = LogOptions() if log is None else LogOptions(log.metric, log.filter, log.task)
     model = None if record.model is None else record.model.file
-    read = _read(list(files), record.columns, record.certify, options, choices, log.seed if log else 0, model)
+    read = _read(list(data.files), record.columns, record.certify, options, choices, log.seed if log else 0, model)
     if read.facts.get("model") != saved.provenance.get("model"):
         raise VerificationError(f"{model} no longer holds the model that was certified")
-    return _issue(read, saved.delta, options)
+    return Rerun(_issue(read, saved.delta, options))

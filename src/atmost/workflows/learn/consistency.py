@@ -6,6 +6,7 @@ from typing import Any
 from atmost._support.documents import Document
 from atmost.certificate import Certificate, Claim
 from atmost.certificate.methods.capacity import METHODS as ALL_ROWS_METHODS
+from atmost.certificate.quantities import ERROR, GROUP_ERROR, LOWEST, QUANTITIES
 from atmost.classes.abilities import class_abilities
 from atmost.classes.base import rule_abilities
 from atmost.classes.registry import class_from_document
@@ -14,16 +15,12 @@ from atmost.workflows.learn.record import ModelParts, model_digest
 
 
 def model_mismatches(model: ModelParts, as_saved: Callable[[], Document]) -> Iterator[str]:
-    yield from (f"ceiling, {mismatch}" for mismatch in model.certificate._mismatches())
     yield from _ceiling_mismatches(model, model.certificate.claims[0])
     if model.floor is not None:
-        yield from (f"floor, {mismatch}" for mismatch in model.floor._mismatches())
         yield from _floor_mismatches(model, model.floor)
     elif model.chosen.floor is not None:
         yield "the floor is missing"
     yield from _candidate_mismatches(model)
-    if model.record.notes != model.certificate.notes:
-        yield "the notes are not those of the certificate"
     fit = model.record.fit
     if not fit.errors_lower <= fit.errors <= fit.rows or fit.optimal != (fit.errors == fit.errors_lower):
         yield "fit: errors, errors_lower and optimal contradict each other"
@@ -70,7 +67,7 @@ def _candidate_mismatches(model: ModelParts) -> Iterator[str]:
 
 
 def _quantity(model: ModelParts) -> str:
-    return "error" if model.record.split.groups is None else "group_error"
+    return (ERROR if model.record.split.groups is None else GROUP_ERROR).name
 
 
 def _ceiling_mismatches(model: ModelParts, claim: Claim) -> Iterator[str]:
@@ -120,8 +117,8 @@ def _floor_mismatches(model: ModelParts, floor: Certificate) -> Iterator[str]:
             yield f"{place}: no candidate has the floor {claim.lower}"
             continue
         rows, on_training_rows = claim.evidence.get("rows"), record.split.groups is None
-        if claim.quantity != f"best_{_quantity(model)}":
-            yield f"{place}: it must be about best_{_quantity(model)}"
+        if claim.quantity != (lowest := LOWEST[QUANTITIES[_quantity(model)]].name):
+            yield f"{place}: it must be about {lowest}"
         # Which searches count as slow changes between releases, so today's schedule of shares is no test of a file.
         if claim.delta * len(candidates) * record.split.ways > floor.delta:
             yield f"{place}: its class was not given a share of delta as large as {claim.delta}"

@@ -42,7 +42,7 @@ class Data:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class DataRequest:
     """Which columns are wanted, and who will see them: our classes take a table, and users' code takes X as it is."""
 
     group: Any = None
@@ -55,7 +55,7 @@ class Request:
     for_theirs: bool = False
 
 
-def read_data(X: Any, y: Any, test: Any, request: Request) -> Data:
+def read_data(X: Any, y: Any, test: Any, request: DataRequest) -> Data:
     by_name = y is None or isinstance(y, str)
     note_unpaired({"X": X, "group": request.group} if by_name else {"X": X, "y": y})
     examples, groups, label, group = _from_source(X, y, request) if by_name else _from_arrays(X, y, request)
@@ -68,7 +68,7 @@ def read_data(X: Any, y: Any, test: Any, request: Request) -> Data:
     return Data(examples, None if groups is None else number_groups(groups), held_out, origin)
 
 
-def _from_source(X: Any, label: str | None, request: Request) -> tuple[Examples, Any, str, str | None]:
+def _from_source(X: Any, label: str | None, request: DataRequest) -> tuple[Examples, Any, str, str | None]:
     group = request.group if isinstance(request.group, str) else None
     source = open_source(X, request.reading, wanted=[label, group])
     label = _label_column(source, label)
@@ -96,7 +96,7 @@ def _label_column(source: Source, given: str | None) -> str:
     return source.names[-1]
 
 
-def _from_arrays(X: Any, y: Any, request: Request) -> tuple[Examples, Any, None, str | None]:
+def _from_arrays(X: Any, y: Any, request: DataRequest) -> tuple[Examples, Any, None, str | None]:
     if paths_in(X) and not isinstance(X, list | tuple):
         raise InputError("when X is a file, y is the name of its label column")
     given, groups, group = X if request.for_theirs else None, request.group, None
@@ -117,7 +117,7 @@ def _from_arrays(X: Any, y: Any, request: Request) -> tuple[Examples, Any, None,
     return *_with_labels(table, given, y, groups, request), None, group
 
 
-def _with_labels(table: Table | None, given: Any, y: Any, groups: Any, request: Request) -> tuple[Examples, Any]:
+def _with_labels(table: Table | None, given: Any, y: Any, groups: Any, request: DataRequest) -> tuple[Examples, Any]:
     read = read_labels(y, groups, request.positive, request.reading)
     assert read.labels is not None
     if read.kept is None:
@@ -141,9 +141,9 @@ def _are_same(first: Any, second: Any) -> bool:
     return first is second or np.array_equal(first, second)
 
 
-def _read_test(test: Any, label: str | None, training: Examples, request: Request) -> Examples:
+def _read_test(test: Any, label: str | None, training: Examples, request: DataRequest) -> Examples:
     like = None if training.table is None else training.table.types
-    as_trained = Request(like=like, reading=request.reading, positive=request.positive)
+    as_trained = DataRequest(like=like, reading=request.reading, positive=request.positive)
     if isinstance(test, tuple | list) and len(test) == 2 and not paths_in(test):
         if like is None and _are_same(test[0], training.given):
             raise InputError("the test rows are the rows that the model is trained on. A certificate needs fresh rows")

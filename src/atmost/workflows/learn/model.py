@@ -1,14 +1,15 @@
 """What `learn` returns, and its file format."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import msgspec
 
-from atmost._support.documents import Document, check_format, convert
+from atmost._support.documents import Document, convert
+from atmost._support.text import format_count
 from atmost.blocks.kinds import Summary
 from atmost.certificate import Certificate, Certified
-from atmost.certificate.certificate import refuse_edited, refuse_mismatches
 from atmost.classes.base import Predictor, rule_abilities
 from atmost.classes.registry import class_from_document, hypothesis_from_document
 from atmost.errors import InputError
@@ -23,15 +24,10 @@ from atmost.workflows.learn.record import (
     Candidate,
     ModelParts,
     Record,
-    RowOrigin,
     TrainingFit,
     facts_document,
 )
 from atmost.workflows.learn.summary import model_summary
-
-__all__ = ["Model", "Origin"]
-
-Origin = RowOrigin
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +41,10 @@ class Model(Certified):
         floor: A certificate of its own, whose first claim is the floor under every member of the class. None where
             costs were minimised.
     """
+
+    _FORMATS = (FORMAT, FORMAT_WITH_CODES)
+    _CERTIFICATES: ClassVar = {"certificate": "ceiling", "floor": "floor"}
+    _COUNTED_AGAIN = "The data holds the recorded rows, and the model makes the recorded errors on them."
 
     hypothesis: Predictor
     hypothesis_class: Any
@@ -86,18 +86,11 @@ class Model(Certified):
         """What each theorem would give for this fit, loosest first. These are comparisons, not certificates."""
         return compare_theorems(self._parts)
 
-    def verify(self) -> bool:
-        """Recompute both certificates from their counts, and check that they belong to this hypothesis and class.
+    def _mismatches(self) -> Iterator[str]:
+        return model_mismatches(self._parts, self._facts)
 
-        Returns:
-            True.
-
-        Raises:
-            VerificationError: Something does not follow from the counts. The message names it.
-        """
-        refuse_mismatches(list(model_mismatches(self._parts, self._document)))
-        refuse_edited(self.certificate, self.floor)
-        return True
+    def _findings(self) -> Document:
+        return {"fit": f"{format_count(self.fit.errors, 'error')} in {format_count(self.fit.rows, 'training row')}"}
 
     def _summary(self) -> Summary:
         return model_summary(self._parts)
@@ -111,7 +104,7 @@ class Model(Certified):
         for seen in filter(None, (self._record.data.training, self._record.data.test)):
             hashes.refuse_if_seen(seen, "these rows")
 
-    def _document(self) -> Document:
+    def _facts(self) -> Document:
         if self._as_loaded is not None:
             return self._as_loaded
         facts = facts_document(self.hypothesis, self.hypothesis_class, self._record)
@@ -120,22 +113,18 @@ class Model(Certified):
                 f"a model of the class {self.hypothesis_class!r} cannot be saved: it is Python code, which JSON cannot"
                 " hold, and loading a pickle would run whatever code is in it. Save model.certificate instead"
             )
-        return facts | {
-            "certificate": self.certificate._document(),
-            "floor": None if self.floor is None else self.floor._document(),
-        }
+        return facts
 
     @classmethod
-    def _from_document(cls, document: Document) -> "Model":
-        check_format(document, FORMAT if document.get("format") == FORMAT else FORMAT_WITH_CODES)
+    def _from_facts(cls, document: Document) -> Self:
         parts, record = convert(document, _SavedParts, "the model"), convert(document, Record, "the model")
         if sum(candidate.chosen for candidate in record.candidates) != 1:
             raise InputError("the model is malformed: exactly one of its candidates must be the chosen one")
         return cls(
             hypothesis_from_document(parts.hypothesis),
             class_from_document(parts.hypothesis_class),
-            Certificate._from_document(parts.certificate),
-            None if parts.floor is None else Certificate._from_document(parts.floor),
+            parts.certificate,
+            parts.floor,
             record,
             document,
         )
@@ -144,5 +133,5 @@ class Model(Certified):
 class _SavedParts(msgspec.Struct):
     hypothesis_class: Document = msgspec.field(name="class")
     hypothesis: Document
-    certificate: Document
-    floor: Document | None
+    certificate: Certificate
+    floor: Certificate | None

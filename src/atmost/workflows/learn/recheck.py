@@ -1,9 +1,14 @@
 """Checking a saved model against its data: counting its mistakes again, and proving its minima again."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
+import msgspec
+
 from atmost._options import option
+from atmost.certificate import Claim, derive_claim
 from atmost.certificate.certificate import is_of_first_release
 from atmost.classes.base import Budget
 from atmost.classes.registry import class_from_document
@@ -12,13 +17,24 @@ from atmost.tables import ReadOptions
 from atmost.workflows.learn import ceiling
 from atmost.workflows.learn.fingerprint import RowHashes
 from atmost.workflows.learn.floor import subsample
-from atmost.workflows.learn.inputs import Request, read_data
+from atmost.workflows.learn.inputs import DataRequest, read_data
 from atmost.workflows.learn.model import Model
 from atmost.workflows.learn.trial import Samples
 from atmost.workflows.recorded_reading import recorded_reading
+from atmost.workflows.rerun import Rerun, SavedData
 
 
-def read_samples(model: Model, data: Any, test: Any, reading: ReadOptions | None) -> Samples:
+def rerun(model: Model, data: SavedData) -> Rerun:
+    """The saved hypothesis is counted again. A new search might find another that is as good, or run out of time."""
+    samples = _read_samples(model, list(data.files), data.test, data.reading)
+    errors = int(samples.training.wrong(model.hypothesis).sum())
+    fit = msgspec.structs.replace(model._record.fit, rows=len(samples.training), errors=errors)
+    certificate = replace(model.certificate, claims=tuple(_counted_again(model, samples)))
+    fresh = replace(model, certificate=certificate, _record=msgspec.structs.replace(model._record, fit=fit))
+    return Rerun(fresh, partial(_search_again, model, samples))
+
+
+def _read_samples(model: Model, data: Any, test: Any, reading: ReadOptions | None) -> Samples:
     """The model's own rows, split as they were. Other rows are a mismatch."""
     record, origin = model._record, model._record.data
     if (record.split.method == "test") != (test is not None):
@@ -29,7 +45,7 @@ def read_samples(model: Model, data: Any, test: Any, reading: ReadOptions | None
     if record.split.groups is not None and origin.group is None:
         raise InputError("this model's groups were given as an array, so they cannot be read from a file")
     reading = recorded_reading(model.certificate, reading)
-    request = Request(group=origin.group, positive=origin.positive, like=record.columns, reading=reading)
+    request = DataRequest(group=origin.group, positive=origin.positive, like=record.columns, reading=reading)
     rows = read_data(data, origin.label, test, request)
     for examples, seen, name in ((rows.examples, origin.training, "data"), (rows.test, origin.test, "test")):
         if examples is not None and (
@@ -44,26 +60,27 @@ def read_samples(model: Model, data: Any, test: Any, reading: ReadOptions | None
     return Samples.of(rows, record.split)
 
 
-def count_mismatches(model: Model, samples: Samples) -> Iterator[str]:
-    counted = (len(samples.training), int(samples.training.wrong(model.hypothesis).sum()))
-    if counted != (model.fit.rows, model.fit.errors):
-        yield f"fit: the hypothesis makes {counted[1]:,} errors in {counted[0]:,} training rows, not as recorded"
+def _counted_again(model: Model, samples: Samples) -> Iterator[Claim]:
+    """The other candidates' rules are not saved, so their claims stay as they are."""
     if samples.held_out is None:
+        yield from model.certificate.claims
         return
     wrong = samples.held_out.wrong(model.hypothesis)
-    for number, claim in enumerate(model.certificate.claims, start=1):
-        if "class" in claim.scope:
+    for claim in model.certificate.claims:
+        if "candidate" in claim.scope:
+            evidence = claim.evidence
+        elif "class" in claim.scope:
             evidence = ceiling.class_evidence(wrong, samples.held_out.labels, claim.scope["class"])
         else:
             evidence = ceiling.held_out_evidence(wrong, samples.held_out_groups)[2]
-        if evidence != claim.evidence and (number == 1 or "candidate" not in claim.scope):
-            yield f"ceiling, claim {number} ({claim.quantity}): the held-out rows give {evidence}, not as recorded"
+        yield derive_claim(claim.quantity, claim.method, evidence, claim.delta, side=claim.side, scope=claim.scope)
 
 
-def search_mismatches(model: Model, samples: Samples, budget: Budget) -> Iterator[str]:
+def _search_again(model: Model, samples: Samples, time_limit: float | None, threads: int | None) -> None:
     """Prove again the minimum behind each floor. A search that is cut short proves nothing either way."""
     if model.floor is None:
         raise InputError("this model has no floor, so there is no minimum to prove again")
+    budget = Budget.starting_now(time_limit, threads)
     documents = {candidate.name: candidate._class for candidate in model.candidates if not candidate.chosen}
     for number, claim in enumerate(model.floor.claims, start=1):
         name, rows, least = claim.scope["candidate"], claim.evidence["rows"], claim.evidence["errors"]
@@ -72,8 +89,9 @@ def search_mismatches(model: Model, samples: Samples, budget: Budget) -> Iterato
         searched = model.hypothesis_class if number == 1 else class_from_document(documents[name] or {})
         fit = subsample(samples.for_floor, rows, model._record.split.draw).search(searched, budget)
         if fit.errors < least:
-            yield f"floor, claim {number} ({claim.quantity}): a {name} makes {fit.errors:,} errors, below {least:,}"
-            return
+            raise VerificationError(
+                f"floor, claim {number} ({claim.quantity}): a {name} makes {fit.errors:,} errors, below {least:,}"
+            )
         if fit.errors_lower < least:
             raise SearchCutShortError(
                 f"time ran out before the minimum for every {name} was proved; raise {option('time_limit')}"

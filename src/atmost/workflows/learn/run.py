@@ -17,7 +17,7 @@ from atmost.observations.missing import DROPPED_ROWS
 from atmost.tables import ReadOptions
 from atmost.workflows.learn import explain
 from atmost.workflows.learn.fingerprint import RowHashes
-from atmost.workflows.learn.inputs import Data, Request, read_data
+from atmost.workflows.learn.inputs import Data, DataRequest, read_data
 from atmost.workflows.learn.model import Model
 from atmost.workflows.learn.plan import SearchPlan, candidate_classes, choose_split, read_costs
 from atmost.workflows.learn.record import (
@@ -99,7 +99,7 @@ def learn(
     slack = proportion((NEAR_BY_SIZE if by_size else 0) if near is None else near, "near", allow_zero=True)
     classes = candidate_classes(hypothesis_class, by_size)
     ours = [class_abilities(each).takes_table for each in classes.values()]
-    request = Request(
+    request = DataRequest(
         group=group,
         positive=positive,
         features=features,

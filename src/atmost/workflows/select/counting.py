@@ -12,7 +12,7 @@ from atmost.certificate.methods.counts import Mistakes
 from atmost.certificate.methods.paired import Disagreements
 from atmost.certificate.methods.values import values_of
 from atmost.observations.loss_matrix import LossMatrix
-from atmost.workflows.select.contest import Gap, Pair, Score
+from atmost.workflows.select.evidence import Gap, Pair, Score
 
 
 def count_scores(matrix: LossMatrix) -> dict[str, Score]:

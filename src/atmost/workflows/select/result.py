@@ -3,22 +3,20 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import ClassVar
 
-from atmost._support.documents import Document, check_format, convert, to_document
+from atmost._support.documents import Document, convert
 from atmost._support.text import printable
 from atmost.blocks.kinds import Summary
 from atmost.certificate import Certificate, Certified, Claim, Outcome, Verdict, parse_requirement
-from atmost.certificate.certificate import refuse_edited, refuse_mismatches
 from atmost.certificate.methods.counts import Mistakes
 from atmost.certificate.methods.paired import Disagreements
 from atmost.certificate.methods.values import Values
 from atmost.certificate.quantities import MEAN
 from atmost.certificate.verdict import judge
 from atmost.errors import InputError
-from atmost.workflows.select.contest import Comparison, Contest, Gap, Pair, Score
+from atmost.workflows.select.evidence import Comparison, Gap, Pair, Score, SelectionEvidence
 from atmost.workflows.select.summary import selection_summary
-
-FORMAT = "atmost.selection/1"
 
 
 @dataclass(frozen=True)
@@ -40,6 +38,9 @@ class Selection(Certified):
         comparisons: The counts that `tied` follows from.
     """
 
+    _FORMATS = ("atmost.selection/1",)
+    _CERTIFICATES: ClassVar = {"certificate": "", "difference": "in the difference"}
+
     best: str
     tied: list[str]
     models: list[str] = field(repr=False)
@@ -55,33 +56,21 @@ class Selection(Certified):
         """ "pass", "fail" or "undecided", or None without a requirement."""
         return self.certificate.verdict
 
-    def verify(self) -> bool:
-        """Recompute the best, the tied set, every bound and every share of δ from the recorded counts.
-
-        Returns:
-            True.
-
-        Raises:
-            VerificationError: Something does not follow from the counts. The message names it.
-        """
-        refuse_mismatches(list(self._mismatches()))
-        refuse_edited(self.certificate, self.difference)
-        return True
+    def _findings(self) -> Document:
+        return {f"the rival of {each.model!r}": (each.rival, each.evidence) for each in self.comparisons}
 
     def _mismatches(self) -> Iterator[str]:
-        faults = [*self.certificate._mismatches()]
-        faults += [f"in the difference, {fault}" for fault in self.difference._mismatches()] if self.difference else []
         if not 2 <= len(set(self.models)) == len(self.models) <= self.tried:
-            faults.append(f"the models must be at least 2, all different, and no more than the {self.tried} tried")
-        yield from faults
+            yield f"the models must be at least 2, all different, and no more than the {self.tried} tried"
+            return
         try:
-            yield from () if faults else self._replayed(self._contest())
+            yield from self._replayed(self._evidence())
         except KeyError as error:
             yield f"no counts are recorded for {printable(error)}"
         except InputError as error:
-            yield str(error)
+            yield error.template
 
-    def _contest(self) -> Contest:
+    def _evidence(self) -> SelectionEvidence:
         """The settings and the counts, as recorded."""
         certificate = self.certificate
         of_values = certificate.claims[0].quantity == MEAN.name
@@ -98,42 +87,27 @@ class Selection(Certified):
         requirements = [parse_requirement(outcome.text) for outcome in certificate.requirements]
         rivals = {each.model: each.rival for each in self.comparisons}
         lower_is_better = self.lower_is_better or not of_values
-        return Contest(certificate.delta, self.tried, lower_is_better, requirements, scores, rivals, gaps)
+        return SelectionEvidence(certificate.delta, self.tried, lower_is_better, requirements, scores, rivals, gaps)
 
-    def _replayed(self, contest: Contest) -> Iterator[str]:
+    def _replayed(self, counted: SelectionEvidence) -> Iterator[str]:
         derived = {
-            "best": contest.ranking[0],
-            "tied": contest.tied(),
-            "lower_is_better": contest.lower_is_better,
+            "best": counted.ranking[0],
+            "tied": counted.tied(),
+            "lower_is_better": counted.lower_is_better,
         }
         for name, value in derived.items():
             if getattr(self, name) != value:
                 yield f"{name} is {getattr(self, name)!r}, but the counts give {value!r}"
-        p_value = contest.p_value()
+        p_value = counted.p_value()
         if (self.p_value is None) != (p_value is None) or not math.isclose(self.p_value or 0, p_value or 0):
             yield f"p_value is {self.p_value}, but the counts give {p_value}"
-        if self.comparisons != contest.comparisons():
+        if self.comparisons != counted.comparisons():
             yield "the comparisons must be one for each model but the best, in the order of the claims"
-        if self.difference is not None and (self.difference.delta, self.difference.verdict) != (contest.delta, None):
+        if self.difference is not None and (self.difference.delta, self.difference.verdict) != (counted.delta, None):
             yield "the difference must have the certificate's confidence, and no verdict of its own"
-        yield from _unlike("claim", self.certificate.claims, contest.claims())
-        yield from _unlike("difference", self.difference.claims if self.difference else (), contest.differences())
-        yield from _unlike("requirement", self.certificate.requirements, judge(contest.tests(), contest.delta)[1])
-
-    @classmethod
-    def _from_document(cls, document: Document) -> "Selection":
-        check_format(document, FORMAT)
-        for name in ("certificate", "difference"):
-            if document.get(name) is not None:
-                Certificate._from_document(convert(document[name], Document, f"the {name}"))
-        return convert(document, cls, "the selection")
-
-    def _document(self) -> Document:
-        certificates = {"certificate": self.certificate, "difference": self.difference}
-        tagged = {
-            name: None if certificate is None else certificate._document() for name, certificate in certificates.items()
-        }
-        return {"format": FORMAT, **to_document(self), **self.certificate._notes_document(), **tagged}
+        yield from _unlike("claim", self.certificate.claims, counted.claims())
+        yield from _unlike("difference", self.difference.claims if self.difference else (), counted.differences())
+        yield from _unlike("requirement", self.certificate.requirements, judge(counted.tests(), counted.delta)[1])
 
     def _summary(self) -> Summary:
         return selection_summary(self)

@@ -10,12 +10,11 @@ import msgspec
 import numpy as np
 
 from atmost._options import option
-from atmost._support.documents import Document, convert
-from atmost._support.files import PathLike
+from atmost._support.documents import convert
 from atmost._support.notices import note, notes_taken, taking_notes
 from atmost._support.numbers import Number, resolve_delta, whole
 from atmost._support.text import printable, quote
-from atmost.certificate import INDEPENDENT_ROWS, Certificate, Requirement, issue, parse_requirements
+from atmost.certificate import INDEPENDENT_ROWS, Requirement, issue, parse_requirements
 from atmost.certificate.quantities import MEAN
 from atmost.errors import InputError, VerificationError
 from atmost.observations.loss_matrix import LossMatrix, check_count
@@ -27,8 +26,9 @@ from atmost.observations.ranges import read_range
 from atmost.observations.source import open_source
 from atmost.tables import ReadOptions, is_frame_like, paths_in
 from atmost.workflows.recorded_reading import reading_facts, recorded_reading
-from atmost.workflows.select.contest import Contest, rank
+from atmost.workflows.rerun import Rerun, SavedData
 from atmost.workflows.select.counting import count_gaps, count_scores, find_rivals
+from atmost.workflows.select.evidence import SelectionEvidence, rank
 from atmost.workflows.select.result import Selection
 
 _MOST_TRIED = 10**18
@@ -197,8 +197,8 @@ def _conclude(
     lower_is_better = request.lower_is_better or matrix.value_range is None
     scores = count_scores(matrix)
     rivals = find_rivals(matrix, rank(scores, lower_is_better))
-    contest = Contest(delta, tried, lower_is_better, requirements, scores, rivals, count_gaps(matrix))
-    tests, best = contest.tests(), contest.ranking[0]
+    counted = SelectionEvidence(delta, tried, lower_is_better, requirements, scores, rivals, count_gaps(matrix))
+    tests, best = counted.tests(), counted.ranking[0]
     if best in matrix.sole_classes:
         note(
             f"The best model, {printable(best)}, predicts only {quote(matrix.sole_classes[best])}, so it misses"
@@ -213,27 +213,25 @@ def _conclude(
         assumptions.append(_FIXED_BASELINE)
     assumptions += matrix.assumptions
     provenance = {"data_sha256": matrix.data_sha256, "rows": matrix.rows, "select": request, **reading_facts(reading)}
-    differences = contest.differences()
+    differences = counted.differences()
     certified = partial(issue, delta=delta, assumptions=assumptions, notes=notes_taken(), provenance=provenance)
     return Selection(
         best=best,
-        tied=contest.tied(),
+        tied=counted.tied(),
         models=list(matrix.names),
         tried=tried,
         lower_is_better=lower_is_better,
-        p_value=contest.p_value(),
-        certificate=certified(contest.claims(), tests=tests),
+        p_value=counted.p_value(),
+        certificate=certified(counted.claims(), tests=tests),
         difference=certified(differences) if differences else None,
-        comparisons=contest.comparisons(),
+        comparisons=counted.comparisons(),
     )
 
 
-def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions | None = None) -> Certificate:
-    """The certificate that these files give under a saved selection's settings."""
-    saved = Selection._from_document(document)
-    certificate = saved.certificate
+def rerun(saved: Selection, data: SavedData) -> Rerun:
+    certificate, files = saved.certificate, data.files
     request = convert(certificate.provenance.get("select", {}), ModelQuery, "the selection's provenance")
-    reading = recorded_reading(certificate, reading)
+    reading = recorded_reading(certificate, data.reading)
     matrix = read_files(files, request, reading)
     if len(matrix.names) != len(saved.models) or (len(files) == 1 and set(matrix.names) != set(saved.models)):
         raise VerificationError(f"the selection is of {saved.models}, but the data has {list(matrix.names)}")
@@ -242,9 +240,4 @@ def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions 
     cells = matrix.cells[[matrix.names.index(name) for name in saved.models]] if known else matrix.cells
     matrix = replace(matrix, names=saved.models, cells=cells)
     requirements = parse_requirements(each.text for each in certificate.requirements)
-    fresh = _conclude(matrix, request, certificate.delta, saved.tried, requirements, reading)
-    if fresh.comparisons != saved.comparisons:
-        pairs = zip(fresh.comparisons, saved.comparisons, strict=False)
-        found = next((one for one, other in pairs if one != other), fresh.comparisons[-1])
-        raise VerificationError(f"the data compares {found.model!r} with {found.rival!r} otherwise than was recorded")
-    return fresh.certificate
+    return Rerun(_conclude(matrix, request, certificate.delta, saved.tried, requirements, reading))

@@ -7,11 +7,10 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.documents import Document, check_format, convert, to_document
+from atmost._support.documents import Document, convert
 from atmost.blocks.kinds import Summary
 from atmost.bounds.arguments import Floats
 from atmost.certificate import Certificate, Certified, Claim, Outcome, Verdict
-from atmost.certificate.certificate import refuse_mismatches
 from atmost.certificate.methods.cuts import METHODS, Comparison, counts_at_cut
 from atmost.certificate.quantities import FPR, KEPT_ERROR, PRECISION, QUANTITIES, RECALL, Rate
 from atmost.certificate.seal import digest
@@ -21,7 +20,6 @@ from atmost.tables.cells import row_number
 from atmost.tables.features import typed_column
 from atmost.workflows.threshold.summary import cut_summary
 
-FORMAT = "atmost.threshold/1"
 FINDINGS_SEAL = "findings_sha256"
 
 
@@ -94,6 +92,8 @@ class Cut(Certified):
         certificate: The claims. Each bound is its target.
     """
 
+    _FORMATS = ("atmost.threshold/1",)
+
     threshold: float | None
     comparison: Comparison
     counts: dict[str, int] = field(repr=False)
@@ -113,18 +113,8 @@ class Cut(Certified):
             raise InputError("no cut was certified, so there is no rule to apply; see reachable and rows_needed")
         return selected(as_scores(scores), self.comparison, self.threshold)
 
-    def verify(self) -> bool:
-        """Replay the procedure from the recorded counts, and check that this cut is the one that it certifies.
-
-        Returns:
-            True.
-
-        Raises:
-            VerificationError: Something does not follow from the counts. The message names it.
-        """
-        self.certificate.verify()
-        refuse_mismatches(list(self._mismatches()))
-        return True
+    def _findings(self) -> Document:
+        return {"threshold": self.threshold, "counts": self.counts, "rows_needed": self.rows_needed}
 
     def _mismatches(self) -> Iterator[str]:
         records: list[Claim | Outcome] = [*self.certificate.claims, *self.certificate.requirements]
@@ -170,16 +160,6 @@ class Cut(Certified):
             all_rows, all_errors = rows_and_errors(cast(Rate, QUANTITIES[claim.quantity]), self.counts)
             if not 0 <= all_errors - errors <= all_rows - rows <= claim.evidence.get("pilot_rows", 0):
                 yield f"the claim on {claim.quantity} records other counts than {self.counts}"
-
-    @classmethod
-    def _from_document(cls, document: Document) -> "Cut":
-        check_format(document, FORMAT)
-        Certificate._from_document(convert(document.get("certificate"), Document, "the certificate"))
-        return convert(document, cls, "the threshold")
-
-    def _document(self) -> Document:
-        notes, certificate = self.certificate._notes_document(), self.certificate._document()
-        return {"format": FORMAT, **to_document(self), **notes, "certificate": certificate}
 
     def _summary(self) -> Summary:
         return cut_summary(self)

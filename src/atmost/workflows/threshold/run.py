@@ -1,6 +1,6 @@
 """`threshold`, and choosing again from a saved threshold's settings."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,11 +8,9 @@ import msgspec
 
 from atmost._options import option
 from atmost._support.documents import Document, convert
-from atmost._support.files import PathLike
 from atmost._support.notices import taking_notes
 from atmost._support.numbers import Number, resolve_delta
-from atmost.certificate import Certificate
-from atmost.errors import InputError, VerificationError
+from atmost.errors import InputError
 from atmost.observations.query import ColumnNames, Query, name_arrays, refuse_groups
 from atmost.observations.questions import log_in
 from atmost.observations.reader import read_rows
@@ -25,6 +23,7 @@ from atmost.tables import (
 from atmost.tables.columns import match_name
 from atmost.tables.options import by_first_release
 from atmost.workflows.recorded_reading import reading_facts, recorded_reading
+from atmost.workflows.rerun import Rerun, SavedData
 from atmost.workflows.threshold.choose import Task
 from atmost.workflows.threshold.result import Cut, one_a_row
 
@@ -120,18 +119,10 @@ class _Record(msgspec.Struct):
     columns: ColumnNames = ColumnNames()
 
 
-def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions | None = None) -> Certificate:
-    """The certificate that these files give under a saved threshold's settings."""
-    saved = Cut._from_document(document)
+def rerun(saved: Cut, data: SavedData) -> Rerun:
     certificate = saved.certificate
     record = convert(certificate.provenance, _Record, "the threshold's provenance")
     task = Task.of([each.text for each in certificate.requirements], record.positive, certificate.delta, record.seed)
-    reading = recorded_reading(certificate, reading)
+    reading = recorded_reading(certificate, data.reading)
     task = replace(task, by_first_release=by_first_release(reading))
-    fresh = _from_table(list(files), task, record.columns, reading)
-    for name in ("threshold", "counts", "rows_needed"):
-        if getattr(fresh, name) != getattr(saved, name):
-            raise VerificationError(
-                f"{name}: {getattr(saved, name)} is recorded, but the data gives {getattr(fresh, name)}"
-            )
-    return fresh.certificate
+    return Rerun(_from_table(list(data.files), task, record.columns, reading))

@@ -1,6 +1,6 @@
 """Stopping as soon as the answer is proved."""
 
 from atmost.workflows.watch.monitor import Monitor
-from atmost.workflows.watch.run import recount
+from atmost.workflows.watch.run import rerun
 
-__all__ = ["Monitor", "recount"]
+__all__ = ["Monitor", "rerun"]

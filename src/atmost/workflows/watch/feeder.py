@@ -14,7 +14,7 @@ from atmost.observations.outcomes import Outcomes, PredictedRows
 from atmost.tables import ReadOptions, class_key
 from atmost.workflows.recorded_reading import reading_facts
 from atmost.workflows.watch import notes
-from atmost.workflows.watch.ledger import Input, Ledger, Request, Stretch, absorb, begins_with
+from atmost.workflows.watch.ledger import Input, Ledger, Stretch, WatchedColumns, absorb, begins_with
 from atmost.workflows.watch.monitor import Monitor
 
 _ONE_LABEL_IS_ODD_AFTER = 30
@@ -59,7 +59,7 @@ class Feeder:
                     f" {way}"
                 )
 
-    def take(self, batch: Outcomes, found: Request, seed: int | None = None) -> bool:
+    def take(self, batch: Outcomes, found: WatchedColumns, seed: int | None = None) -> bool:
         """Returns whether this run has its verdict, and any rows that it was resumed from have been checked."""
         self.arrived += len(batch)
         start = self._skip(batch)
@@ -125,7 +125,7 @@ class Feeder:
             f" {option('part')}"
         )
 
-    def _record(self, batch: Outcomes, start: int, stretch: Stretch, found: Request) -> None:
+    def _record(self, batch: Outcomes, start: int, stretch: Stretch, found: WatchedColumns) -> None:
         absorb(self.digest, batch, start, start + stretch.rows)
         self.input.read, self.input.sha256 = found, self.digest.hexdigest()
         self.ledger.inputs[self.number : self.number + 1] = [self.input]

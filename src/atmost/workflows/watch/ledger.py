@@ -26,7 +26,7 @@ _HASHED_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
-class Request:
+class WatchedColumns:
     """Which columns of a table, or which part of a log, to read."""
 
     label: str | None = None
@@ -39,10 +39,10 @@ class Request:
         names = ColumnNames(label=self.label, prediction=self.prediction, correct=self.correct, value=self.value)
         return monitor._query(names, reading, log=self.log, seed=seed)
 
-    def as_met(self, read: Observations[Columns]) -> "Request":
+    def as_met(self, read: Observations[Columns]) -> "WatchedColumns":
         if read.log is None:
             names = read.query.columns
-            return Request(names.label, names.prediction, names.correct, names.value)
+            return WatchedColumns(names.label, names.prediction, names.correct, names.value)
         return replace(self, log=replace(self.log, metric=read.log["metric"]))
 
 
@@ -58,7 +58,7 @@ class Input(msgspec.Struct, forbid_unknown_fields=True):
     """
 
     part: str | None = None
-    read: Request = Request()
+    read: WatchedColumns = WatchedColumns()
     seed: Count = 0
     sha256: str | None = None
     rules: Count = FIRST_RULES
@@ -102,7 +102,7 @@ class Ledger(msgspec.Struct):
         taken = max(trial.rows, by_first_rules) + trial.later_rows
         if (unrecorded := taken - sum(stretch.rows for stretch in ledger.stretches)) > 0:
             rules = FIRST_RULES if taken == trial.first_release_rows else RULES
-            ledger.inputs.append(Input(read=Request(value="value" if monitor._range else None), rules=rules))
+            ledger.inputs.append(Input(read=WatchedColumns(value="value" if monitor._range else None), rules=rules))
             ledger.add(Stretch(len(ledger.inputs) - 1, unrecorded, None, rules))
         return ledger
 

@@ -4,13 +4,13 @@ import copy
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import msgspec
 import numpy as np
 
 from atmost._options import option
-from atmost._support.documents import Document, check_format, convert, to_document
+from atmost._support.documents import Document, convert, to_document
 from atmost._support.notices import announce_note, as_saved, note, notes_taken, taking_notes
 from atmost._support.numbers import Number, proportion, resolve_delta
 from atmost._support.text import format_count
@@ -25,7 +25,7 @@ from atmost.certificate import (
     issue,
     parse_requirements,
 )
-from atmost.certificate.certificate import WITHDRAWN, refuse_mismatches
+from atmost.certificate.certificate import WITHDRAWN
 from atmost.certificate.methods.base import Count
 from atmost.certificate.quantities import OTHERS, Rate
 from atmost.certificate.requirements import high_is_bad
@@ -45,19 +45,17 @@ from atmost.workflows.watch.summary import monitor_summary
 from atmost.workflows.watch.trackers import MeanTracker, trackers_for
 from atmost.workflows.watch.trial import Trial
 
-FORMAT = "atmost.monitor/1"
 BLIND_ORDER = "The order of the rows has nothing to do with what they hold, and the data does not drift."
 ONE_RUN = "No other run has watched these rows: a rerun without the state (--state) voids the verdict."
 
 
-class _Saved(msgspec.Struct):
+class _Facts(msgspec.Struct):
     verdict: Verdict
     rows: Count
     expect: Fraction | None
     positive: str | None
     classes_seen: list[str]
-    certificate: Document
-    notes: tuple[str, ...] = ()
+    certificate: Certificate
 
 
 class Monitor(Certified):
@@ -86,6 +84,8 @@ class Monitor(Certified):
         ('pass', 88)
     """
 
+    _FORMATS = ("atmost.monitor/1",)
+
     def __init__(
         self,
         require: str | Iterable[str],
@@ -113,7 +113,7 @@ class Monitor(Certified):
         self._notes: list[str] = []
         self._provenance: Document = reading_facts(reading)
         self._certificate: Certificate | None = None
-        self._saved: _Saved | None = None
+        self._saved: _Facts | None = None
         self._lock = threading.RLock()
 
     @property
@@ -177,18 +177,8 @@ class Monitor(Certified):
             return self.verdict
 
     def verify(self) -> bool:
-        """Recompute the certificate from its counts, and check the rest of the state against it.
-
-        Returns:
-            True.
-
-        Raises:
-            VerificationError: Something does not follow from the counts. The message names it.
-        """
         with self._lock:
-            self.certificate.verify()
-            refuse_mismatches(list(self._mismatches()))
-        return True
+            return super().verify()
 
     def _query(self, names: ColumnNames, reading: ReadOptions | None, **of_log: Any) -> Query:
         requirements = [tracker.requirement for tracker in self._trackers]
@@ -261,14 +251,14 @@ class Monitor(Certified):
             notes=[*self._current_notes(), *notes.merged(self._notes, map(as_saved, self._reading_notes()))],
             provenance={
                 **self._provenance,
-                **self._facts(),
+                **self._sealed_facts(),
                 **self._newer_facts(),
                 "trial": self._trial.record(),
                 **self._facts_after_pass(),
             },
         )
 
-    def _facts(self) -> Document:
+    def _sealed_facts(self) -> Document:
         counts = digest([each.evidence for each in self._trackers])
         return {"data_sha256": counts, "rows": self.rows, "positive": self._positive}
 
@@ -354,9 +344,9 @@ class Monitor(Certified):
         certificate = self.certificate
         for verdict in {self.verdict, self._saved.verdict if self._saved else self.verdict} - {certificate.verdict}:
             yield f"the verdict is {verdict}, but the certificate's is {certificate.verdict}"
-        if self._saved is not None and self._saved.notes != certificate.notes:
-            yield "the notes are not those of the certificate"
-        for name, value in (self._facts() | ({} if is_of_first_release(certificate) else self._newer_facts())).items():
+        for name, value in (
+            self._sealed_facts() | ({} if is_of_first_release(certificate) else self._newer_facts())
+        ).items():
             if certificate.provenance.get(name) != value:
                 yield f"{name} is {value}, but the certificate has {certificate.provenance.get(name)}"
         yield from self._class_mismatches()
@@ -385,22 +375,21 @@ class Monitor(Certified):
                 if tracker.evidence.rows > doubtful:
                     yield f"classes_seen lacks {each!r}, but {tracker.requirement.text} has counted rows that need it"
 
+    def _findings(self) -> Document:
+        return {"rows": self.rows, "classes_seen": sorted(self._classes_seen), "trial": self._trial.record()}
+
     def _document(self) -> Document:
         with self._lock:
-            seen, certificate = sorted(self._classes_seen), self.certificate
-            saved = self._saved or _Saved(
-                self.verdict, self.rows, self._expect, self._positive, seen, certificate._document(), certificate.notes
-            )
-        document = {"format": FORMAT, **msgspec.structs.asdict(saved), "notes": list(saved.notes)}
-        if not saved.notes and not certificate._notes_document():
-            del document["notes"]
-        return document
+            return super()._document()
+
+    def _facts(self) -> Document:
+        now = self.verdict, self.rows, self._expect, self._positive, sorted(self._classes_seen), self.certificate
+        return msgspec.structs.asdict(self._saved or _Facts(*now))
 
     @classmethod
-    def _from_document(cls, document: Document) -> "Monitor":
-        check_format(document, FORMAT)
-        saved = convert(document, _Saved, "the monitor")
-        certificate = Certificate._from_document(saved.certificate)
+    def _from_facts(cls, document: Document) -> Self:
+        saved = convert(document, _Facts, "the monitor")
+        certificate = saved.certificate
         facts = certificate.requirements[0].evidence if certificate.requirements else {}
         monitor = cls(
             [outcome.text for outcome in certificate.requirements],

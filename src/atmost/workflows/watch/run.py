@@ -1,6 +1,5 @@
 """Running a monitor over files or a pipe, so that a run can be resumed and no row counts twice."""
 
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -8,12 +7,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from atmost._options import option
-from atmost._support.documents import Document, read_document
+from atmost._support.documents import read_document
 from atmost._support.files import PathLike
 from atmost._support.notices import notice, progress, taking_notes
 from atmost._support.numbers import whole
 from atmost._support.text import format_count, format_list, printable
-from atmost.certificate import Certificate
+from atmost.certificate.result import restore
 from atmost.errors import InputError, VerificationError
 from atmost.observations.aligned import Columns
 from atmost.observations.feed import is_pipe, read_arriving
@@ -21,8 +20,9 @@ from atmost.observations.reader import Observations, read_rows
 from atmost.tables import ReadOptions
 from atmost.tables.options import DEFAULT_OPTIONS
 from atmost.workflows.recorded_reading import reading_facts, reading_from
+from atmost.workflows.rerun import Rerun, SavedData
 from atmost.workflows.watch.feeder import Feeder
-from atmost.workflows.watch.ledger import FIRST_RULES, Ledger, Request, begins_with
+from atmost.workflows.watch.ledger import FIRST_RULES, Ledger, WatchedColumns, begins_with
 from atmost.workflows.watch.monitor import Monitor
 
 
@@ -30,7 +30,7 @@ from atmost.workflows.watch.monitor import Monitor
 def watch(
     monitor: Monitor,
     files: Sequence[PathLike],
-    request: Request,
+    request: WatchedColumns,
     *,
     reading: ReadOptions | None = None,
     arrival_order: bool | None = None,
@@ -93,9 +93,9 @@ def _locked(state: Path) -> Iterator[None]:
         yield
 
 
-def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions | None = None) -> Certificate:
-    """The certificate that these files give when they are taken as a saved monitor says that its rows were."""
-    saved = Monitor._from_document(document)
+def rerun(saved: Monitor, data: SavedData) -> Rerun:
+    """The rows are taken as the monitor says that they were."""
+    files, reading = data.files, data.reading
     ledger, fresh = Ledger.of(saved), saved._restarted()
     if len(ledger.inputs) not in (0, 1, len(files)):
         raise InputError(f"this run took {len(ledger.inputs)} inputs; give one file for each, in the same order")
@@ -116,26 +116,12 @@ def recount(document: Document, files: Sequence[PathLike], reading: ReadOptions 
         batch = stretch.taken_from(batches[stretch.input], starts[stretch.input])
         fresh._take(batch, past_verdict=stretch.rules != FIRST_RULES)
         starts[stretch.input] += stretch.rows
-    if fresh.rows != saved.rows:
-        raise VerificationError(f"{format_count(saved.rows, 'row')} are recorded, but the data gives {fresh.rows:,}")
-    if fresh._classes_seen != saved._classes_seen:
-        raise VerificationError(
-            f"classes_seen is {sorted(saved._classes_seen)}, but the data gives {sorted(fresh._classes_seen)}"
-        )
-    if fresh._trial.record() != saved._trial.record():
-        raise VerificationError("the data does not give the recorded counts of the rows after the pass")
-    return fresh.certificate
-
-
-def rows_to_decide(monitor: Monitor) -> int | None:
-    """An estimate of the rows in all that will give a verdict, if the rest are like those so far."""
-    growths = [tracker.growth_needed() for tracker in monitor._trackers if tracker.status == "undecided"]
-    return None if not growths or None in growths else math.ceil(monitor.rows * max(filter(None, growths)))
+    return Rerun(fresh)
 
 
 def _resumed(fresh: Monitor, state: Path) -> Monitor:
     try:
-        saved = Monitor._from_document(read_document(state))
+        saved = restore(Monitor, read_document(state))
         saved.verify()
     except (InputError, VerificationError) as error:
         # Never a VerificationError, whose exit status would read as a refuted requirement.

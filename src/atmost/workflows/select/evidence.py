@@ -60,7 +60,7 @@ def rank(scores: Mapping[str, Score], lower_is_better: bool) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Contest:
+class SelectionEvidence:
     """The settings and the counts.
 
     Attributes:
