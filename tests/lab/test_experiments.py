@@ -178,7 +178,7 @@ def test_each_step_of_uniform_convergence_bounds_the_one_before():
 def test_the_largest_gaps_match_trying_every_member():
     points, labels = np.arange(16.0)[:, None], np.arange(16) // 3 % 2
     losses = np.array([(points[:, 0] >= cut) != labels for cut in range(17)], dtype=float)
-    population = uniform_convergence._Population(am.Thresholds(direction="above"), points, labels)
+    population = uniform_convergence._LabelledPoints(am.Thresholds(direction="above"), points, labels)
     for seed in range(10):
         twin = np.random.default_rng(seed)
         (sample, ghost), signs = twin.integers(0, 16, (2, 8)), twin.choice([-1, 1], 8)

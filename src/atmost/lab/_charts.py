@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Literal
 
 AxisKind = Literal["linear", "log", "share", "log share"]
+SeriesKind = Literal["measured", "exact", "theory"]
 
 
 @dataclass(frozen=True)
@@ -17,12 +19,12 @@ class Series:
     label: str
     x: Sequence[float] | Sequence[str]
     y: Sequence[float | None]
-    kind: Literal["measured", "exact", "theory"] = "measured"
+    kind: SeriesKind = "measured"
 
 
 @dataclass(frozen=True)
 class Chart:
-    """One panel of a plot. `x_marks` and `y_marks` are labelled lines across it. A "share" shows as a percentage."""
+    """One panel of a plot. `x_marks`, `y_marks` and `delta` are labelled lines. A "share" shows as a percentage."""
 
     title: str
     x_label: str
@@ -32,3 +34,4 @@ class Chart:
     y_scale: AxisKind = "share"
     x_marks: Mapping[str, float] = field(default_factory=dict)
     y_marks: Mapping[str, float] = field(default_factory=dict)
+    delta: Fraction | None = None

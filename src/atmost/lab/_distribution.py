@@ -10,7 +10,7 @@ from atmost.errors import InputError
 from atmost.lab._inputs import Array, Points, Uniform
 
 
-def predictions(rule: Any, X: Array, who: str = "the predictor") -> Array:
+def predict_labels(rule: Any, X: Array, who: str = "the predictor") -> Array:
     """The 0s and 1s that a function, or an object with `predict`, gives these rows."""
     predict = getattr(rule, "predict", rule)
     if isinstance(rule, type) or not callable(predict):
@@ -69,7 +69,7 @@ class Distribution:
         """The chance that a function, a hypothesis or a fitted model is wrong on a new row. Nothing is sampled."""
         points, weights = self._inputs._cells([self._target, hypothesis])
         chances = self._chances if points is self._points else self._chances_of_one(points)
-        return _mean(np.where(predictions(hypothesis, points), 1 - chances, chances), weights)
+        return _mean(np.where(predict_labels(hypothesis, points), 1 - chances, chances), weights)
 
     def _chances_of_one(self, X: Array) -> Array:
         flips: Any = self._noise
@@ -77,7 +77,7 @@ class Distribution:
             flips = np.asarray(flips(X), dtype=float).ravel()
             if len(flips) != len(X) or not ((flips >= 0) & (flips <= 1)).all():
                 raise InputError("noise must give each row a chance from 0 to 1")
-        return np.asarray(np.abs(predictions(self._target, X, "the target") - flips))
+        return np.asarray(np.abs(predict_labels(self._target, X, "the target") - flips))
 
     def __repr__(self) -> str:
         return f"Distribution({self._target!r}, {self._inputs!r}, noise={self._noise!r})"

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
+import numpy as np
+from numpy.typing import NDArray
+
 from atmost import bounds
 from atmost.certificate import Verdict
 
@@ -18,6 +21,11 @@ def may_be_at_most(events: int, trials: int, promised: float | Fraction) -> bool
 def may_be_at_least(mean: float, trials: int, promised: float) -> bool:
     """Whether this mean of independent values in [0, 1] fits an expectation of at least `promised`."""
     return bounds.chernoff_upper(float(mean), trials, FALSE_ALARM) >= promised
+
+
+def upper_quantile(values: NDArray[np.float64], delta: Fraction) -> float:
+    """The least of the values that all but a share δ of them stay within."""
+    return float(np.quantile(values, float(1 - delta), method="inverted_cdf"))
 
 
 def verdict_of(agreements: Iterable[bool]) -> Verdict | None:

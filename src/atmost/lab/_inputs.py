@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from atmost._support.numbers import whole
+from atmost.classes.base import rule_abilities
 from atmost.errors import InputError
-from atmost.lab._cuts import cuts_of
 
 Array = NDArray[Any]
 
 MOST_POINTS = 2**22
 
 
-def _numbers(values: object, name: str) -> Array:
+def _read_numbers(values: object, name: str) -> Array:
     try:
         array = np.array(values)
     except ValueError:
@@ -45,10 +45,10 @@ class Points:
     """
 
     def __init__(self, points: ArrayLike, weights: ArrayLike | None = None) -> None:
-        rows = _numbers(points, "points")
+        rows = _read_numbers(points, "points")
         if rows.ndim not in (1, 2):
             raise InputError(f"points must have one input to a row, not the shape {rows.shape}")
-        masses = np.ones(len(rows)) if weights is None else _numbers(weights, "weights").astype(float)
+        masses = np.ones(len(rows)) if weights is None else _read_numbers(weights, "weights").astype(float)
         if masses.shape != (len(rows),) or masses.min() < 0 or not 0 < masses.sum() < math.inf:
             raise InputError(f"weights must be {len(rows):,} numbers, one for each point: none negative, and not all 0")
         self._points, self._weights = rows.reshape(len(rows), -1), masses / masses.sum()
@@ -94,7 +94,7 @@ class Uniform:
         """The centre and the volume of each cell of a grid on whose cells all the rules are constant."""
         edges: list[list[float]] = [[0.0, 1.0] for _ in range(self.n_features)]
         for rule in rules:
-            cuts = rule._cuts() if isinstance(rule, Inside) else cuts_of(rule)
+            cuts = _find_cuts(rule)
             if len(cuts) != self.n_features:
                 raise InputError(f"the rule reads {len(cuts):,} columns, but the inputs have {self.n_features:,}")
             for axis, more in zip(edges, cuts, strict=True):
@@ -119,7 +119,7 @@ class Inside:
     """
 
     def __init__(self, *boxes: ArrayLike) -> None:
-        sides = _numbers(boxes, "the boxes").astype(float)
+        sides = _read_numbers(boxes, "the boxes").astype(float)
         if sides.ndim not in (2, 3) or sides.shape[-1] != 2 or (sides[..., 0] > sides[..., 1]).any():
             raise InputError("each box must be a (low, high) pair for every column, with low <= high")
         self._sides = sides.reshape(len(sides), -1, 2)
@@ -133,8 +133,22 @@ class Inside:
         within = (rows[:, None] >= self._sides[..., 0]) & (rows[:, None] <= self._sides[..., 1])
         return np.asarray(np.any(within.all(axis=2), axis=1), dtype=np.int64)
 
-    def _cuts(self) -> list[list[float]]:
-        return [column.ravel().tolist() for column in self._sides.swapaxes(0, 1)]
-
     def __repr__(self) -> str:
         return f"Inside({', '.join(map(str, self._sides.tolist()))})"
+
+
+def _find_cuts(rule: Any) -> list[list[float]]:
+    """For each column, values between which the rule's answer does not change."""
+    if isinstance(rule, Inside):
+        return [column.ravel().tolist() for column in rule._sides.swapaxes(0, 1)]
+    hypothesis = getattr(rule, "hypothesis", rule)
+    abilities = rule_abilities(hypothesis)
+    if abilities.cuts is None:
+        raise InputError(
+            f"on Uniform inputs, a true error is exact only for Inside, constants, coordinates, thresholds, intervals,"
+            f" boxes and trees, not for a {type(hypothesis).__name__}. Use Points.grid(), which takes any rule"
+        )
+    cuts: dict[str, list[float]] = {column.name: [] for column in hypothesis.columns}
+    for name, cut in abilities.cuts:
+        cuts[name].append(cut)
+    return list(cuts.values())

@@ -13,7 +13,7 @@ from atmost.capacity.points import ClassOnPoints
 from atmost.classes.abilities import ClassAbilities, class_abilities, has_erm
 from atmost.classes.constants import Constants
 from atmost.errors import AtmostError, InputError, SearchCutShortError
-from atmost.lab._distribution import Distribution, predictions
+from atmost.lab._distribution import Distribution, predict_labels
 from atmost.lab._inputs import Array, Uniform
 from atmost.lab._runner import Random
 
@@ -123,7 +123,7 @@ def best_labels(hypothesis_class: Any, X: Array, gains: Array) -> Array:
             f"the search did not prove a best member on {format_count(len(labels), 'row')}; use a smaller class, or"
             " fewer columns"
         )
-    return predictions(fit.hypothesis, X)
+    return predict_labels(fit.hypothesis, X)
 
 
 def best_error(hypothesis_class: Any, data: Distribution) -> float | None:

@@ -11,6 +11,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
+from atmost._support.numbers import exact_percent
 from atmost.lab._charts import AxisKind, Chart, Series
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#a8508a", "#9a6a00", "#333333", "#3d9bd1")
@@ -64,13 +65,18 @@ def _heights(series: Series, scale: AxisKind) -> list[float]:
     return [math.nan if y is None or (y <= 0 and "log" in scale) else y for y in series.y]
 
 
+def _y_marks(chart: Chart) -> dict[str, float]:
+    allowed = {} if chart.delta is None else {f"δ = {exact_percent(chart.delta)}": float(chart.delta)}
+    return {**chart.y_marks, **allowed}
+
+
 def _draw_lines(axes: Axes, chart: Chart) -> None:
     for series, style in _styles(chart):
         axes.plot(series.x, _heights(series, chart.y_scale), **style)
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label, xscale=_kind(chart.x_scale), yscale=_kind(chart.y_scale))
     for label, x in chart.x_marks.items():
         _mark_upright(axes, label, x)
-    for label, y in chart.y_marks.items():
+    for label, y in _y_marks(chart).items():
         axes.axhline(y, color=_GREY, linewidth=0.9)
         beside = textwrap.fill(label, 10)
         axes.text(1.01, y, beside, transform=axes.get_yaxis_transform(), va="center", fontsize=9, color=_GREY)
@@ -87,7 +93,7 @@ def _draw_rows(axes: Axes, chart: Chart) -> None:
         axes.plot(_heights(series, chart.y_scale), rows, linestyle="none", fillstyle=fill, **look)
     axes.set_yticks(range(len(names)), names, fontsize=9, parse_math=False)
     axes.set(xlabel=chart.y_label, ylabel=chart.x_label, xscale=_kind(chart.y_scale), ylim=(len(names) - 0.5, -0.5))
-    for label, y in chart.y_marks.items():
+    for label, y in _y_marks(chart).items():
         _mark_upright(axes, label, y)
     _label_ticks(axes.xaxis, chart.y_scale)
 

@@ -18,7 +18,7 @@ def takes_bits(learner: Learner) -> bool:
     return learner.abilities.columns == "bits"
 
 
-def feature_count(learner: Learner, n_features: int | None) -> int:
+def read_n_features(learner: Learner, n_features: int | None) -> int:
     if n_features is not None:
         return whole(n_features, "n_features", least=1, most=100)
     if takes_bits(learner) or learner.abilities.is_trusted:
@@ -36,12 +36,12 @@ def spread_points(learner: Learner, count: int, n_features: int, random: Random)
     return np.asarray(codes[:, None] >> np.arange(n_features) & 1)
 
 
-def points_text(learner: Learner, points: Array) -> str:
+def describe_points(learner: Learner, points: Array) -> str:
     kind = "0s and 1s" if takes_bits(learner) else "numbers"
     return f"{len(points):,} equally likely points, with {format_count(points.shape[1], 'column')} of {kind}"
 
 
-def shape(X: Array) -> Array:
+def usual_target(X: Array) -> Array:
     """A target that the usual classes come near, but do not hold: a weighted vote, two stretches, or a ball."""
     n_features = X.shape[1]
     if X.dtype.kind != "f":

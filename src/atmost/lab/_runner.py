@@ -22,7 +22,7 @@ MOST_ROWS = 1_000_000
 _BATCHES_PER_WORKER = 12
 
 
-def trial_count(trials: object) -> int:
+def read_trials(trials: object) -> int:
     return whole(trials, "trials", least=1, most=MOST_TRIALS)
 
 
@@ -47,7 +47,7 @@ class Runner:
         from joblib import Parallel, delayed
         from joblib.parallel import get_active_backend
 
-        places = [(case, number) for case in range(len(cases)) for number in range(trial_count(trials))]
+        places = [(case, number) for case in range(len(cases)) for number in range(read_trials(trials))]
         shared = (trial, cases, self._key(task), os.getpid())
         progress(task, done=0)
         # The first trial runs here, so that notices reach the user, and kernels are compiled once for all workers.

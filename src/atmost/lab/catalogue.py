@@ -6,12 +6,14 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
+from atmost._support.numbers import resolve_delta
 from atmost._support.text import format_list
 from atmost.errors import InputError
-from atmost.lab._runner import Runner
+from atmost.lab._runner import Runner, read_trials
 from atmost.lab.result import Result
 
 # Name: the module under atmost.lab that holds its `run`, and what it shows.
+# `simulate` reads `delta` and `trials`, and `run` its other options.
 EXPERIMENTS = {
     "pac": ("_experiments.pac", "How often the error exceeds epsilon as the rows grow, against delta"),
     "thresholds": ("_experiments.thresholds", "The one-sided rule meets ln(1/delta)/epsilon; the midpoint can miss it"),
@@ -33,7 +35,7 @@ def list_experiments() -> dict[str, str]:
     return {name: summary for name, (_, summary) in EXPERIMENTS.items()}
 
 
-def _run_of(name: str) -> Callable[..., Result]:
+def _load_run(name: str) -> Callable[..., Result]:
     if not isinstance(name, str) or name not in EXPERIMENTS:
         raise InputError(f"there is no experiment {name!r}; they are {format_list(EXPERIMENTS, most=len(EXPERIMENTS))}")
     run: Callable[..., Result] = import_module(f"atmost.lab.{EXPERIMENTS[name][0]}").run
@@ -41,8 +43,11 @@ def _run_of(name: str) -> Callable[..., Result]:
 
 
 def options_of(name: str) -> list[str]:
-    """What an experiment takes besides `seed` and `threads`."""
-    return list(inspect.signature(_run_of(name)).parameters)[1:]
+    """What an experiment takes besides `seed` and `threads`. Its `delta` may be given as a confidence."""
+    names = list(inspect.signature(_load_run(name)).parameters)[1:]
+    if "delta" in names:
+        names.insert(names.index("delta"), "confidence")
+    return names
 
 
 def simulate(name: str, learner: Any = None, *, seed: int = 0, threads: int | None = None, **options: Any) -> Result:
@@ -72,5 +77,9 @@ def simulate(name: str, learner: Any = None, *, seed: int = 0, threads: int | No
             f"{name} does not take {format_list(unknown)}; it takes {format_list([*known, 'seed'], most=20)}"
         )
     runner = Runner(seed, threads)
-    result = _run_of(name)(runner, **given)
+    if "confidence" in given or "delta" in given:
+        given["delta"] = resolve_delta(given.pop("confidence", None), given.get("delta"))
+    if "trials" in given:
+        given["trials"] = read_trials(given["trials"])
+    result = _load_run(name)(runner, **given)
     return replace(result, name=name, settings={**result.settings, "seed": runner.seed})

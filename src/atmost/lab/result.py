@@ -12,7 +12,7 @@ from atmost.blocks.kinds import Bullets, Section, Summary
 from atmost.blocks.shown import Shown
 from atmost.errors import InputError
 from atmost.lab._charts import Chart
-from atmost.lab._text import WIDTH, Measurements
+from atmost.lab._measurements import WIDTH, Measurements
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from atmost.certificate import Certificate, Claim, Outcome, parse_requirement
+from atmost.certificate.quantities import ERROR, FPR, PRECISION, QUANTITIES, RECALL
+from atmost.lab._inputs import Array
 from atmost.lab._runner import Random
 
 # A limit is hardest to judge when the truth lies this near it.
 HAIR = 1e-9
+F1, BALANCED_ACCURACY = QUANTITIES["f1"], QUANTITIES["balanced_accuracy"]
 
+Chances = Mapping[str, float]
 Falsehoods = Mapping[str, bool]
 Truth = Callable[[Claim | Outcome], float]
 
@@ -20,7 +24,7 @@ class Exact:
 
     subject: str
     case: str
-    chances: Callable[[Fraction], Mapping[str, float]]
+    chances: Callable[[Fraction], Chances]
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,20 @@ class Simulated:
 
 
 Check = Exact | Simulated
+
+
+def true_rate(cells: Array, about: Claim | Outcome) -> float:
+    """From `cells[label, prediction]`, the chance of each kind of row. The formulas are the audit's own."""
+    name = int(about.scope.get("class", 1))
+    right, labelled, predicted = cells[name, name], cells[name].sum(), cells[:, name].sum()
+    part, whole = {
+        ERROR: (cells.sum() - cells.trace(), cells.sum()),
+        RECALL: (right, labelled),
+        PRECISION: (right, predicted),
+        FPR: (predicted - right, cells.sum() - labelled),
+        F1: (2 * right, labelled + predicted),
+    }[QUANTITIES[about.quantity]]
+    return float(part / whole)
 
 
 def has_false_claim(certificate: Certificate | None, truth: Truth | float) -> bool:

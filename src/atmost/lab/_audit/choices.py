@@ -6,19 +6,26 @@ from functools import partial
 
 import numpy as np
 
-from atmost.certificate import Claim, Outcome
-from atmost.lab._audit.checks import HAIR, Falsehoods, Simulated, falsehoods, has_false_claim, has_wrong_verdict
+from atmost.lab._audit.checks import (
+    HAIR,
+    Falsehoods,
+    Simulated,
+    falsehoods,
+    has_false_claim,
+    has_wrong_verdict,
+    true_rate,
+)
 from atmost.lab._inputs import Array
 from atmost.lab._runner import Random
 from atmost.workflows.select import Selection, select
 from atmost.workflows.threshold import threshold
 
-ERROR = 0.3 + HAIR
+TRUE_ERROR = 0.3 + HAIR
 
 
 def equal_models(count: int, random: Random) -> dict[str, Array]:
     """Where each model is right. They err independently, and equally often."""
-    return {str(name): random.random(300) >= ERROR for name in range(count)}
+    return {str(name): random.random(300) >= TRUE_ERROR for name in range(count)}
 
 
 def _of_selection(result: Selection, truth: float) -> Falsehoods:
@@ -31,7 +38,7 @@ def _of_selection(result: Selection, truth: float) -> Falsehoods:
 
 
 def _best_of_many(delta: Fraction, random: Random) -> Falsehoods:
-    return _of_selection(select(correct=equal_models(10, random), require="error<=30%", delta=delta), ERROR)
+    return _of_selection(select(correct=equal_models(10, random), require="error<=30%", delta=delta), TRUE_ERROR)
 
 
 def _difference(delta: Fraction, random: Random) -> Falsehoods:
@@ -41,7 +48,7 @@ def _difference(delta: Fraction, random: Random) -> Falsehoods:
 
 def _best_mean(delta: Fraction, random: Random) -> Falsehoods:
     values = {name: right.astype(float) for name, right in equal_models(3, random).items()}
-    return _of_selection(select(value=values, value_range=(0, 1), require="mean>=0.7", delta=delta), 1 - ERROR)
+    return _of_selection(select(value=values, value_range=(0, 1), require="mean>=0.7", delta=delta), 1 - TRUE_ERROR)
 
 
 def _cut(
@@ -55,22 +62,13 @@ def _cut(
     if cut.threshold is None:
         return {"claims": False}
     flagged = cut.predict(np.arange(len(negative))).astype(bool)
-
-    def truth(about: Claim | Outcome) -> float:
-        hits, false_alarms = (1 - negative[flagged]).sum(), negative[flagged].sum()
-        part, whole = {
-            "precision": (hits, flagged.sum()),
-            "recall": (hits, (1 - negative).sum()),
-            "fpr": (false_alarms, negative.sum()),
-        }[about.quantity]
-        return float(part / whole)
-
-    return {"claims": any(falsehoods(cut.certificate, truth).values())}
+    cells = np.array([[chances[~flagged].sum(), chances[flagged].sum()] for chances in (negative, 1 - negative)])
+    return {"claims": any(falsehoods(cut.certificate, partial(true_rate, cells)).values())}
 
 
-_USELESS = np.full(1000, ERROR)
+_USELESS = np.full(1000, TRUE_ERROR)
 # From the top down, the precision rises to just under its target ten times.
-_WAVES = np.tile([0, 2 * ERROR], 10)
+_WAVES = np.tile([0, 2 * TRUE_ERROR], 10)
 _RISING = np.linspace(1, 0, 1000) ** 2
 _PRECISION = ["precision>=70%"]
 

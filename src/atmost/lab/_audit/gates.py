@@ -9,7 +9,18 @@ from typing import Any
 import numpy as np
 
 from atmost.certificate import Claim, Outcome
-from atmost.lab._audit.checks import HAIR, Check, Exact, Falsehoods, Simulated, falsehoods, has_false_claim
+from atmost.certificate.quantities import ERROR, GROUP_ERROR, Side
+from atmost.lab._audit.checks import (
+    BALANCED_ACCURACY,
+    HAIR,
+    Check,
+    Exact,
+    Falsehoods,
+    Simulated,
+    falsehoods,
+    has_false_claim,
+    true_rate,
+)
 from atmost.lab._audit.enumeration import worst_chances
 from atmost.lab._inputs import Array
 from atmost.lab._runner import Random
@@ -35,32 +46,22 @@ class Population:
 
     def truth(self, about: Claim | Outcome) -> float:
         cells = self.chances[int(about.scope["segment"])] if "segment" in about.scope else self.chances.sum(axis=0)
-        name = int(about.scope.get("class", 1))
-        right, labelled, predicted = cells[name, name], cells[name].sum(), cells[:, name].sum()
-        part, whole = {
-            "error": (cells.sum() - cells.trace(), cells.sum()),
-            "recall": (right, labelled),
-            "precision": (right, predicted),
-            "fpr": (predicted - right, cells.sum() - labelled),
-            "f1": (2 * right, labelled + predicted),
-        }[about.quantity]
-        return float(part / whole)
+        return true_rate(cells, about)
 
 
-def _confused(labels: Any, errors: Any) -> Array:
+def _confusion(labels: Any, errors: Any) -> Array:
     """Each label is mistaken for the next one, with its own chance."""
     same, wrong = np.eye(len(labels)), np.reshape(errors, (-1, 1))
     return np.asarray(np.reshape(labels, (-1, 1)) * (same * (1 - wrong) + np.roll(same, 1, axis=1) * wrong))
 
 
 def _one_segment(labels: Any, errors: Any) -> Population:
-    return Population(_confused(labels, errors)[None])
+    return Population(_confusion(labels, errors)[None])
 
 
 def _segments(shares: Any, errors: Any) -> Population:
-    return Population(
-        np.array([_confused([share / 2] * 2, error) for share, error in zip(shares, errors, strict=True)])
-    )
+    segments = [_confusion([share / 2] * 2, error) for share, error in zip(shares, errors, strict=True)]
+    return Population(np.array(segments))
 
 
 def _strays() -> Population:
@@ -74,15 +75,13 @@ def _strays() -> Population:
 def _from_counts(verdict: str, delta: Fraction) -> Mapping[str, float]:
     """The verdict as a bound: a pass says that the error is at most the limit, and a fail that it is above."""
     limit = _MET if verdict == "pass" else _MISSED
+    side: Side = "upper" if verdict == "pass" else "lower"
 
     def bound(side: str, wrong: int, right: int) -> float:
         given = certify(errors=wrong, rows=wrong + right, require=f"error<={limit:.9f}", delta=delta).verdict
         return limit if given == verdict else float(side == "upper")
 
-    chances = worst_chances(
-        bound, lambda wrong, _: wrong, kinds=2, rows=150, sides=["upper" if verdict == "pass" else "lower"]
-    )
-    return {verdict: max(chances.values())}
+    return {verdict: worst_chances(bound, lambda wrong, _: wrong, kinds=2, rows=150, sides=[side])[side]}
 
 
 def _gate(data: Population, rows: int, options: Mapping[str, Any], delta: Fraction, random: Random) -> Falsehoods:
@@ -94,22 +93,22 @@ def _gate(data: Population, rows: int, options: Mapping[str, Any], delta: Fracti
 def _balanced(delta: Fraction, random: Random) -> Falsehoods:
     """The common class is never wrong, so the plain accuracy is far above the balanced one."""
     _, labels, predictions = _one_segment([0.85, 0.15], [0, _MISSED]).sample(400, random)
-    return falsehoods(certify(labels, predictions, claim="balanced_accuracy", delta=delta), 1 - _MISSED / 2)
+    return falsehoods(certify(labels, predictions, claim=BALANCED_ACCURACY.name, delta=delta), 1 - _MISSED / 2)
 
 
-def _skewed(rows: int, random: Random) -> tuple[Array, float]:
+def _draw_skewed(rows: int, random: Random) -> tuple[Array, float]:
     """Small values that all differ, and a rare 1; and their true mean."""
     return np.where(random.random(rows) < 0.04, 1.0, 0.002 * random.random(rows)), 0.04 + 0.96 * 0.001
 
 
 def _values(delta: Fraction, random: Random) -> Falsehoods:
-    values, mean = _skewed(80, random)
+    values, mean = _draw_skewed(80, random)
     return falsehoods(certify(value=values, value_range=(0, 1), require=f"mean<={mean - HAIR:.9f}", delta=delta), mean)
 
 
 def _values_in_groups(delta: Fraction, random: Random) -> Falsehoods:
     """The groups with a low value are the large ones, so a mean over rows would be far too low."""
-    values, mean = _skewed(80, random)
+    values, mean = _draw_skewed(80, random)
     group = np.arange(80).repeat(np.where(values < 1, 4, 1))
     return falsehoods(certify(value=values[group], group=group, value_range=(0, 1), delta=delta), mean)
 
@@ -123,8 +122,9 @@ def in_groups(delta: Fraction, random: Random, *, declared: bool) -> Falsehoods:
     """A group's rows are all right or all wrong, whatever its size, so rows and groups have the same error."""
     group = np.arange(30).repeat(random.choice([1, 60], 30, p=[0.6, 0.4]))
     correct = (random.random(30) >= _MISSED)[group]
-    options: dict[str, Any] = {"group": group, "max_group_size": 60, "claim": ["error", "group_error"]}
-    return falsehoods(certify(correct=correct, two_sided=True, delta=delta, **options if declared else {}), _MISSED)
+    groups: dict[str, Any] = {"group": group, "max_group_size": 60, "claim": [ERROR.name, GROUP_ERROR.name]}
+    options = groups if declared else {}
+    return falsehoods(certify(correct=correct, two_sided=True, delta=delta, **options), _MISSED)
 
 
 def _watch_one(delta: Fraction, random: Random) -> Falsehoods:
@@ -138,7 +138,8 @@ def _watch_sorted(delta: Fraction, random: Random) -> Falsehoods:
     wrong = np.sort(random.random(random.integers(300, 400)) < _MISSED)
     monitor = Monitor("error<=30%", expect="22%", delta=delta)
     Feeder(monitor, None, None, 0, None).take(MarkedRows(wrong), WatchedColumns(correct="correct"), seed=0)
-    return {"verdict": monitor._trackers[0].status == "pass"}
+    # Only a pass is followed by later rows, and it was false even if they went on to refute it.
+    return {"verdict": monitor.verdict == "pass" or monitor.certificate.provenance["trial"]["later_rows"] > 0}
 
 
 def _watch_steady(delta: Fraction, random: Random) -> Falsehoods:
@@ -150,15 +151,20 @@ def _watch_steady(delta: Fraction, random: Random) -> Falsehoods:
 
 def _watch_several(delta: Fraction, random: Random) -> Falsehoods:
     monitor = Monitor(["recall>=70%", "fpr<=30%"], delta=delta)
-    return {"verdict": monitor.update(*_one_segment([0.5, 0.5], _MET).sample(600, random)[1:]) == "fail"}
+    return {"verdict": monitor.update(*_ALL_MET.sample(600, random)[1:]) == "fail"}
 
 
 def _watch_mean(delta: Fraction, random: Random) -> Falsehoods:
-    values, mean = _skewed(600, random)
+    values, mean = _draw_skewed(600, random)
     monitor = Monitor(f"mean<={mean - HAIR:.9f}", value_range=(0, 1), delta=delta)
     return {"verdict": monitor.update(value=values) == "pass"}
 
 
+_ALL_MET = _one_segment([0.5, 0.5], _MET)
+_ONE_MISSED = _one_segment([0.5, 0.5], [0, _MISSED])
+_RARE_CLASSES = _one_segment(_LONG_TAIL, _MET)
+_RARE_SEGMENTS = _segments(_LONG_TAIL, [_MET] * 6)
+_ONE_CELL_MISSED = _segments([0.7, 0.3], [0, [0, _MISSED]])
 _RATES = {"require": ["error<=30%", "recall>=70%", "fpr<=30%"]}
 _RECALLS, _ERRORS = {"require": "recall[*]>=70%"}, {"require": "error<=30%"}
 _FPRS, _F1S = {"claim": "fpr[*]"}, {"claim": ["f1[*]", "precision[*]"]}
@@ -166,23 +172,13 @@ _FPRS, _F1S = {"claim": "fpr[*]"}, {"claim": ["f1[*]", "precision[*]"]}
 CHECKS: tuple[Check, ...] = (
     Exact("certify", "a limit just missed", partial(_from_counts, "pass")),
     Exact("certify", "a limit just met", partial(_from_counts, "fail")),
-    Simulated("certify", "3 limits, all just met", partial(_gate, _one_segment([0.5, 0.5], _MET), 400, _RATES)),
-    Simulated(
-        "certify", "3 limits, one just missed", partial(_gate, _one_segment([0.5, 0.5], [0, _MISSED]), 400, _RATES)
-    ),
-    Simulated(
-        "certify, *", "rare classes, all just met", partial(_gate, _one_segment(_LONG_TAIL, _MET), 400, _RECALLS)
-    ),
+    Simulated("certify", "3 limits, all just met", partial(_gate, _ALL_MET, 400, _RATES)),
+    Simulated("certify", "3 limits, one just missed", partial(_gate, _ONE_MISSED, 400, _RATES)),
+    Simulated("certify, *", "rare classes, all just met", partial(_gate, _RARE_CLASSES, 400, _RECALLS)),
     Simulated("certify, *", "fpr; mistakes add classes", partial(_gate, _strays(), 42, _FPRS)),
-    Simulated("certify, *", "F1, precision; rare classes", partial(_gate, _one_segment(_LONG_TAIL, _MET), 400, _F1S)),
-    Simulated(
-        "certify, by", "rare segments, all just met", partial(_gate, _segments(_LONG_TAIL, [_MET] * 6), 400, _ERRORS)
-    ),
-    Simulated(
-        "certify, * and by",
-        "one cell just missed",
-        partial(_gate, _segments([0.7, 0.3], [0, [0, _MISSED]]), 600, _RECALLS),
-    ),
+    Simulated("certify, *", "F1, precision; rare classes", partial(_gate, _RARE_CLASSES, 400, _F1S)),
+    Simulated("certify, by", "rare segments, all just met", partial(_gate, _RARE_SEGMENTS, 400, _ERRORS)),
+    Simulated("certify, * and by", "one cell just missed", partial(_gate, _ONE_CELL_MISSED, 600, _RECALLS)),
     Simulated("certify, balanced", "only the small class is wrong", _balanced),
     Simulated("certify, values", "rare extremes, in bins", _values),
     Simulated("certify, population", "one item too many is wrong", _batch),

@@ -116,7 +116,7 @@ def _never_quite_done(_: _NeverQuiteDone) -> ClassAbilities:
 
     def search(table: Table, labels: Labels, budget: Budget, costs: object) -> SearchResult:
         found = honest.search(table, labels, budget)
-        least = found.errors_lower - (len(labels) == _SLOW_ROWS)
+        least = found.errors_lower - 1 if len(labels) == _SLOW_ROWS else found.errors_lower
         return replace(found, errors_lower=least, cost_lower=least)
 
     return replace(honest, own_search=search, is_slow_on=lambda rows, n_features: True)
@@ -124,14 +124,8 @@ def _never_quite_done(_: _NeverQuiteDone) -> ClassAbilities:
 
 def _subsamples(is_sorted: bool, delta: Fraction, random: Random) -> Falsehoods:
     y = (random.random(_SLOW_ROWS) < _ERROR).astype(int)
-    model = learn(
-        random.random((len(y), 1)),
-        np.sort(y) if is_sorted else y,
-        _NeverQuiteDone(),
-        method="all-rows",
-        delta=delta,
-        time_limit=None,
-    )
+    X, y = random.random((len(y), 1)), np.sort(y) if is_sorted else y
+    model = learn(X, y, _NeverQuiteDone(), method="all-rows", delta=delta, time_limit=None)
     return {"floor": has_false_claim(model.floor, _ERROR)}
 
 

@@ -8,17 +8,18 @@ from functools import partial
 from typing import Any
 
 from atmost import bounds
-from atmost._support.numbers import Number, exact_percent, resolve_delta
+from atmost._support.numbers import exact_percent
 from atmost._support.text import format_list
 from atmost.bounds.search import least
 from atmost.certificate import Verdict
+from atmost.certificate.summary import confidence_words
 from atmost.errors import AtmostWarning, InputError
 from atmost.lab._audit import choices, gates, learning, methods, wrong_methods
 from atmost.lab._audit.checks import Check, Exact, Simulated
 from atmost.lab._charts import Chart, Series
 from atmost.lab._evidence import FALSE_ALARM, may_be_at_most
-from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Measure, Measurements, floor, share
+from atmost.lab._measurements import Measure, Measurements, format_floor
+from atmost.lab._runner import Random, Runner
 from atmost.lab.result import Result
 
 Row = dict[str, Any]
@@ -30,19 +31,17 @@ _DELTA = Fraction(1, 5)
 _ROUNDING = 1e-9
 
 
-def run(runner: Runner, *, confidence: Number | None = None, delta: Number | None = None, trials: int = 100) -> Result:
-    level = _DELTA if confidence is None and delta is None else resolve_delta(confidence, delta)
-    if not Fraction(1, 1000) <= level <= _DELTA:
+def run(runner: Runner, *, delta: Fraction = _DELTA, trials: int = 100) -> Result:
+    if not Fraction(1, 1000) <= delta <= _DELTA:
         raise InputError(
             "the audit's samples are sized for a delta from 0.1% to 20%, or a confidence from 80% to 99.9%"
         )
-    trials = trial_count(trials)
     parts: dict[str, tuple[str, Sequence[Check]]] = {
         "methods": ("Methods, each at the worst of its distributions", methods.CHECKS),
         "workflows": ("Workflows, from rows to certificate", WORKFLOWS),
         "wrong": ("Wrong methods, which must be caught", wrong_methods.CHECKS),
     }
-    found = measure(runner, [check for _, checks in parts.values() for check in checks], level, trials)
+    found = measure(runner, [check for _, checks in parts.values() for check in checks], delta, trials)
     tables = {
         name: Measurements(title, _COLUMNS, [row for check in checks for row in found[check.subject, check.case]])
         for name, (title, checks) in parts.items()
@@ -52,10 +51,10 @@ def run(runner: Runner, *, confidence: Number | None = None, delta: Number | Non
     missed = [row["subject"] for row in tables["wrong"].rows if not row["caught"]]
     verdict: Verdict = "fail" if broken else "undecided" if missed else "pass"
     return Result(
-        description=f"How often each statement is false when it is made at {exact_percent(1 - level)} confidence, which"
-        f" allows {exact_percent(level)}. An exact figure sums over every sample. The others count {trials:,} trials,"
+        description=f"How often each statement is false when it is made at {confidence_words(1 - delta)}, which"
+        f" allows {exact_percent(delta)}. An exact figure sums over every sample. The others count {trials:,} trials,"
         " so chance can take them a little over.",
-        settings={"delta": level, "trials": trials},
+        settings={"delta": delta, "trials": trials},
         tables=tables,
         findings=[
             f"False too often: {format_list(dict.fromkeys(broken), len(broken))}."
@@ -64,10 +63,10 @@ def run(runner: Runner, *, confidence: Number | None = None, delta: Number | Non
             f"Wrong, but not caught: {format_list(missed, len(missed))}."
             if missed
             else f"All {len(wrong_methods.CHECKS)} wrong methods were caught.",
-            _power(level, trials),
+            _power(delta, trials),
         ],
         verdict=verdict,
-        _charts=[_chart(real, tables["wrong"].rows, level)],
+        _charts=[_chart(real, tables["wrong"].rows, delta)],
     )
 
 
@@ -75,7 +74,7 @@ _COLUMNS = (
     Measure("subject", "what", str),
     Measure("case", "hard case", str),
     Measure("statement", "statement", str),
-    Measure("false", "false", share),
+    Measure("false", "false"),
     Measure("how", "how", str),
     Measure("caught", "", lambda caught: "CAUGHT" if caught else "ok"),
 )
@@ -122,7 +121,7 @@ def _power(delta: Fraction, trials: int) -> str:
     return (
         f"Trials catch a statement that is false in {alarm:,} or more of {trials:,}. For a sound one, that has a chance"
         f" of at most 1 in {int(1 / FALSE_ALARM):,}. For one that is false {exact_percent(2 * delta)} of the time, the"
-        f" chance is at least {floor(power * (1 - _ROUNDING))}."
+        f" chance is at least {format_floor(power * (1 - _ROUNDING))}."
     )
 
 
@@ -130,8 +129,6 @@ def _chart(real: Sequence[Mapping[str, Any]], wrong: Sequence[Mapping[str, Any]]
     def series(label: str, rows: Sequence[Mapping[str, Any]]) -> Series:
         return Series(label, [str(row["subject"]) for row in rows], [row["false"] for row in rows])
 
-    by_how = [series(f"atmost, {how}", [row for row in real if row["how"] == how]) for how in ("exact", "trials")]
-    marks = {f"δ = {exact_percent(delta)}": float(delta)}
-    return Chart(
-        "How often each statement is false", "", "false", [series("wrong methods", wrong), *by_how], y_marks=marks
-    )
+    lines = [series("wrong methods", wrong)]
+    lines += [series(f"atmost, {how}", [row for row in real if row["how"] == how]) for how in ("exact", "trials")]
+    return Chart("How often each statement is false", "", "false", lines, delta=delta)

@@ -1,22 +1,22 @@
 """Methods that are known to be wrong. The audit must catch each, with the same means that it uses on the real ones."""
 
 import math
-from collections.abc import Mapping
 from fractions import Fraction
 from functools import partial
 from statistics import NormalDist
 from typing import Any
 
 from atmost.certificate.methods.counts import Mistakes
+from atmost.certificate.quantities import ERROR
 from atmost.classes.base import Fit, HypothesisClass
 from atmost.lab._audit import choices, gates, learning, methods
-from atmost.lab._audit.checks import Check, Exact, Falsehoods, Simulated, falsehoods
+from atmost.lab._audit.checks import Chances, Check, Exact, Falsehoods, Simulated, falsehoods
 from atmost.lab._audit.enumeration import chance_of_ever, worst_chances
 from atmost.lab._runner import Random
 from atmost.workflows.certify import certify
 
 
-def _wald(delta: Fraction) -> Mapping[str, float]:
+def _wald(delta: Fraction) -> Chances:
     def bound(side: str, wrong: int, right: int) -> float:
         rows = wrong + right
         return wrong / rows - NormalDist().inv_cdf(float(delta)) * math.sqrt(wrong * right / rows**3)
@@ -26,12 +26,12 @@ def _wald(delta: Fraction) -> Mapping[str, float]:
 
 def _best_of_many(delta: Fraction, random: Random) -> Falsehoods:
     winner = max(choices.equal_models(10, random).values(), key=lambda right: int(right.sum()))
-    return falsehoods(certify(correct=winner, delta=delta), choices.ERROR)
+    return falsehoods(certify(correct=winner, delta=delta), choices.TRUE_ERROR)
 
 
-def _peeking(delta: Fraction) -> Mapping[str, float]:
+def _peeking(delta: Fraction) -> Chances:
     def is_wrong(errors: int, rows: int) -> bool:
-        return methods.derived("error", "binomial", Mistakes(rows, errors), "upper", delta) < 0.4
+        return methods.MethodOnTrial("binomial", ERROR, delta).bound(Mistakes(rows, errors), "upper") < 0.4
 
     return {"upper": chance_of_ever(is_wrong, 0.4, 80)}
 
@@ -51,8 +51,8 @@ def _greedy_floor(delta: Fraction, random: Random) -> Falsehoods:
     return {"floor": learning.on_parity(_GreedyTrees(), None, delta, random)["floor"]}
 
 
-def _twice_delta(delta: Fraction) -> Mapping[str, float]:
-    return methods.of_a_count("error", "binomial", ("upper",), 2 * delta)
+def _twice_delta(delta: Fraction) -> Chances:
+    return methods.of_a_count(methods.MethodOnTrial("binomial", ERROR, 2 * delta), sides=("upper",))
 
 
 CHECKS: tuple[Check, ...] = (

@@ -8,13 +8,13 @@ import numpy as np
 from scipy.stats import binom
 
 from atmost import bounds
-from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta, whole
+from atmost._support.numbers import DEFAULT_DELTA, Number, exact_percent, proportion, whole
 from atmost.errors import InputError
-from atmost.lab._charts import Chart, Series
-from atmost.lab._evidence import may_be_at_most, verdict_of
+from atmost.lab._charts import Chart
+from atmost.lab._evidence import may_be_at_most, upper_quantile, verdict_of
 from atmost.lab._inputs import Array
-from atmost.lab._runner import MOST_ROWS, Random, Runner, trial_count
-from atmost.lab._text import Measure, Measurements, ceiling, count, share
+from atmost.lab._measurements import ROWS, Measure, Measurements, format_ceiling, format_share
+from atmost.lab._runner import MOST_ROWS, Random, Runner
 from atmost.lab.result import Result
 
 _INEQUALITIES = ("markov", "chebyshev", "hoeffding", "chernoff")
@@ -25,27 +25,21 @@ _TAILS = (
     Measure("level", "level"),
     Measure("measured", "measured"),
     Measure("exact", "exact"),
-    *(Measure(name, name.title(), ceiling) for name in _INEQUALITIES),
+    *(Measure(name, name.title(), format_ceiling) for name in _INEQUALITIES),
 )
 _RADII = (
-    Measure("rows", "rows", count),
+    ROWS,
     Measure("measured", "measured"),
-    *(Measure(name, name.title(), ceiling) for name in ("chebyshev", "hoeffding")),
+    *(Measure(name, name.title(), format_ceiling) for name in ("chebyshev", "hoeffding")),
 )
-_SIGMAS = (Measure("rows", "rows", count), Measure("two_sigmas", "two sigmas"), Measure("binomial", "binomial bounds"))
+_SIGMAS = (ROWS, Measure("two_sigmas", "two sigmas"), Measure("binomial", "binomial bounds"))
 
 
 def run(
-    runner: Runner,
-    *,
-    noise: Number = "10%",
-    confidence: Number | None = None,
-    delta: Number | None = None,
-    rows: int = 100,
-    trials: int = 20_000,
+    runner: Runner, *, noise: Number = "10%", delta: Fraction = DEFAULT_DELTA, rows: int = 100, trials: int = 20_000
 ) -> Result:
-    rate, failure = proportion(noise, "noise"), resolve_delta(confidence, delta)
-    rows, trials = whole(rows, "rows", least=1, most=MOST_ROWS), trial_count(trials)
+    rate = proportion(noise, "noise")
+    rows = whole(rows, "rows", least=1, most=MOST_ROWS)
     if rate > Fraction(1, 2):
         raise InputError(f"concentration takes a noise of at most 50%, not {noise}")
     drawn = runner.repeat("drawing errors", partial(_errors, float(rate), trials), [rows, *_GROWING_SIZES])
@@ -55,12 +49,12 @@ def run(
     )
     gaps = {n: np.abs(each / n - float(rate)) for n, each in zip(_GROWING_SIZES, growing, strict=True)}
     radii = Measurements(
-        f"The law of large numbers: how near the true error {exact_percent(1 - failure)} of test errors lie",
+        f"The law of large numbers: how near the true error {exact_percent(1 - delta)} of test errors lie",
         _RADII,
-        [_radii(each, n, failure) for n, each in gaps.items()],
+        [_radii(each, n, delta) for n, each in gaps.items()],
     )
     sigmas = Measurements(
-        f"The exact chance that a 95% interval misses a true error of {share(_RARE_RATE)}",
+        f"The exact chance that a 95% interval misses a true error of {format_share(_RARE_RATE)}",
         _SIGMAS,
         [_misses(n) for n in _SIGMA_SIZES[2::2]],
     )
@@ -68,20 +62,21 @@ def run(
     agreements += [may_be_at_most(round(row["measured"] * trials), trials, row["exact"]) for row in tails.rows]
     for row in radii.rows:
         beyond = (gaps[row["rows"]] > min(row["chebyshev"], row["hoeffding"])).sum()
-        agreements.append(may_be_at_most(beyond, trials, failure))
+        agreements.append(may_be_at_most(beyond, trials, delta))
     agreements += [missed <= 0.05 for missed in sigmas.values("binomial")]
     farthest, first = tails.rows[-1], sigmas.rows[0]
     return Result(
         description=f"A fixed classifier is wrong on each row with a chance of {exact_percent(rate)}, independently."
         f" {trials:,} test sets of each size.",
-        settings={"noise": float(rate), "delta": failure, "rows": rows, "trials": trials},
+        settings={"noise": float(rate), "delta": delta, "rows": rows, "trials": trials},
         tables={"tails": tails, "radii": radii, "two_sigmas": sigmas},
         findings=[
-            f"Far out, Markov's bound is {ceiling(farthest['markov'])} and Chernoff's {ceiling(farthest['chernoff'])},"
-            f" for a true chance of {share(farthest['exact'])}. Only Hoeffding's and Chernoff's fall exponentially.",
+            f"Far out, Markov's bound is {format_ceiling(farthest['markov'])} and Chernoff's"
+            f" {format_ceiling(farthest['chernoff'])}, for a true chance of {format_share(farthest['exact'])}. Only"
+            f" Hoeffding's and Chernoff's fall exponentially.",
             "A hundred times the rows make the radius ten times smaller.",
             f"The test error plus or minus two standard errors is no bound. On {first['rows']:,} rows it misses"
-            f" {share(first['two_sigmas'])} of the time, since a sample with no errors shows no spread.",
+            f" {format_share(first['two_sigmas'])} of the time, since a sample with no errors shows no spread.",
         ],
         verdict=verdict_of(agreements),
         _charts=_charts(tails, radii, rows),
@@ -113,7 +108,7 @@ def _tails(errors: Array, rows: int, rate: Fraction) -> list[dict[str, float]]:
 def _radii(gaps: Array, rows: int, delta: Fraction) -> dict[str, float]:
     return {
         "rows": rows,
-        "measured": float(np.quantile(gaps, float(1 - delta), method="inverted_cdf")),
+        "measured": upper_quantile(gaps, delta),
         "chebyshev": bounds.chebyshev_radius(rows, delta),
         "hoeffding": bounds.hoeffding_radius(rows, delta),
     }
@@ -129,24 +124,15 @@ def _misses(rows: int) -> dict[str, float]:
 
 
 def _charts(tails: Measurements, radii: Measurements, rows: int) -> list[Chart]:
-    levels, sizes, misses = tails.values("level"), radii.values("rows"), [_misses(n) for n in _SIGMA_SIZES]
-    falling = [
-        Series("measured", levels, tails.values("measured")),
-        Series("exact", levels, tails.values("exact"), "exact"),
-    ]
-    falling += [Series(name.title(), levels, tails.values(name), "theory") for name in (*_INEQUALITIES[1:], "markov")]
-    shrinking = [Series("measured", sizes, radii.values("measured"))]
-    shrinking += [Series(name.title(), sizes, radii.values(name), "theory") for name in _INEQUALITIES[1:3]]
-    missing = [Series(column.header, _SIGMA_SIZES, [row[column.key] for row in misses]) for column in _SIGMAS[1:]]
+    misses = Measurements("", _SIGMAS, [_misses(n) for n in _SIGMA_SIZES])
+    falling = [tails.series("measured", "measured"), tails.series("exact", "exact", "exact")]
+    falling += [tails.series(name.title(), name, "theory") for name in (*_INEQUALITIES[1:], "markov")]
+    shrinking = [radii.series("measured", "measured")]
+    shrinking += [radii.series(name.title(), name, "theory") for name in _INEQUALITIES[1:3]]
+    missing = [misses.series(column.header, column.key) for column in _SIGMAS[1:]]
+    rare = f"Intervals for a true error of {format_share(_RARE_RATE)}"
     return [
         Chart(f"Tails on {rows:,} rows", "test error", "chance of reaching it", falling, "share", "log share"),
         Chart("The law of large numbers", "rows", "distance from the true error", shrinking, "log", "log share"),
-        Chart(
-            f"Intervals for a true error of {share(_RARE_RATE)}",
-            "rows",
-            "chance of missing it",
-            missing,
-            "log",
-            y_marks={"5%": 0.05},
-        ),
+        Chart(rare, "rows", "chance of missing it", missing, "log", y_marks={"5%": 0.05}),
     ]

@@ -2,23 +2,24 @@
 
 import statistics
 import time
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from atmost import bounds
-from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta, whole
+from atmost._support.numbers import DEFAULT_DELTA, Number, exact_percent, proportion, whole
 from atmost.classes.cnf import CNF
 from atmost.classes.dnf import DNF
 from atmost.errors import InputError
-from atmost.lab._charts import Chart, Series
+from atmost.lab._charts import Chart
 from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Array, Points
 from atmost.lab._learners import Learner
-from atmost.lab._runner import MOST_ROWS, Random, Runner, trial_count
-from atmost.lab._text import Measure, Measurements, count, number
+from atmost.lab._measurements import ROWS, Measure, Measurements, format_number, format_whole
+from atmost.lab._runner import MOST_ROWS, Random, Runner
 from atmost.lab.result import Result
 
 _CLASSES: dict[str, DNF | CNF] = {"dnf": DNF(terms=2), "cnf": CNF(width=2)}
@@ -27,29 +28,23 @@ _VARIABLES = 12
 _SIZES = (10, 20, 40, 80, 160)
 _SET_SIZE, _SETS_PER_VARIABLE = 4, 7
 _HARD_SAMPLES, _SECONDS = 3, 1.0
-_BY_ROWS = (Measure("rows", "rows", count), *(Measure(key, key.upper()) for key in _CLASSES))
+_BY_ROWS = (ROWS, *(Measure(key, key.upper()) for key in _CLASSES))
 _BY_VARIABLES = (
-    Measure("variables", "variables", count),
-    *(Measure(f"{key}_rows", f"{key.upper()}: rows\nthat suffice", count) for key in _CLASSES),
-    *(Measure(f"{key}_seconds", f"{key.upper()}:\nseconds", number) for key in _CLASSES),
+    Measure("variables", "variables", format_whole),
+    *(Measure(f"{key}_rows", f"{key.upper()}: rows\nthat suffice", format_whole) for key in _CLASSES),
+    *(Measure(f"{key}_seconds", f"{key.upper()}:\nseconds", format_number) for key in _CLASSES),
     *(Measure(f"{key}_solved", f"{key.upper()}:\nsolved") for key in _CLASSES),
 )
 
 
 def run(
-    runner: Runner,
-    *,
-    epsilon: Number = "10%",
-    confidence: Number | None = None,
-    delta: Number | None = None,
-    n_features: int = 48,
-    trials: int = 100,
+    runner: Runner, *, epsilon: Number = "10%", delta: Fraction = DEFAULT_DELTA, n_features: int = 48, trials: int = 100
 ) -> Result:
-    error, failure, trials = proportion(epsilon, "epsilon"), resolve_delta(confidence, delta), trial_count(trials)
+    error = proportion(epsilon, "epsilon")
     most = whole(n_features, "n_features", least=8, most=400)
 
     def enough(key: str, variables: int) -> int:
-        return bounds.finite_realizable_rows(error, failure, log_size=_CLASSES[key].log_size(variables))
+        return bounds.finite_realizable_rows(error, delta, log_size=_CLASSES[key].log_size(variables))
 
     promised = {key: enough(key, _VARIABLES) for key in _CLASSES}
     if promised["cnf"] > MOST_ROWS:
@@ -61,7 +56,7 @@ def run(
     by_rows = [{"rows": n, **{key: failures[key][at] / trials for key in _CLASSES}} for at, n in enumerate(sizes)]
     widths = sorted({max(8, most * sixths // 6) for sixths in range(1, 7)})
     by_variables = []
-    for v, searches in zip(widths, runner.repeat("timing", _timed, widths, _HARD_SAMPLES), strict=True):
+    for v, searches in zip(widths, runner.repeat("timing", _time_searches, widths, _HARD_SAMPLES), strict=True):
         row: dict[str, Any] = {"variables": v}
         for key in _CLASSES:
             seconds, solved = zip(*(search[key] for search in searches), strict=True)
@@ -81,7 +76,7 @@ def run(
         description="Every 2-term DNF is a 2-CNF, so either class can learn it. Rows are measured on"
         f" (a and b and c) or (d and e and f) among {_VARIABLES} fair bits, in {trials:,} trials of each size. Time is"
         " measured on samples that a 2-term DNF fits only by solving a set-splitting problem, which is NP-hard.",
-        settings={"epsilon": float(error), "delta": failure, "n_features": most, "trials": trials},
+        settings={"epsilon": float(error), "delta": delta, "n_features": most, "trials": trials},
         tables=tables,
         findings=[
             f"The larger class costs rows: on {_VARIABLES} variables {promised['dnf']:,} are proved to suffice for the"
@@ -90,10 +85,8 @@ def run(
             f" {_HARD_SAMPLES} samples, and the proper search {round(last['dnf_solved'] * _HARD_SAMPLES)}. Times depend"
             " on the machine.",
         ],
-        verdict=verdict_of(
-            may_be_at_most(failures[key][sizes.index(promised[key])], trials, failure) for key in _CLASSES
-        ),
-        _charts=_charts(tables["sizes"], tables["times"], promised, float(failure)),
+        verdict=verdict_of(may_be_at_most(failures[key][sizes.index(n)], trials, delta) for key, n in promised.items()),
+        _charts=_charts(tables["sizes"], tables["times"], promised, delta),
     )
 
 
@@ -121,7 +114,7 @@ def set_splitting(variables: int, random: Random) -> tuple[Array, Array]:
     return np.array(rows), (np.arange(len(rows)) < variables).astype(np.int64)
 
 
-def _timed(variables: int, random: Random) -> dict[str, tuple[float, bool]]:
+def _time_searches(variables: int, random: Random) -> dict[str, tuple[float, bool]]:
     X, y = set_splitting(variables, random)
     searches = {}
     for key, hypothesis_class in _CLASSES.items():
@@ -132,20 +125,11 @@ def _timed(variables: int, random: Random) -> dict[str, tuple[float, bool]]:
     return searches
 
 
-def _charts(by_rows: Measurements, by_variables: Measurements, promised: dict[str, int], delta: float) -> list[Chart]:
-    failing = [Series(name, by_rows.values("rows"), by_rows.values(key)) for key, name in _NAMES.items()]
-    widths = by_variables.values("variables")
-    timed = [Series(name, widths, by_variables.values(f"{key}_seconds")) for key, name in _NAMES.items()]
+def _charts(by_rows: Measurements, by_width: Measurements, promised: dict[str, int], delta: Fraction) -> list[Chart]:
+    failing = [by_rows.series(name, key) for key, name in _NAMES.items()]
+    timed = [by_width.series(name, f"{key}_seconds") for key, name in _NAMES.items()]
     marks = {f"suffices for {key.upper()}": float(rows) for key, rows in promised.items()}
     return [
-        Chart(
-            "Rows",
-            "rows",
-            "chance of a true error above ε",
-            failing,
-            "log",
-            x_marks=marks,
-            y_marks={f"δ = {exact_percent(delta)}": delta},
-        ),
+        Chart("Rows", "rows", "chance of a true error above ε", failing, "log", x_marks=marks, delta=delta),
         Chart("Time, on hard samples", "variables", "seconds", timed, y_scale="log", y_marks={"stopped": _SECONDS}),
     ]

@@ -8,15 +8,16 @@ import numpy as np
 
 from atmost import bounds
 from atmost._support.numbers import exact_percent
+from atmost.certificate.summary import confidence_words
 from atmost.classes.constants import Constants
 from atmost.classes.coordinates import Coordinates
-from atmost.lab._charts import Chart, Series
+from atmost.lab._charts import Chart
 from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Inside, Uniform
 from atmost.lab._learners import Learner
-from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Measure, Measurements, ceiling, count
+from atmost.lab._measurements import ROWS, Measure, Measurements, format_ceiling, format_whole
+from atmost.lab._runner import Random, Runner
 from atmost.lab.result import Result
 
 _EPSILON, _DELTA = Fraction(1, 100), Fraction(1, 20)
@@ -26,7 +27,6 @@ _QUESTION = Measure("question", "", str)
 
 
 def run(runner: Runner, *, trials: int = 1000) -> Result:
-    trials = trial_count(trials)
     learning, agreements = _learning(runner, trials)
     tables = {"tails": _tails(), "test_sizes": _test_sizes(), "learning": learning, "large_classes": _large_classes()}
     return Result(
@@ -48,14 +48,11 @@ def run(runner: Runner, *, trials: int = 1000) -> Result:
 def _tails() -> Measurements:
     results, chances = np.array([-1, 0, 1]), np.array([0.1, 0.8, 0.1])
     variance, level = float(chances @ results**2), 0.9
+    truth, by_normal_rule = float(chances[np.abs(results) >= level].sum()), round(math.erfc(math.sqrt(2)), 2)
     answers = {
         "Salaries of twice the mean or more: Markov allows": bounds.markov_tail(1, 2),
-        "A result of -1, 0 or 1, with chances 0.1, 0.8 and 0.1, is 0.9 from its mean: the truth": float(
-            chances[np.abs(results) >= level].sum()
-        ),
-        f"  two sigmas are {2 * math.sqrt(variance):.3f}, so the normal rule says about": round(
-            math.erfc(math.sqrt(2)), 2
-        ),
+        "A result of -1, 0 or 1, with chances 0.1, 0.8 and 0.1, is 0.9 from its mean: the truth": truth,
+        f"  two sigmas are {2 * math.sqrt(variance):.3f}, so the normal rule says about": by_normal_rule,
         "  Chebyshev allows": bounds.chebyshev_tail(1, level, variance=variance),
     }
     rows = [{"question": question, "chance": chance} for question, chance in answers.items()]
@@ -68,7 +65,11 @@ def _test_sizes() -> Measurements:
         delta = 1 - Fraction(confidence.rstrip("%")) / 100
         sizes = {"chebyshev": bounds.chebyshev_rows(margin, delta), "hoeffding": bounds.hoeffding_rows(margin, delta)}
         rows.append({"question": f"within {margin}, at {confidence} confidence", **sizes})
-    columns = (_QUESTION, Measure("chebyshev", "Chebyshev", count), Measure("hoeffding", "Hoeffding", count))
+    columns = (
+        _QUESTION,
+        Measure("chebyshev", "Chebyshev", format_whole),
+        Measure("hoeffding", "Hoeffding", format_whole),
+    )
     return Measurements("Test rows that measure an error", columns, rows)
 
 
@@ -83,12 +84,7 @@ def _learning(runner: Runner, trials: int) -> tuple[Measurements, list[bool]]:
         missed = sum(runner.repeat(f"learning {question}", trial, [n], trials)[0])
         rows.append({"question": question, "rows": n, "failures": missed / trials, "promised": float(promised)})
         agreements.append(may_be_at_most(missed, trials, promised))
-    columns = (
-        _QUESTION,
-        Measure("rows", "rows", count),
-        Measure("failures", "missed"),
-        Measure("promised", "bound", ceiling),
-    )
+    columns = (_QUESTION, ROWS, Measure("failures", "missed"), Measure("promised", "bound", format_ceiling))
     return Measurements(f"Learning the target exactly, in {trials:,} trials", columns, rows), agreements
 
 
@@ -121,21 +117,18 @@ def _large_classes() -> Measurements:
     columns = (
         _QUESTION,
         Measure("log_size", "ln |H|", "{:,.2f}".format),
-        Measure("realizable", "if a member\nis perfect", count),
-        Measure("agnostic", "with any\nnoise", count),
+        Measure("realizable", "if a member\nis perfect", format_whole),
+        Measure("agnostic", "with any\nnoise", format_whole),
     )
-    goal = f"{exact_percent(_EPSILON)} at {exact_percent(1 - _DELTA)} confidence"
+    goal = f"{exact_percent(_EPSILON)} at {confidence_words(1 - _DELTA)}"
     return Measurements(f"Rows that suffice to learn a finite class to within {goal}", columns, rows)
 
 
 def _chart(testing: Measurements, learning: Measurements) -> Chart:
-    parts = (
-        (testing, {"hoeffding": "testing, by Hoeffding", "chebyshev": "testing, by Chebyshev"}),
-        (learning, {"realizable": "learning, if a member is perfect", "agnostic": "learning, with any noise"}),
-    )
     series = [
-        Series(name, table.values("question"), table.values(key))
-        for table, names in parts
-        for key, name in names.items()
+        testing.series("testing, by Hoeffding", "hoeffding"),
+        testing.series("testing, by Chebyshev", "chebyshev"),
+        learning.series("learning, if a member is perfect", "realizable"),
+        learning.series("learning, with any noise", "agnostic"),
     ]
     return Chart("Rows that suffice", "", "rows", series, y_scale="log")

@@ -13,30 +13,30 @@ from atmost.capacity import growth, growth_function
 from atmost.classes.facts import vc_bounds
 from atmost.classes.halfspaces import Halfspaces
 from atmost.errors import SearchCutShortError
-from atmost.lab._charts import Chart, Series
+from atmost.lab._charts import Chart
 from atmost.lab._evidence import verdict_of
 from atmost.lab._learners import Learner
-from atmost.lab._problems import feature_count, shattered_points, spread_points
-from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Measure, Measurements, count
+from atmost.lab._measurements import Measure, Measurements, format_whole
+from atmost.lab._problems import read_n_features, shattered_points, spread_points
+from atmost.lab._runner import Random, Runner
 from atmost.lab.result import Result
 
 _USUAL_CLASS = Halfspaces()
 _COLUMNS = (
-    Measure("points", "points", count),
-    Measure("counted", "counted", count),
-    Measure("stated", "the class's\nown bound", count),
-    Measure("sauer", "Sauer's\nsum", count),
-    Measure("power", "(en/d)^d", count),
-    Measure("all", "2^n", count),
+    Measure("points", "points", format_whole),
+    Measure("counted", "counted", format_whole),
+    Measure("stated", "the class's\nown bound", format_whole),
+    Measure("sauer", "Sauer's\nsum", format_whole),
+    Measure("power", "(en/d)^d", format_whole),
+    Measure("all", "2^n", format_whole),
 )
 
 
 def run(
     runner: Runner, *, learner: Any = _USUAL_CLASS, n_features: int | None = None, points: int = 10, trials: int = 2
 ) -> Result:
-    student, trials = Learner.of_class(learner, "growth"), trial_count(trials)
-    width, most = feature_count(student, n_features), whole(points, "points", least=1, most=200)
+    student = Learner.of_class(learner, "growth")
+    width, most = read_n_features(student, n_features), whole(points, "points", least=1, most=200)
     sizes, dimension = range(1, most + 1), vc_bounds(student.given, width)[1]
     cases = [(n, from_shattered) for n in sizes for from_shattered in (True, *[False] * (trials - 1))]
     counts = np.reshape(runner.repeat("counting labelings", partial(_count, student, width), cases), (most, trials))
@@ -82,18 +82,9 @@ def _count(student: Learner, n_features: int, case: tuple[int, bool], random: Ra
 
 
 def _chart(table: Measurements, dimension: int | None, is_exact: bool) -> Chart:
-    sizes = table.values("points")
-    limits = {"sauer": "Sauer's sum", "power": "(en/d)ᵈ", "all": "2ⁿ"}
-    series = [
-        Series(name, sizes, table.values(key), "theory") for key, name in limits.items() if any(table.values(key))
-    ]
     name = "the growth function" if is_exact else "the class's own bound"
-    stated = Series(name, sizes, table.values("stated"), "exact" if is_exact else "theory")
-    return Chart(
-        "From exponential to polynomial",
-        "points, n",
-        "labelings",
-        [Series("counted", sizes, table.values("counted")), stated, *series],
-        y_scale="log",
-        x_marks={f"d = {dimension}": dimension} if dimension and dimension <= sizes[-1] else {},
-    )
+    series = [table.series("counted", "counted"), table.series(name, "stated", "exact" if is_exact else "theory")]
+    limits = {"sauer": "Sauer's sum", "power": "(en/d)ᵈ", "all": "2ⁿ"}
+    series += [table.series(name, key, "theory") for key, name in limits.items() if any(table.values(key))]
+    marks = {f"d = {dimension}": dimension} if dimension and dimension <= len(table.rows) else {}
+    return Chart("From exponential to polynomial", "points, n", "labelings", series, y_scale="log", x_marks=marks)

@@ -15,9 +15,9 @@ from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_least, verdict_of
 from atmost.lab._inputs import Array, Points
 from atmost.lab._learners import Learner
-from atmost.lab._problems import feature_count, points_text, shattered_points, spread_points
-from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Measure, Measurements, count, floor, share
+from atmost.lab._measurements import ROWS, Measure, Measurements, format_floor, format_share
+from atmost.lab._problems import describe_points, read_n_features, shattered_points, spread_points
+from atmost.lab._runner import Random, Runner
 from atmost.lab.result import Result
 
 _USUAL_CLASS = Intervals(10)
@@ -27,9 +27,9 @@ _USUAL_POINTS, _MOST_POINTS = 20, 1000
 _FEWEST_SHATTERED = 4
 _CANDIDATES = 16
 _BY_ROWS = (
-    Measure("rows", "rows", count),
+    ROWS,
     Measure("mean_error", "mean\nerror"),
-    Measure("least_mean_error", "no learner's\nmean is below", floor),
+    Measure("least_mean_error", "no learner's\nmean is below", format_floor),
 )
 _BY_TARGET = (
     Measure("target", "target", str),
@@ -48,8 +48,8 @@ def run(
     trials: int | None = None,
 ) -> Result:
     student = Learner.of(learner)
-    trials = trial_count((400 if student.abilities.is_trusted else 60) if trials is None else trials)
-    inputs, is_shattered = _inputs(runner, student, points, feature_count(student, n_features))
+    trials = trials or (400 if student.abilities.is_trusted else 60)
+    inputs, is_shattered = _inputs(runner, student, points, read_n_features(student, n_features))
     d, half = len(inputs), bounds.no_free_lunch_rows(len(inputs))
     sizes = sorted({max(1, half // 2), half, d, d + half, 2 * d, 3 * d})
     means = np.mean(runner.repeat("learning random targets", partial(_any_target, student, inputs), sizes, trials), 1)
@@ -80,16 +80,16 @@ def run(
     }
     findings = [
         f"With {half:,} rows at least half the points are unseen. So every learner has a target with a mean error of"
-        f" 25% or more, where the error exceeds 1/8 at least {floor(bounds.no_free_lunch_chance(_EPSILON))} of the"
-        f" time. The hardest one found gives {share(float(errors[-1].mean()))} and"
-        f" {share(tables['targets'].rows[-1]['failures'])}.",
+        f" 25% or more, where the error exceeds 1/8 at least {format_floor(bounds.no_free_lunch_chance(_EPSILON))} of"
+        f" the time. The hardest one found gives {format_share(float(errors[-1].mean()))} and"
+        f" {format_share(tables['targets'].rows[-1]['failures'])}.",
         f"The class shatters these {d:,} points, so it holds every such target: it needs more than d/2 = {half:,} rows,"
         " whatever the learner."
         if is_shattered
         else "The same holds inside any class that shatters these d points: it needs more than d/2 rows.",
     ]
     return Result(
-        description=f"{student.name} learns labelings of {points_text(student, inputs)}. There is no noise, so a"
+        description=f"{student.name} learns labelings of {describe_points(student, inputs)}. There is no noise, so a"
         f" perfect classifier always exists. {trials:,} trials of each kind.",
         settings={"learner": student.name, "points": d, "n_features": inputs.shape[1], "trials": trials},
         tables=tables,
@@ -125,7 +125,7 @@ def _chart(table: Measurements, points: int, extremes: list[float]) -> Chart:
     sizes, half = table.values("rows"), bounds.no_free_lunch_rows(points)
     every = range(0, sizes[-1] + 1, max(1, points // 20))
     series = [
-        Series("this learner, over random targets", sizes, table.values("mean_error")),
+        table.series("this learner, over random targets", "mean_error"),
         Series("any learner, at least", every, [bounds.no_free_lunch_error(n, vc=points) for n in every], "theory"),
         Series("its easiest target", [half], extremes[:1]),
         Series("its hardest target", [half], extremes[1:]),

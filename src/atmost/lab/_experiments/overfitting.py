@@ -7,15 +7,16 @@ from functools import partial
 import numpy as np
 
 from atmost import bounds
-from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta, whole
+from atmost._support.numbers import DEFAULT_DELTA, Number, exact_percent, proportion, whole
+from atmost.certificate.summary import confidence_words
 from atmost.classes.intervals import Intervals
 from atmost.errors import AtmostWarning
-from atmost.lab._charts import Chart, Series
+from atmost.lab._charts import Chart
 from atmost.lab._distribution import Distribution
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Inside, Uniform
-from atmost.lab._runner import MOST_ROWS, Random, Runner, trial_count
-from atmost.lab._text import Measure, Measurements, ceiling, count, share
+from atmost.lab._measurements import ROWS, Measure, Measurements, format_ceiling, format_share, format_whole
+from atmost.lab._runner import MOST_ROWS, Random, Runner
 from atmost.lab.result import Result
 
 _TARGET = Inside((0.1, 0.35), (0.6, 0.85))
@@ -23,27 +24,21 @@ _LIMIT = 2
 _COUNTS = (1, 2, 4, 8, 16, 32, 64, 128)
 _ROWS_FOR_COUNTS = 200
 _BY_ROWS = (
-    Measure("rows", "rows", count),
+    ROWS,
     Measure("unlimited_training", "no limit:\ntraining"),
     Measure("unlimited_true", "no limit:\ntrue"),
     Measure("training", f"at most {_LIMIT}:\ntraining"),
     Measure("true", f"at most {_LIMIT}:\ntrue"),
-    Measure("ceiling", f"at most {_LIMIT}:\nVC ceiling", ceiling),
+    Measure("ceiling", f"at most {_LIMIT}:\nVC ceiling", format_ceiling),
 )
-_BY_COUNT = (Measure("count", "intervals", count), Measure("training", "training"), Measure("true", "true"))
+_BY_COUNT = (Measure("count", "intervals", format_whole), Measure("training", "training"), Measure("true", "true"))
 
 
 def run(
-    runner: Runner,
-    *,
-    noise: Number = "10%",
-    confidence: Number | None = None,
-    delta: Number | None = None,
-    rows: int = 3000,
-    trials: int = 100,
+    runner: Runner, *, noise: Number = "10%", delta: Fraction = DEFAULT_DELTA, rows: int = 3000, trials: int = 100
 ) -> Result:
-    flips, failure = proportion(noise, "noise", allow_zero=True), resolve_delta(confidence, delta)
-    largest, trials = whole(rows, "rows", least=1, most=MOST_ROWS), trial_count(trials)
+    flips = proportion(noise, "noise", allow_zero=True)
+    largest = whole(rows, "rows", least=1, most=MOST_ROWS)
     data, size = Distribution(_TARGET, Uniform(), flips), min(largest, _ROWS_FOR_COUNTS)
     sizes = sorted({max(1, largest // part) for part in (100, 30, 10, 3, 1)})
     cases = [(n, limit) for limit in (None, _LIMIT) for n in sizes] + [(size, limit) for limit in _COUNTS]
@@ -54,8 +49,8 @@ def run(
     unlimited, limited, swept = np.split(outcomes, [len(sizes), 2 * len(sizes)])
     by_rows, agreements = [], []
     for n, free, bound in zip(sizes, unlimited, limited, strict=True):
-        ceilings = _ceilings(bound[:, 0], n, failure)
-        agreements.append(may_be_at_most((bound[:, 1] > ceilings).sum(), trials, failure))
+        ceilings = _ceilings(bound[:, 0], n, delta)
+        agreements.append(may_be_at_most((bound[:, 1] > ceilings).sum(), trials, delta))
         by_rows.append({"rows": n, **_means(free, n, "unlimited_"), **_means(bound, n), "ceiling": ceilings.mean()})
     by_count = [{"count": limit, **_means(each, size)} for limit, each in zip(_COUNTS, swept, strict=True)]
     tables = {
@@ -67,14 +62,15 @@ def run(
         description=f"Inputs are uniform on [0, 1]. The target is two intervals that cover half of it, and"
         f" {exact_percent(flips)} of labels are flipped. The learner returns the smallest union of intervals with the"
         f" fewest training errors. {trials:,} trials of each kind.",
-        settings={"noise": float(flips), "delta": failure, "rows": largest, "trials": trials},
+        settings={"noise": float(flips), "delta": delta, "rows": largest, "trials": trials},
         tables=tables,
         findings=[
             f"With no limit, it covers each positive row and nothing else. On {largest:,} rows its training error is"
-            f" {share(last['unlimited_training'])} and its true error {share(last['unlimited_true'])}: a coin's.",
-            f"With at most {_LIMIT} intervals the true error is {share(last['true'])}, against a Bayes error of"
-            f" {share(data.bayes_error)}. The VC dimension is then {2 * _LIMIT}, so the training error proves a"
-            f" ceiling at {exact_percent(1 - failure)} confidence.",
+            f" {format_share(last['unlimited_training'])} and its true error {format_share(last['unlimited_true'])}: a"
+            f" coin's.",
+            f"With at most {_LIMIT} intervals the true error is {format_share(last['true'])}, against a Bayes error of"
+            f" {format_share(data.bayes_error)}. The VC dimension is then {2 * _LIMIT}, so the training error proves a"
+            f" ceiling at {confidence_words(1 - delta)}.",
         ],
         verdict=verdict_of(agreements),
         _charts=_charts(tables["sizes"], tables["counts"], size, data.bayes_error),
@@ -98,15 +94,14 @@ def _ceilings(errors: np.ndarray, rows: int, delta: Fraction) -> np.ndarray:
 
 
 def _charts(by_rows: Measurements, by_count: Measurements, rows: int, bayes: float) -> list[Chart]:
-    sizes, counts = by_rows.values("rows"), by_count.values("count")
     growing = [
-        Series("no limit: true", sizes, by_rows.values("unlimited_true")),
-        Series("no limit: training", sizes, by_rows.values("unlimited_training")),
-        Series(f"at most {_LIMIT}: true", sizes, by_rows.values("true")),
-        Series(f"at most {_LIMIT}: training", sizes, by_rows.values("training")),
-        Series(f"at most {_LIMIT}: VC ceiling", sizes, by_rows.values("ceiling"), "theory"),
+        by_rows.series("no limit: true", "unlimited_true"),
+        by_rows.series("no limit: training", "unlimited_training"),
+        by_rows.series(f"at most {_LIMIT}: true", "true"),
+        by_rows.series(f"at most {_LIMIT}: training", "training"),
+        by_rows.series(f"at most {_LIMIT}: VC ceiling", "ceiling", "theory"),
     ]
-    widening = [Series(key, counts, by_count.values(key)) for key in ("true", "training")]
+    widening = [by_count.series(key, key) for key in ("true", "training")]
     return [
         Chart("More rows help only with a limit", "rows", "error", growing, "log"),
         Chart(

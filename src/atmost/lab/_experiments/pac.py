@@ -8,17 +8,17 @@ import numpy as np
 
 from atmost import bounds
 from atmost._support.notices import notice, progress
-from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta, whole
+from atmost._support.numbers import DEFAULT_DELTA, Number, exact_percent, proportion, whole
 from atmost.classes.intervals import Intervals
 from atmost.errors import InputError
-from atmost.lab._charts import Chart, Series
+from atmost.lab._charts import Chart
 from atmost.lab._distribution import Distribution
-from atmost.lab._evidence import may_be_at_most, verdict_of
+from atmost.lab._evidence import may_be_at_most, upper_quantile, verdict_of
 from atmost.lab._inputs import Array, Points
 from atmost.lab._learners import Learner, best_error
-from atmost.lab._problems import feature_count, is_quick, points_text, shape, spread_points
-from atmost.lab._runner import MOST_ROWS, Runner, trial_count
-from atmost.lab._text import Measure, Measurements, count, share
+from atmost.lab._measurements import ROWS, Measure, Measurements, format_share, format_whole
+from atmost.lab._problems import describe_points, is_quick, read_n_features, spread_points, usual_target
+from atmost.lab._runner import MOST_ROWS, Runner
 from atmost.lab.result import Result
 from atmost.workflows.plan import sample_complexity
 
@@ -30,8 +30,8 @@ _SIZES = 8
 _THEORY = (
     Measure("bayes_error", "Bayes\nerror"),
     Measure("best_error", "best in\nthe class"),
-    Measure("lower_rows", "lower bound\non rows", count),
-    Measure("sufficient_rows", "sufficient\nrows", count),
+    Measure("lower_rows", "lower bound\non rows", format_whole),
+    Measure("sufficient_rows", "sufficient\nrows", format_whole),
 )
 
 
@@ -40,15 +40,14 @@ def run(
     *,
     learner: Any = _USUAL_CLASS,
     epsilon: Number = "10%",
-    confidence: Number | None = None,
-    delta: Number | None = None,
+    delta: Fraction = DEFAULT_DELTA,
     noise: Number | None = None,
     n_features: int | None = None,
     distribution: Distribution | None = None,
     rows: int | None = None,
     trials: int | None = None,
 ) -> Result:
-    student, error, failure = Learner.of(learner), proportion(epsilon, "epsilon"), resolve_delta(confidence, delta)
+    student, error = Learner.of(learner), proportion(epsilon, "epsilon")
     largest = None if rows is None else whole(rows, "rows", least=1, most=MOST_ROWS)
     progress("finding the best true error")
     data, story = _problem(runner, student, distribution, noise, n_features)
@@ -56,9 +55,9 @@ def run(
     if student.is_class and best is None:
         notice("the best true error in the class cannot be found exactly here, so the Bayes error stands in for it")
     goal = data.bayes_error if best is None else best
-    sufficient, lower = (None, None) if best is None else _promised_sizes(student, error, failure, data, best > 0)
-    trials = trial_count(_usual_trials(student, data, goal) if trials is None else trials)
-    sizes = _sizes(largest or _affordable(student, data, goal, sufficient), [lower, sufficient])
+    sufficient, lower = (None, None) if best is None else _promised_sizes(student, error, delta, data, best > 0)
+    trials = trials or _usual_trials(student, data, goal)
+    sizes = _sizes(largest or _affordable_rows(student, data, goal, sufficient), [lower, sufficient])
     errors = np.array(runner.repeat("learning", partial(student.true_error, data), sizes, trials))
     failures = (errors > goal + float(error) + 1e-12).sum(axis=1)
     marks = {lower: "lower bound", sufficient: "sufficient"}
@@ -66,15 +65,15 @@ def run(
     table = Measurements(
         f"A failure is a true error above {exact_percent(error)}{baseline}",
         (
-            Measure("rows", "rows", count),
+            ROWS,
             Measure("failures", "failures"),
             Measure("margin", "give or\ntake", "{:.1%}".format),
             Measure("mean_error", "mean\nerror"),
-            Measure("quantile", f"{exact_percent(1 - failure)} of errors\nare at most"),
+            Measure("quantile", f"{exact_percent(1 - delta)} of errors\nare at most"),
             Measure("mark", "", str),
         ),
         [
-            {"rows": n, **_summary(each, int(k), failure), "mark": marks.get(n, "")}
+            {"rows": n, **_summarise_errors(each, int(k), delta), "mark": marks.get(n, "")}
             for n, each, k in zip(sizes, errors, failures, strict=True)
         ],
     )
@@ -85,20 +84,20 @@ def run(
         settings={
             "learner": student.name,
             "epsilon": float(error),
-            "delta": failure,
+            "delta": delta,
             "noise": None if callable(data._noise) else data._noise,
             "n_features": data.n_features,
             "rows": sizes[-1],
             "trials": trials,
         },
         tables={"sizes": table, "theory": Measurements("What theory says", _THEORY, [facts])},
-        findings=_findings(table, failure, best, sufficient, lower),
-        verdict=verdict_of(may_be_at_most(k, trials, failure) for k in promised),
-        _charts=_charts(table, error, failure, facts),
+        findings=_findings(table, delta, best, sufficient, lower),
+        verdict=verdict_of(may_be_at_most(k, trials, delta) for k in promised),
+        _charts=_charts(table, error, delta, facts),
     )
 
 
-def _summary(errors: Array, failures: int, delta: Fraction) -> dict[str, float]:
+def _summarise_errors(errors: Array, failures: int, delta: Fraction) -> dict[str, float]:
     """The margin is the longer arm of an exact 95% interval for the chance of a failure."""
     seen = failures / len(errors)
     low, high = (float(end(failures, len(errors), "2.5%")) for end in (bounds.binomial_lower, bounds.binomial_upper))
@@ -106,7 +105,7 @@ def _summary(errors: Array, failures: int, delta: Fraction) -> dict[str, float]:
         "failures": seen,
         "margin": max(seen - low, high - seen),
         "mean_error": float(errors.mean()),
-        "quantile": float(np.quantile(errors, float(1 - delta), method="inverted_cdf")),
+        "quantile": upper_quantile(errors, delta),
     }
 
 
@@ -120,17 +119,17 @@ def _problem(
         if noise is not None or n_features is not None:
             raise InputError("a distribution has its own noise and columns; leave out noise and n_features")
         return given, "the given distribution"
-    flips, width = proportion(noise or 0, "noise", allow_zero=True), feature_count(student, n_features)
+    flips, width = proportion(noise or 0, "noise", allow_zero=True), read_n_features(student, n_features)
     points = spread_points(student, _POINTS, width, runner.random("points"))
-    target: Any = shape
+    target: Any = usual_target
     words = "a fixed target"
     is_limited = student.is_class and not (student.abilities.is_trusted and student.given.vc_bounds(width)[1] is None)
     # The best member for a target outside the class takes an exact search of all the points.
     if is_limited and not (flips and is_quick(student.given, _POINTS // 10, width)):
         seen = points[:_ROWS_TO_FIT_A_TARGET]
-        target, words = student.fit(seen, shape(seen), runner.random("target")), "a target in its own class"
+        target, words = student.fit(seen, usual_target(seen), runner.random("target")), "a target in its own class"
     noisy = f"{exact_percent(flips)} of labels flipped" if flips else "no noise"
-    return Distribution(target, Points(points), flips), f"{words}, with {noisy}, on {points_text(student, points)}"
+    return Distribution(target, Points(points), flips), f"{words}, with {noisy}, on {describe_points(student, points)}"
 
 
 def _promised_sizes(
@@ -153,7 +152,7 @@ def _usual_trials(student: Learner, data: Distribution, goal: float) -> int:
     return 500 if not goal else 200 if is_quick(student.given, 2_000, data.n_features) else 100
 
 
-def _affordable(student: Learner, data: Distribution, goal: float, sufficient: int | None) -> int:
+def _affordable_rows(student: Learner, data: Distribution, goal: float, sufficient: int | None) -> int:
     """The largest size: beyond the sufficient one, where the searches allow it."""
     if sufficient is None:
         return _USUAL_ROWS
@@ -178,7 +177,7 @@ def _findings(
     findings = [
         f"From {settled[0]:,} rows on, at most {exact_percent(delta)} of the trials failed."
         if settled
-        else f"At {sizes[-1]:,} rows, {share(failures[-1])} of the trials still failed."
+        else f"At {sizes[-1]:,} rows, {format_share(failures[-1])} of the trials still failed."
     ]
     if sufficient is None:
         return [*findings, "No theorem here gives a number of rows that suffices for this learner."]
@@ -193,20 +192,18 @@ def _findings(
 
 
 def _charts(table: Measurements, epsilon: Fraction, delta: Fraction, facts: dict[str, Any]) -> list[Chart]:
-    sizes, best, bayes = table.values("rows"), facts["best_error"], facts["bayes_error"]
+    best, bayes = facts["best_error"], facts["bayes_error"]
     named = {"lower bound": facts["lower_rows"], "sufficient": facts["sufficient_rows"]}
     marks = {f"{name}: {size:,}": size for name, size in named.items() if size is not None}
     goal = bayes if best is None else best
     levels = {"ε" if not goal else "Bayes + ε" if best is None else "best + ε": goal + float(epsilon)}
-    levels |= {"best member": best} if best and best != bayes else {}
-    levels |= {"Bayes, and best" if best == bayes else "Bayes": bayes} if bayes else {}
-    errors = [
-        Series("mean", sizes, table.values("mean_error")),
-        Series(f"{exact_percent(1 - delta)} quantile", sizes, table.values("quantile")),
-    ]
-    allowed = {f"δ = {exact_percent(delta)}": float(delta)}
-    failing = [Series(table.title.replace("A failure is", "trials with"), sizes, table.values("failures"))]
+    if best and best != bayes:
+        levels["best member"] = best
+    if bayes:
+        levels["Bayes, and best" if best == bayes else "Bayes"] = bayes
+    errors = [table.series("mean", "mean_error"), table.series(f"{exact_percent(1 - delta)} quantile", "quantile")]
+    failing = [table.series(table.title.replace("A failure is", "trials with"), "failures")]
     return [
-        Chart("Probably…", "rows", "failures", failing, "log", x_marks=marks, y_marks=allowed),
+        Chart("Probably…", "rows", "failures", failing, "log", x_marks=marks, delta=delta),
         Chart("…approximately correct", "rows", "true error", errors, "log", x_marks=marks, y_marks=levels),
     ]

@@ -7,19 +7,20 @@ from functools import partial
 import numpy as np
 
 from atmost import bounds
-from atmost._support.numbers import Number, exact_percent, log_down, proportion, resolve_delta, whole
+from atmost._support.numbers import DEFAULT_DELTA, Number, exact_percent, log_down, proportion, whole
+from atmost.certificate.summary import confidence_words
 from atmost.lab._charts import Chart, Series
 from atmost.lab._evidence import may_be_at_most, verdict_of
 from atmost.lab._inputs import Array
-from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Measure, Measurements, count, share
+from atmost.lab._measurements import ROWS, Measure, Measurements, format_share
+from atmost.lab._runner import Random, Runner
 from atmost.lab.result import Result
 from atmost.workflows.watch import Monitor
 
 # The true error lies just above the limit, where a false pass is likeliest.
 _EXCESS = Fraction(1, 1000)
 _COLUMNS = (
-    Measure("rows", "rows", count),
+    ROWS,
     Measure("once_exact", "one look,\nexact"),
     Measure("peeking", "every row,\nmeasured"),
     Measure("peeking_exact", "every row,\nexact"),
@@ -28,18 +29,12 @@ _COLUMNS = (
 
 
 def run(
-    runner: Runner,
-    *,
-    epsilon: Number = "10%",
-    confidence: Number | None = None,
-    delta: Number | None = None,
-    rows: int = 5000,
-    trials: int = 1000,
+    runner: Runner, *, epsilon: Number = "10%", delta: Fraction = DEFAULT_DELTA, rows: int = 5000, trials: int = 1000
 ) -> Result:
-    limit, failure, trials = proportion(epsilon, "epsilon"), resolve_delta(confidence, delta), trial_count(trials)
+    limit = proportion(epsilon, "epsilon")
     rows, rate = whole(rows, "rows", least=1, most=50_000), limit + _EXCESS * limit * (1 - limit)
-    allowed = _allowed_errors(rows, limit, failure)
-    passes = np.array(runner.repeat("watching", partial(_trial, limit, failure, allowed), [float(rate)], trials)[0])
+    allowed = _allowed_errors(rows, limit, delta)
+    passes = np.array(runner.repeat("watching", partial(_trial, limit, delta, allowed), [float(rate)], trials)[0])
     once, ever = _exact_chances(allowed, float(rate))
 
     def after(n: int) -> dict[str, float]:
@@ -50,17 +45,17 @@ def run(
     table, last = Measurements("The chance of a false pass so far", _COLUMNS, [after(n) for n in sizes]), after(rows)
     return Result(
         description=f"A model must have an error of at most {exact_percent(limit)}, and has {exact_percent(rate)}, so"
-        f" every pass is false. It is tested at {exact_percent(1 - failure)} confidence: by the plain binomial bound"
+        f" every pass is false. It is tested at {confidence_words(1 - delta)}: by the plain binomial bound"
         f" once, by that bound after every row, and by atmost watch after every row. {trials:,} trials.",
-        settings={"epsilon": float(limit), "delta": failure, "rows": rows, "trials": trials},
+        settings={"epsilon": float(limit), "delta": delta, "rows": rows, "trials": trials},
         tables={"sizes": table},
         findings=[
-            f"Within {rows:,} rows, looking after every row passed the model in {share(last['peeking'])} of the trials,"
-            f" and watch in {share(last['watch'])}. At most {exact_percent(failure)} is allowed.",
+            f"Within {rows:,} rows, looking after every row passed the model in {format_share(last['peeking'])} of the"
+            f" trials, and watch in {format_share(last['watch'])}. At most {exact_percent(delta)} is allowed.",
             "The plain bound holds for one size that is fixed beforehand. That of watch holds for all sizes at once.",
         ],
-        verdict=verdict_of([may_be_at_most((passes[:, 1] <= rows).sum(), trials, failure), max(once) <= failure]),
-        _charts=[_chart(table, ever, failure)],
+        verdict=verdict_of([may_be_at_most((passes[:, 1] <= rows).sum(), trials, delta), max(once) <= delta]),
+        _charts=[_chart(table, ever, delta)],
     )
 
 
@@ -100,10 +95,9 @@ def _exact_chances(allowed: Array, rate: float) -> tuple[list[float], list[float
 def _chart(table: Measurements, ever: list[float], delta: Fraction) -> Chart:
     sizes = table.values("rows")
     series = [
-        Series("plain bound at every row, measured", sizes, table.values("peeking")),
+        table.series("plain bound at every row, measured", "peeking"),
         Series("plain bound at every row, exact", range(sizes[0], sizes[-1] + 1), ever[sizes[0] - 1 :], "exact"),
-        Series("atmost watch at every row", sizes, table.values("watch")),
-        Series("plain bound, one look", sizes, table.values("once_exact"), "theory"),
+        table.series("atmost watch at every row", "watch"),
+        table.series("plain bound, one look", "once_exact", "theory"),
     ]
-    allowed = {f"δ = {exact_percent(delta)}": float(delta)}
-    return Chart("Passing a model that should fail", "rows", "chance of a false pass", series, "log", y_marks=allowed)
+    return Chart("Passing a model that should fail", "rows", "chance of a false pass", series, "log", delta=delta)

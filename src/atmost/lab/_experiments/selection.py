@@ -7,16 +7,17 @@ from functools import partial
 import numpy as np
 
 from atmost import bounds
-from atmost._support.numbers import Number, exact_percent, proportion, resolve_delta, whole
-from atmost.lab._charts import Chart, Series
+from atmost._support.numbers import DEFAULT_DELTA, Number, exact_percent, proportion, whole
+from atmost.certificate.summary import confidence_words
+from atmost.lab._charts import Chart
 from atmost.lab._evidence import may_be_at_most, verdict_of
-from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Measure, Measurements, count, share
+from atmost.lab._measurements import Measure, Measurements, format_share, format_whole
+from atmost.lab._runner import Random, Runner
 from atmost.lab.result import Result
 from atmost.workflows.select import select
 
 _COLUMNS = (
-    Measure("models", "models", count),
+    Measure("models", "models", format_whole),
     Measure("test_error", "winner's\ntest error"),
     Measure("plain_ceiling", "plain\nceiling"),
     Measure("plain_false", "plain:\nfalse"),
@@ -30,42 +31,41 @@ def run(
     runner: Runner,
     *,
     noise: Number = "10%",
-    confidence: Number | None = None,
-    delta: Number | None = None,
+    delta: Fraction = DEFAULT_DELTA,
     rows: int = 500,
     models: int = 20,
     trials: int = 200,
 ) -> Result:
-    rate, failure, trials = proportion(noise, "noise"), resolve_delta(confidence, delta), trial_count(trials)
+    rate = proportion(noise, "noise")
     rows, most = whole(rows, "rows", least=1, most=100_000), whole(models, "models", least=2, most=1000)
     counts = [k for k in (2, 5, 10, 20, 50, 100, 200, 500) if k < most] + [most]
-    outcomes = np.array(runner.repeat("selecting", partial(_trial, float(rate), rows, failure), counts, trials))
-    allowed = bounds.binomial_allowed_errors(rows, rate, failure)
+    outcomes = np.array(runner.repeat("selecting", partial(_trial, float(rate), rows, delta), counts, trials))
+    allowed = bounds.binomial_allowed_errors(rows, rate, delta)
     one_false = 0.0 if allowed is None else math.exp(bounds.binomial_log_tail(allowed, rows, float(rate)))
     found, agreements = [], []
     for k, each in zip(counts, outcomes, strict=True):
         errors, ours = each.T
-        plain = np.asarray(bounds.binomial_upper(errors.astype(np.int64), rows, failure))
+        plain = np.asarray(bounds.binomial_upper(errors.astype(np.int64), rows, delta))
         row = {"models": k, "test_error": float(errors.mean() / rows), "plain_false_exact": 1 - (1 - one_false) ** k}
         for name, ceilings in (("plain", plain), ("select", ours)):
             row |= {f"{name}_ceiling": float(ceilings.mean()), f"{name}_false": float((ceilings < float(rate)).mean())}
         found.append(row)
-        agreements.append(may_be_at_most((ours < float(rate)).sum(), trials, failure))
+        agreements.append(may_be_at_most((ours < float(rate)).sum(), trials, delta))
     table, last = Measurements("Means, and how often the ceiling is below the true error", _COLUMNS, found), found[-1]
     return Result(
         description=f"Every model has a true error of {exact_percent(rate)}, and errs independently of the others. The"
-        f" one that does best on {rows:,} test rows gets a ceiling at {exact_percent(1 - failure)} confidence: the"
+        f" one that does best on {rows:,} test rows gets a ceiling at {confidence_words(1 - delta)}: the"
         " plain binomial one, as if it were the only model, and that of atmost select."
         f" {trials:,} trials of each size.",
-        settings={"noise": float(rate), "delta": failure, "rows": rows, "models": most, "trials": trials},
+        settings={"noise": float(rate), "delta": delta, "rows": rows, "models": most, "trials": trials},
         tables={"models": table},
         findings=[
-            f"With {most:,} models the plain ceiling was false in {share(last['plain_false'])} of the trials, and that"
-            f" of select in {share(last['select_false'])}. At most {exact_percent(failure)} is allowed.",
+            f"With {most:,} models the plain ceiling was false in {format_share(last['plain_false'])} of the trials,"
+            f" and that of select in {format_share(last['select_false'])}. At most {exact_percent(delta)} is allowed.",
             "select pays for every model that was tried, so its ceiling does not sink with the winner's luck.",
         ],
         verdict=verdict_of(agreements),
-        _charts=_charts(table, float(rate), failure),
+        _charts=_charts(table, float(rate), delta),
     )
 
 
@@ -76,16 +76,14 @@ def _trial(rate: float, rows: int, delta: Fraction, models: int, random: Random)
 
 
 def _charts(table: Measurements, rate: float, delta: Fraction) -> list[Chart]:
-    counts = table.values("models")
     false = [
-        Series("plain, measured", counts, table.values("plain_false")),
-        Series("plain, exact", counts, table.values("plain_false_exact"), "exact"),
-        Series("atmost select", counts, table.values("select_false")),
+        table.series("plain, measured", "plain_false"),
+        table.series("plain, exact", "plain_false_exact", "exact"),
+        table.series("atmost select", "select_false"),
     ]
     names = {"plain_ceiling": "plain ceiling", "select_ceiling": "ceiling of select", "test_error": "test error"}
-    means = [Series(name, counts, table.values(key)) for key, name in names.items()]
-    allowed = {f"δ = {exact_percent(delta)}": float(delta)}
+    means = [table.series(name, key) for key, name in names.items()]
     return [
-        Chart("How often the ceiling is false", "models tried", "share of trials", false, "log", y_marks=allowed),
+        Chart("How often the ceiling is false", "models tried", "share of trials", false, "log", delta=delta),
         Chart("The winner, on average", "models tried", "error", means, "log", y_marks={"true error": rate}),
     ]

@@ -13,31 +13,31 @@ from typing import Any
 import numpy as np
 
 from atmost import bounds
-from atmost._support.numbers import Number, exact_percent, resolve_delta, whole
+from atmost._support.numbers import DEFAULT_DELTA, exact_percent, whole
 from atmost.capacity import growth_function
 from atmost.classes.facts import log_growth_bound, vc_bounds
 from atmost.classes.thresholds import Thresholds
-from atmost.lab._charts import Chart, Series
-from atmost.lab._evidence import FALSE_ALARM, may_be_at_most, verdict_of
+from atmost.lab._charts import Chart
+from atmost.lab._evidence import FALSE_ALARM, may_be_at_most, upper_quantile, verdict_of
 from atmost.lab._inputs import Array
 from atmost.lab._learners import Learner, best_labels
-from atmost.lab._problems import feature_count, is_quick, points_text, shape, spread_points
-from atmost.lab._runner import Random, Runner, trial_count
-from atmost.lab._text import Measure, Measurements, ceiling, count, share
+from atmost.lab._measurements import ROWS, Measure, Measurements, format_ceiling, format_share
+from atmost.lab._problems import describe_points, is_quick, read_n_features, spread_points, usual_target
+from atmost.lab._runner import Random, Runner
 from atmost.lab.result import Result
 
 _USUAL_CLASS = Thresholds()
 _MEASURED = {"gap": "largest gap", "ghost": "ghost sample", "rademacher": "Rademacher"}
 _COUNTED = {"massart": "Massart", "sauer": "Sauer"}
 _STEPS = (
-    Measure("rows", "rows", count),
+    ROWS,
     *(Measure(key, name.replace(" ", "\n")) for key, name in _MEASURED.items()),
-    *(Measure(key, name, ceiling) for key, name in _COUNTED.items()),
+    *(Measure(key, name, format_ceiling) for key, name in _COUNTED.items()),
 )
 
 
 @dataclass(frozen=True)
-class _Population:
+class _LabelledPoints:
     """Equally likely points with their labels, and the class that is measured on them."""
 
     hypothesis_class: Any
@@ -55,32 +55,31 @@ def run(
     *,
     learner: Any = _USUAL_CLASS,
     n_features: int | None = None,
-    confidence: Number | None = None,
-    delta: Number | None = None,
+    delta: Fraction = DEFAULT_DELTA,
     rows: int = 512,
     trials: int | None = None,
 ) -> Result:
-    student, failure = Learner.of_class(learner, "uniform-convergence"), resolve_delta(confidence, delta)
-    width, largest = feature_count(student, n_features), whole(rows, "rows", least=2, most=2**16)
+    student = Learner.of_class(learner, "uniform-convergence")
+    width, largest = read_n_features(student, n_features), whole(rows, "rows", least=2, most=2**16)
     quick = is_quick(student.given, 20_000, width)
-    trials = trial_count((200 if quick else 30) if trials is None else trials)
+    trials = trials or (200 if quick else 30)
     # Powers of two divide each other, which keeps the whole weights small.
     sizes = [1 << power for power in range(1, largest.bit_length())][-6:]
     points = spread_points(student, 1024 if quick else 128, width, runner.random("points"))
-    population = _Population(student.given, points, shape(points))
+    population = _LabelledPoints(student.given, points, usual_target(points))
     outcomes = np.array(runner.repeat("finding the largest gaps", partial(_trial, population), sizes, trials))
     steps, tails, agreements = [], [], []
     for n, each in zip(sizes, outcomes, strict=True):
         means = dict(zip([*_MEASURED, "massart"], each.mean(axis=0).tolist(), strict=True))
         steps.append({"rows": n, **means, "sauer": _sauer(student.given, n, width)})
         agreements += _steps_agree(each, n)
-        tails.append(_tail(each[:, 0], n, failure, partial(log_growth_bound, student.given, n_features=width)))
-        agreements.append(may_be_at_most((each[:, 0] > tails[-1]["radius"]).sum(), trials, failure))
+        tails.append(_tail(each[:, 0], n, delta, partial(log_growth_bound, student.given, n_features=width)))
+        agreements.append(may_be_at_most((each[:, 0] > tails[-1]["radius"]).sum(), trials, delta))
     scatter = (
-        Measure("rows", "rows", count),
-        Measure("quantile", f"{exact_percent(1 - failure)} of gaps\nare at most"),
-        Measure("mcdiarmid", "mean gap +\nMcDiarmid", ceiling),
-        Measure("radius", "the whole\nVC bound", ceiling),
+        ROWS,
+        Measure("quantile", f"{exact_percent(1 - delta)} of gaps\nare at most"),
+        Measure("mcdiarmid", "mean gap +\nMcDiarmid", format_ceiling),
+        Measure("radius", "the whole\nVC bound", format_ceiling),
     )
     tables = {
         "steps": Measurements("Means. Each column bounds the one before it", _STEPS, steps),
@@ -88,23 +87,23 @@ def run(
     }
     last = tails[-1]
     return Result(
-        description=f"For {student.name} on {points_text(student, points)}: the most by which any member's true error"
-        f" exceeds its training error. {trials:,} trials of each size.",
-        settings={"learner": student.name, "n_features": width, "delta": failure, "rows": sizes[-1], "trials": trials},
+        description=f"For {student.name} on {describe_points(student, points)}: the most by which any member's true"
+        f" error exceeds its training error. {trials:,} trials of each size.",
+        settings={"learner": student.name, "n_features": width, "delta": delta, "rows": sizes[-1], "trials": trials},
         tables=tables,
         findings=[
             "The ghost sample puts a second sample in place of the truth. Rademacher is twice the complexity of the"
             " losses. Massart counts the labelings of the sample's distinct points, and Sauer bounds that count by the"
             " VC dimension alone.",
-            f"On {sizes[-1]:,} rows, {exact_percent(1 - failure)} of the gaps are at most {share(last['quantile'])},"
-            f" and the theorem promises {ceiling(last['radius'])}.",
+            f"On {sizes[-1]:,} rows, {exact_percent(1 - delta)} of the gaps are at most"
+            f" {format_share(last['quantile'])}, and the theorem promises {format_ceiling(last['radius'])}.",
         ],
         verdict=verdict_of(agreements),
-        _charts=_charts(tables["steps"], tables["tails"], failure),
+        _charts=_charts(tables["steps"], tables["tails"], delta),
     )
 
 
-def _trial(population: _Population, rows: int, random: Random) -> tuple[float, float, float, float]:
+def _trial(population: _LabelledPoints, rows: int, random: Random) -> tuple[float, float, float, float]:
     total, width = population.points.shape
     sample, ghost = random.integers(0, total, (2, rows))
     seen = np.bincount(sample, minlength=total)
@@ -137,20 +136,19 @@ def _steps_agree(outcomes: Array, rows: int) -> list[bool]:
 def _tail(gaps: Array, rows: int, delta: Fraction, log_growth: Any) -> dict[str, float]:
     return {
         "rows": rows,
-        "quantile": float(np.quantile(gaps, float(1 - delta), method="inverted_cdf")),
+        "quantile": upper_quantile(gaps, delta),
         "mcdiarmid": float(gaps.mean()) + bounds.mcdiarmid_radius([Fraction(1, rows)] * rows, delta, sides=1),
         "radius": bounds.vc_uniform_radius(rows, delta, log_growth=log_growth, sides=1),
     }
 
 
 def _charts(steps: Measurements, tails: Measurements, delta: Fraction) -> list[Chart]:
-    sizes = steps.values("rows")
-    means = [Series(name, sizes, steps.values(key)) for key, name in _MEASURED.items()]
-    means += [Series(name, sizes, steps.values(key), "theory") for key, name in _COUNTED.items()]
+    means = [steps.series(name, key) for key, name in _MEASURED.items()]
+    means += [steps.series(name, key, "theory") for key, name in _COUNTED.items()]
     highs = [
-        Series(f"{exact_percent(1 - delta)} quantile", sizes, tails.values("quantile")),
-        Series("mean gap + McDiarmid", sizes, tails.values("mcdiarmid"), "theory"),
-        Series("the whole VC bound", sizes, tails.values("radius"), "theory"),
+        tails.series(f"{exact_percent(1 - delta)} quantile", "quantile"),
+        tails.series("mean gap + McDiarmid", "mcdiarmid", "theory"),
+        tails.series("the whole VC bound", "radius", "theory"),
     ]
     return [
         Chart("Each step bounds the one below it", "rows", "mean of the largest gap", means, "log", "log share"),

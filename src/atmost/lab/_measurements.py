@@ -8,29 +8,30 @@ from atmost._support.numbers import decimal_text, percent
 from atmost.blocks.kinds import Section, Summary, Tabular
 from atmost.blocks.shown import as_python
 from atmost.blocks.text import draw_text
+from atmost.lab._charts import Series, SeriesKind
 
 WIDTH = 100
 
 
-def count(value: float) -> str:
+def format_whole(value: float) -> str:
     return f"{round(value):,}" if value < 10**12 else f"{value:.2e}"
 
 
-def number(value: float) -> str:
+def format_number(value: float) -> str:
     return decimal_text(float(value), "nearest", 3)
 
 
-def share(value: float) -> str:
+def format_share(value: float) -> str:
     """Something measured, as a percentage."""
     return percent(float(value), "nearest")
 
 
-def ceiling(value: float) -> str:
+def format_ceiling(value: float) -> str:
     """An upper bound, as a percentage."""
     return percent(float(value), "up")
 
 
-def floor(value: float) -> str:
+def format_floor(value: float) -> str:
     """A lower bound, as a percentage."""
     return percent(float(value), "down")
 
@@ -40,7 +41,10 @@ class Measure(NamedTuple):
 
     key: str
     header: str
-    show: Callable[[Any], str] = share
+    show: Callable[[Any], str] = format_share
+
+
+ROWS = Measure("rows", "rows", format_whole)
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,10 @@ class Measurements:
 
     def values(self, key: str) -> list[Any]:
         return [row[key] for row in self.rows]
+
+    def series(self, label: str, key: str, kind: SeriesKind = "measured") -> Series:
+        """One column, against the first."""
+        return Series(label, self.values(self.columns[0].key), self.values(key), kind)
 
     def __str__(self) -> str:
         return draw_text(Summary("Experiment", [self.section()], width=WIDTH), as_python)
