@@ -45,6 +45,13 @@ def test_a_users_text_that_looks_like_a_flag_stays_as_it_is():
         am.certify({"label": [1], "prediction": [1]}, by="--group")
 
 
+@pytest.mark.parametrize("inside", ['["seed", 1, false]', '["seed", oops]'])
+def test_a_users_text_cannot_pass_for_the_mark_of_an_option(inside):
+    with pytest.raises(am.errors.InputError, match=r"no column '\\ufdd0") as refusal:
+        am.certify({"label": [1], "prediction": [1]}, by=f"\ufdd0{inside}\ufdd1")
+    assert "seed" not in refusal.value.options
+
+
 def test_the_reading_options_are_those_of_read_options():
     assert set(READING_OPTIONS) == set(inspect.signature(am.ReadOptions).parameters)
 

@@ -13,7 +13,8 @@ from typing import Any
 
 Spelling = Callable[[str, Any, bool], str]
 
-# Unicode keeps these two code points for a program's own use, so no table holds them.
+# Unicode keeps these two code points for a program's own use. `printable` escapes the first in users' text.
+MARK_START = "\ufdd0"
 _MARK = re.compile(r'\ufdd0(\["\w+", [ -~]*\])\ufdd1')
 _FLAGS = {"value_range": "range", "hypothesis_class": "class"}
 _PLACEHOLDERS = {"CLASS", "COLUMN", "FILE", "HIGH", "LOW", "NAME", "NEW", "OLD", "WORD"}

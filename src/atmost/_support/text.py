@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable
 
+from atmost._options import MARK_START
 from atmost._support.numbers import decimal_text, exact
 
 _UNPRINTABLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
@@ -13,7 +14,11 @@ def printable(text: object) -> str:
     text = str(text)
     if text.isprintable():
         return text
-    return "".join(ascii(char)[1:-1] if unicodedata.category(char) in _UNPRINTABLE else char for char in text)
+    return "".join(ascii(char)[1:-1] if _can_steer(char) else char for char in text)
+
+
+def _can_steer(char: str) -> bool:
+    return unicodedata.category(char) in _UNPRINTABLE or char == MARK_START
 
 
 def quote(value: object) -> str:

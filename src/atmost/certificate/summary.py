@@ -46,7 +46,8 @@ def assumptions_section(assumptions: Sequence[str]) -> Section:
 
 def evidence_section(certificate: Statement) -> Section:
     claims = certificate.claims
-    together = f"With {confidence_words(certificate.confidence)}, all of these hold together:" * (len(claims) > 1)
+    confidence = confidence_words(certificate.confidence)
+    together = f"With {confidence}, all of these hold together:" if len(claims) > 1 else ""
     listed = _claims_table(claims) if together else [_first_claim(certificate)]
     figures = Alternatives(listed, lambda: bound_charts(claims, certificate.requirements))
     return Section([together, figures, *_remarks(certificate)], "The evidence")

@@ -1,6 +1,7 @@
 """The page of a saved result: its summary, and then how to read it and how to check it."""
 
 import shlex
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,11 +9,15 @@ from atmost._support.numbers import exact_percent
 from atmost._support.text import capitalise
 from atmost.blocks.kinds import Code, Section, Status, Summary, Terms
 from atmost.blocks.shown import summarise
-from atmost.certificate import Certificate, Certified
 from atmost.certificate.quantities import ERROR, quantity_named
+from atmost.certificate.result import SavedResult, certificates_of
+from atmost.certificate.statement import Statement
 from atmost.certificate.summary import confidence_words
-from atmost.workflows.learn import Model
 
+_CERTIFICATES = {
+    "ceiling": "This model's error is no higher.",
+    "floor": "No model of this kind, on these columns, has a lower error, however it is trained.",
+}
 _VERDICTS = {
     "pass": "Every requirement is proved, at this confidence.",
     "fail": "At least one requirement is proved not to be met, at this confidence.",
@@ -20,15 +25,16 @@ _VERDICTS = {
 }
 
 
-def page_of_file(result: Certificate | Certified, file: Path) -> Summary:
+def page_of_file(result: SavedResult, file: Path) -> Summary:
     """Raises VerificationError if the result does not follow from its counts."""
     result.verify()
-    summary, certificate = summarise(result), result if isinstance(result, Certificate) else result.certificate
-    ending = [_terms_section(result, certificate, summary.verdict), _checking_section(result, certificate, file)]
+    summary, certificates = summarise(result), certificates_of(result)
+    ending = [_terms_section(certificates, summary.verdict), _checking_section(certificates, file)]
     return replace(summary, sections=[*summary.sections, *ending])
 
 
-def _terms_section(result: object, certificate: Certificate, verdict: Status | None) -> Section:
+def _terms_section(certificates: Mapping[str, Statement], verdict: Status | None) -> Section:
+    certificate, *_ = certificates.values()
     is_batch = any(claim.method == "finite-population" for claim in certificate.claims)
     quantities = dict.fromkeys(claim.quantity for claim in certificate.claims)
     terms = {capitalise(each.words): each.meaning for each in map(quantity_named, quantities) if each.meaning}
@@ -40,18 +46,16 @@ def _terms_section(result: object, certificate: Certificate, verdict: Status | N
         "The rows are a sample, and a sample can be unlucky. A statement made this way is false for at most"
         f" {exact_percent(certificate.delta)} of samples."
     )
-    if isinstance(result, Model):
-        terms["Ceiling"] = "This model's error is no higher."
-        if result.floor is not None:
-            terms["Floor"] = "No model of this kind, on these columns, has a lower error, however it is trained."
+    terms |= {name.capitalize(): _CERTIFICATES[name] for name in certificates if name in _CERTIFICATES}
     if verdict is not None:
         terms[verdict.capitalize()] = _VERDICTS[verdict]
     return Section([Terms(terms)], "How to read this")
 
 
-def _checking_section(result: object, certificate: Certificate, file: Path) -> Section:
+def _checking_section(certificates: Mapping[str, Statement], file: Path) -> Section:
+    certificate, *_ = certificates.values()
     command = f"atmost verify {shlex.quote(('./' if file.name.startswith('-') else '') + file.name)}"
-    commands = [command, f"{command} --data DATA" + " --search" * (isinstance(result, Model) and bool(result.floor))]
+    commands = [command, f"{command} --data DATA{' --search' if 'floor' in certificates else ''}"]
     guide = (
         f"Every bound here was recomputed from the counts in {file.name} when this page was made. The counts themselves"
         " were taken on trust. Anyone with that file can recompute the bounds with the first command, and anyone with"

@@ -60,7 +60,7 @@ def compare_theorems(model: ModelParts) -> list[Comparison]:
 
 def with_comparisons(summary: Summary, comparisons: Sequence[Comparison]) -> Summary:
     """A model's summary with them, before its assumptions."""
-    rows = [(each.theorem + " (certified)" * each.certified, percent(each.upper, "up")) for each in comparisons]
+    rows = [(c.theorem + (" (certified)" if c.certified else ""), percent(c.upper, "up")) for c in comparisons]
     heading = "A comparison, not a certificate: only the theorem that was fixed beforehand may be quoted."
     *opening, assumptions = summary.sections
     section = Section([heading, Tabular(["Theorem", "Ceiling for this fit"], rows)], "Other theorems")

@@ -13,7 +13,7 @@ from atmost._support.numbers import Number, exact, exact_percent, proportion, re
 from atmost.certificate import INDEPENDENT_GROUPS, INDEPENDENT_ROWS, Certificate, Test, issue, parse_requirement
 from atmost.classes.abilities import class_abilities
 from atmost.classes.base import Budget, rule_abilities
-from atmost.observations.missing import DROPPED_ROWS
+from atmost.observations.missing import assumed_of_missing
 from atmost.tables import ReadOptions
 from atmost.workflows.learn import explain
 from atmost.workflows.learn.fingerprint import RowHashes
@@ -247,6 +247,5 @@ def _assumptions(plan: SearchPlan, reading: ReadOptions | None) -> list[str]:
     assumptions = [INDEPENDENT_ROWS if plan.split.groups is None else INDEPENDENT_GROUPS, _CHOSEN_BEFOREHAND]
     for each in plan.classes.values():
         assumptions += class_abilities(each).assumptions
-    if reading is not None and reading.missing == "drop":
-        assumptions.append(DROPPED_ROWS)
+    assumptions += assumed_of_missing(reading, of_mistakes=False)
     return list(dict.fromkeys(assumptions))

@@ -123,7 +123,7 @@ def _gap(model: ModelParts, ceiling: Claim, floor: Claim) -> Sentence:
     gap = exact(percent(ceiling.upper, "up")) - exact(percent(floor.lower, "down"))
     if ceiling.upper < floor.lower:
         return Sentence("The ceiling is below the floor, so one is wrong: a rare sample, or a broken assumption.")
-    points = f"{decimal_text(100 * gap, 'up', 3)} point{'s' * (100 * gap != 1)}"
+    points = f"{decimal_text(100 * gap, 'up', 3)} {'point' if 100 * gap == 1 else 'points'}"
     if model.chosen.cut_short:
         gain = f"More data or a longer search ({option('time_limit')}) can gain at most {points}."
         return Sentence(gain, together, names_options=True)

@@ -128,7 +128,7 @@ def _resumed(fresh: Monitor, state: Path) -> Monitor:
         raise InputError(f"cannot resume from {printable(state)}: {error.template}") from None
     if changed := [flag for flag, value in fresh._settings().items() if saved._settings()[flag] != value]:
         raise InputError(
-            f"{printable(state)} was started with another {format_list(changed)}, which must be fixed before the rows"
+            f"{printable(state)} was started with another {' and '.join(changed)}, which must be fixed before the rows"
             " are seen. Give the same as before, or name another state file"
         )
     return saved._settled()
