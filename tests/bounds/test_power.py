@@ -34,7 +34,7 @@ def seeded_tests(count):
 def test_the_first_and_the_stable_size(few_teeth, monkeypatch):
     monkeypatch.setattr(planning, "_FEW_TEETH", few_teeth)
     for case in [*seeded_tests(24), (0, 0.05, 0.05, 0.8), (0.001, 0.99, 0.05, 0.8)]:
-        sizes = planning._Test(*(Fraction(str(value)) for value in case)).sizes()
+        sizes = planning._PlannedTest(*(Fraction(str(value)) for value in case)).sizes()
         assert sizes == by_every_size(*case, most=2 * sizes[1] + 200), case
 
 

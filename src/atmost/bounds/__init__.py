@@ -5,182 +5,88 @@ bound, or the `rows` needed. δ defaults to 0.05, and may be a float, a Fraction
 natural. Every bound is rounded to its safe side, and bad arguments raise `InputError`.
 """
 
-from atmost.bounds.anytime import anytime_lower, anytime_upper, sequential_lower, sequential_upper
-from atmost.bounds.binomial import (
-    binomial_allowed_errors,
-    binomial_log_tail,
-    binomial_lower,
-    binomial_rows,
-    binomial_upper,
-)
-from atmost.bounds.compression import (
-    closure_rows,
-    closure_tail,
-    closure_upper,
-    compression_upper,
-    consistent_threshold_rows,
-    pointer_compression_upper,
-)
-from atmost.bounds.concentration import (
-    chebyshev_radius,
-    chebyshev_rows,
-    chebyshev_tail,
-    chernoff_lower,
-    chernoff_rows,
-    chernoff_tail,
-    chernoff_upper,
-    hoeffding_lemma,
-    hoeffding_radius,
-    hoeffding_rows,
-    hoeffding_tail,
-    markov_tail,
-    markov_upper,
-    mcdiarmid_radius,
-    mcdiarmid_tail,
-    reverse_markov,
-    union_tail,
-)
-from atmost.bounds.counts import (
-    log_boolean_function_count,
-    log_cnf_count,
-    log_conjunction_count,
-    log_decision_list_count,
-    log_dnf_count,
-    log_tree_count,
-    log_weight_count,
-)
-from atmost.bounds.finite import (
-    coordinate_rows,
-    finite_agnostic_rows,
-    finite_consistent_tail,
-    finite_consistent_upper,
-    finite_realizable_rows,
-    finite_uniform_radius,
-    finite_uniform_rows,
-    log_choice_cost,
-    occam_upper,
-)
-from atmost.bounds.information import (
-    bayes_error,
-    bayes_rule,
-    code_lengths,
-    cross_entropy,
-    entropy,
-    kl_lower,
-    kl_upper,
-    relative_entropy,
-)
-from atmost.bounds.losses import (
-    betting_lower,
-    betting_upper,
-    empirical_bernstein_upper,
-    hoeffding_bentkus_tail,
-    hoeffding_bentkus_upper,
-)
-from atmost.bounds.lower import (
-    agnostic_lower_rows,
-    no_free_lunch_chance,
-    no_free_lunch_error,
-    no_free_lunch_rows,
-    realizable_lower_rows,
-)
-from atmost.bounds.paired import paired_difference_upper, paired_tail
-from atmost.bounds.population import finite_population_lower, finite_population_upper
-from atmost.bounds.rademacher import massart, pac_bayes_upper, rademacher_estimate_radius, rademacher_upper
-from atmost.bounds.vc import (
-    hypergeometric_upper,
-    log_sauer_power,
-    log_sauer_sum,
-    sauer_sum,
-    vc_agnostic_rows,
-    vc_consistent_upper,
-    vc_realizable_rows,
-    vc_uniform_radius,
-    vc_uniform_rows,
-)
+from atmost.bounds.anytime import anytime_lower as anytime_lower
+from atmost.bounds.anytime import anytime_upper as anytime_upper
+from atmost.bounds.anytime import sequential_lower as sequential_lower
+from atmost.bounds.anytime import sequential_upper as sequential_upper
+from atmost.bounds.binomial import binomial_allowed_errors as binomial_allowed_errors
+from atmost.bounds.binomial import binomial_log_tail as binomial_log_tail
+from atmost.bounds.binomial import binomial_lower as binomial_lower
+from atmost.bounds.binomial import binomial_rows as binomial_rows
+from atmost.bounds.binomial import binomial_upper as binomial_upper
+from atmost.bounds.compression import closure_rows as closure_rows
+from atmost.bounds.compression import closure_tail as closure_tail
+from atmost.bounds.compression import closure_upper as closure_upper
+from atmost.bounds.compression import compression_upper as compression_upper
+from atmost.bounds.compression import consistent_threshold_rows as consistent_threshold_rows
+from atmost.bounds.compression import pointer_compression_upper as pointer_compression_upper
+from atmost.bounds.concentration import chebyshev_radius as chebyshev_radius
+from atmost.bounds.concentration import chebyshev_rows as chebyshev_rows
+from atmost.bounds.concentration import chebyshev_tail as chebyshev_tail
+from atmost.bounds.concentration import chernoff_lower as chernoff_lower
+from atmost.bounds.concentration import chernoff_rows as chernoff_rows
+from atmost.bounds.concentration import chernoff_tail as chernoff_tail
+from atmost.bounds.concentration import chernoff_upper as chernoff_upper
+from atmost.bounds.concentration import hoeffding_lemma as hoeffding_lemma
+from atmost.bounds.concentration import hoeffding_radius as hoeffding_radius
+from atmost.bounds.concentration import hoeffding_rows as hoeffding_rows
+from atmost.bounds.concentration import hoeffding_tail as hoeffding_tail
+from atmost.bounds.concentration import markov_tail as markov_tail
+from atmost.bounds.concentration import markov_upper as markov_upper
+from atmost.bounds.concentration import mcdiarmid_radius as mcdiarmid_radius
+from atmost.bounds.concentration import mcdiarmid_tail as mcdiarmid_tail
+from atmost.bounds.concentration import reverse_markov as reverse_markov
+from atmost.bounds.concentration import union_tail as union_tail
+from atmost.bounds.counts import log_boolean_function_count as log_boolean_function_count
+from atmost.bounds.counts import log_cnf_count as log_cnf_count
+from atmost.bounds.counts import log_conjunction_count as log_conjunction_count
+from atmost.bounds.counts import log_decision_list_count as log_decision_list_count
+from atmost.bounds.counts import log_dnf_count as log_dnf_count
+from atmost.bounds.counts import log_tree_count as log_tree_count
+from atmost.bounds.counts import log_weight_count as log_weight_count
+from atmost.bounds.finite import coordinate_rows as coordinate_rows
+from atmost.bounds.finite import finite_agnostic_rows as finite_agnostic_rows
+from atmost.bounds.finite import finite_consistent_tail as finite_consistent_tail
+from atmost.bounds.finite import finite_consistent_upper as finite_consistent_upper
+from atmost.bounds.finite import finite_realizable_rows as finite_realizable_rows
+from atmost.bounds.finite import finite_uniform_radius as finite_uniform_radius
+from atmost.bounds.finite import finite_uniform_rows as finite_uniform_rows
+from atmost.bounds.finite import log_choice_cost as log_choice_cost
+from atmost.bounds.finite import occam_upper as occam_upper
+from atmost.bounds.information import bayes_error as bayes_error
+from atmost.bounds.information import bayes_rule as bayes_rule
+from atmost.bounds.information import code_lengths as code_lengths
+from atmost.bounds.information import cross_entropy as cross_entropy
+from atmost.bounds.information import entropy as entropy
+from atmost.bounds.information import kl_lower as kl_lower
+from atmost.bounds.information import kl_upper as kl_upper
+from atmost.bounds.information import relative_entropy as relative_entropy
+from atmost.bounds.losses import betting_lower as betting_lower
+from atmost.bounds.losses import betting_upper as betting_upper
+from atmost.bounds.losses import empirical_bernstein_upper as empirical_bernstein_upper
+from atmost.bounds.losses import hoeffding_bentkus_tail as hoeffding_bentkus_tail
+from atmost.bounds.losses import hoeffding_bentkus_upper as hoeffding_bentkus_upper
+from atmost.bounds.lower import agnostic_lower_rows as agnostic_lower_rows
+from atmost.bounds.lower import no_free_lunch_chance as no_free_lunch_chance
+from atmost.bounds.lower import no_free_lunch_error as no_free_lunch_error
+from atmost.bounds.lower import no_free_lunch_rows as no_free_lunch_rows
+from atmost.bounds.lower import realizable_lower_rows as realizable_lower_rows
+from atmost.bounds.paired import paired_difference_upper as paired_difference_upper
+from atmost.bounds.paired import paired_tail as paired_tail
+from atmost.bounds.population import finite_population_lower as finite_population_lower
+from atmost.bounds.population import finite_population_upper as finite_population_upper
+from atmost.bounds.rademacher import massart as massart
+from atmost.bounds.rademacher import pac_bayes_upper as pac_bayes_upper
+from atmost.bounds.rademacher import rademacher_estimate_radius as rademacher_estimate_radius
+from atmost.bounds.rademacher import rademacher_upper as rademacher_upper
+from atmost.bounds.vc import hypergeometric_upper as hypergeometric_upper
+from atmost.bounds.vc import log_sauer_power as log_sauer_power
+from atmost.bounds.vc import log_sauer_sum as log_sauer_sum
+from atmost.bounds.vc import sauer_sum as sauer_sum
+from atmost.bounds.vc import vc_agnostic_rows as vc_agnostic_rows
+from atmost.bounds.vc import vc_consistent_upper as vc_consistent_upper
+from atmost.bounds.vc import vc_realizable_rows as vc_realizable_rows
+from atmost.bounds.vc import vc_uniform_radius as vc_uniform_radius
+from atmost.bounds.vc import vc_uniform_rows as vc_uniform_rows
 
-__all__ = [
-    "agnostic_lower_rows",
-    "anytime_lower",
-    "anytime_upper",
-    "bayes_error",
-    "bayes_rule",
-    "betting_lower",
-    "betting_upper",
-    "binomial_allowed_errors",
-    "binomial_log_tail",
-    "binomial_lower",
-    "binomial_rows",
-    "binomial_upper",
-    "chebyshev_radius",
-    "chebyshev_rows",
-    "chebyshev_tail",
-    "chernoff_lower",
-    "chernoff_rows",
-    "chernoff_tail",
-    "chernoff_upper",
-    "closure_rows",
-    "closure_tail",
-    "closure_upper",
-    "code_lengths",
-    "compression_upper",
-    "consistent_threshold_rows",
-    "coordinate_rows",
-    "cross_entropy",
-    "empirical_bernstein_upper",
-    "entropy",
-    "finite_agnostic_rows",
-    "finite_consistent_tail",
-    "finite_consistent_upper",
-    "finite_population_lower",
-    "finite_population_upper",
-    "finite_realizable_rows",
-    "finite_uniform_radius",
-    "finite_uniform_rows",
-    "hoeffding_bentkus_tail",
-    "hoeffding_bentkus_upper",
-    "hoeffding_lemma",
-    "hoeffding_radius",
-    "hoeffding_rows",
-    "hoeffding_tail",
-    "hypergeometric_upper",
-    "kl_lower",
-    "kl_upper",
-    "log_boolean_function_count",
-    "log_choice_cost",
-    "log_cnf_count",
-    "log_conjunction_count",
-    "log_decision_list_count",
-    "log_dnf_count",
-    "log_sauer_power",
-    "log_sauer_sum",
-    "log_tree_count",
-    "log_weight_count",
-    "markov_tail",
-    "markov_upper",
-    "massart",
-    "mcdiarmid_radius",
-    "mcdiarmid_tail",
-    "no_free_lunch_chance",
-    "no_free_lunch_error",
-    "no_free_lunch_rows",
-    "occam_upper",
-    "pac_bayes_upper",
-    "paired_difference_upper",
-    "paired_tail",
-    "pointer_compression_upper",
-    "rademacher_estimate_radius",
-    "rademacher_upper",
-    "realizable_lower_rows",
-    "relative_entropy",
-    "reverse_markov",
-    "sauer_sum",
-    "sequential_lower",
-    "sequential_upper",
-    "union_tail",
-    "vc_agnostic_rows",
-    "vc_consistent_upper",
-    "vc_realizable_rows",
-    "vc_uniform_radius",
-    "vc_uniform_rows",
-]
+__all__ = sorted(name for name, value in globals().items() if callable(value))

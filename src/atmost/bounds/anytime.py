@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from atmost._support.numbers import Number
+from atmost.bounds import arguments as given
 from atmost.bounds import tails
-from atmost.bounds.arguments import Floats, errors_among, log_failure, share
+from atmost.bounds.arguments import Floats
 from atmost.bounds.search import last_safe
 
 _AIMED_SHARE = 0.8
@@ -35,12 +36,12 @@ def anytime_upper(errors: int, rows: int, delta: Number | None = None, *, log_de
         >>> round(anytime_upper(50, 1000), 4)
         0.0802
     """
-    return _robbins(errors, rows, log_failure(delta, log_delta), upper=True)
+    return _robbins(errors, rows, given.log_delta_down(delta, log_delta), upper=True)
 
 
 def anytime_lower(errors: int, rows: int, delta: Number | None = None, *, log_delta: float | None = None) -> float:
     """The lower end of the confidence sequence of `anytime_upper`, with its assumptions. Rounded down."""
-    return _robbins(errors, rows, log_failure(delta, log_delta), upper=False)
+    return _robbins(errors, rows, given.log_delta_down(delta, log_delta), upper=False)
 
 
 def sequential_upper(
@@ -57,14 +58,14 @@ def sequential_upper(
         >>> sequential_upper(7, 792, aim=0.01) <= 0.02
         True
     """
-    return _sequential(errors, rows, aim, log_failure(delta, log_delta), upper=True)
+    return _sequential(errors, rows, aim, given.log_delta_down(delta, log_delta), upper=True)
 
 
 def sequential_lower(
     errors: int, rows: int, delta: Number | None = None, *, aim: Number | None = None, log_delta: float | None = None
 ) -> float:
     """A one-sided floor: the mirror image of `sequential_upper`, with its assumptions and its own δ. Rounded down."""
-    return _sequential(errors, rows, aim, log_failure(delta, log_delta), upper=False)
+    return _sequential(errors, rows, aim, given.log_delta_down(delta, log_delta), upper=False)
 
 
 def log_rate_wealth(k: Any, n: Any, rate: float, aim: float | None, *, upper: bool) -> Any:
@@ -131,7 +132,7 @@ def _outermost(log_wealth: Callable[[float], float], log_delta: float, upper: bo
 
 
 def _robbins(errors: int, rows: int, log_delta: float, *, upper: bool) -> float:
-    k, n = map(float, errors_among(errors, rows))
+    k, n = map(float, given.errors_among(errors, rows))
 
     def log_wealth(rate: float) -> float:
         if (n * rate <= k) if upper else (n * rate >= k):
@@ -143,6 +144,6 @@ def _robbins(errors: int, rows: int, log_delta: float, *, upper: bool) -> float:
 
 
 def _sequential(errors: int, rows: int, aim: Number | None, log_delta: float, *, upper: bool) -> float:
-    k, n = map(float, errors_among(errors, rows))
-    point = None if aim is None else share(aim, "aim", closed=True)
+    k, n = map(float, given.errors_among(errors, rows))
+    point = None if aim is None else given.share(aim, "aim", closed=True)
     return _outermost(lambda rate: log_rate_wealth(k, n, rate, point, upper=upper), log_delta, upper)

@@ -1,57 +1,19 @@
-"""Checking what the theorems are given, and pushing what they return to the safe side."""
+"""Checking what the theorems are given. They call these as `given.count(rows, "rows")`."""
 
 import math
 from fractions import Fraction
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.numbers import (
-    DEFAULT_DELTA,
-    Number,
-    exact,
-    float_up,
-    log_down,
-    proportion,
-    whole,
-)
+from atmost._support.numbers import DEFAULT_DELTA, Number, exact, proportion, whole
+from atmost.bounds.rounding import SLACK, log_share_down
 from atmost.errors import InputError
 
 Floats = NDArray[np.float64]
 
 MOST_ROWS = 2**53 - 1  # beyond this a double no longer holds every count
-LN2 = math.log(2)
-_SLACK = 1e-14  # about 90 roundings, for formulas that take a dozen and never cancel
-
-
-def up(value: float) -> float:
-    """The result of a short formula in doubles, raised past its rounding errors."""
-    return value * (1 + math.copysign(_SLACK, value))
-
-
-def down(value: float) -> float:
-    """The result of a short formula in doubles, lowered past its rounding errors."""
-    return -up(-value)
-
-
-def fraction_up(value: Fraction) -> float:
-    """The least float that is at least `value`, whether it is read in binary or as its shortest decimal."""
-    number = float_up(value)
-    return number if number >= value else math.nextafter(number, math.inf)
-
-
-def chance(log_value: float) -> float:
-    """e^log_value as an upper bound on a probability: at most 1, and never 0 by underflow."""
-    return min(1.0, math.nextafter(up(math.exp(min(0.0, up(log_value)))), math.inf))
-
-
-def rows_for(value: float) -> int:
-    """A sufficient sample size, rounded up."""
-    if not math.isfinite(value):
-        raise InputError("the number of rows is beyond 1e308; use a larger epsilon or a smaller class")
-    return max(1, math.ceil(up(value)))
 
 
 def is_array(value: object) -> bool:
@@ -144,15 +106,9 @@ def flag(value: object, name: str) -> bool:
     return bool(value)
 
 
-def two_sided(sides: object) -> int:
+def sides(value: object) -> int:
     """Read how many tails share δ."""
-    return whole(sides, "sides", least=1, most=2)
-
-
-@lru_cache(maxsize=256)
-def log_share(value: Fraction) -> float:
-    """ln of a fraction in (0, 1], rounded down, with full relative precision near 1 too."""
-    return log_down(value) if value <= Fraction(1, 2) else down(math.log1p(-float(1 - value)))
+    return whole(value, "sides", least=1, most=2)
 
 
 def exact_delta(delta: Number | None) -> Fraction:
@@ -160,10 +116,10 @@ def exact_delta(delta: Number | None) -> Fraction:
     return DEFAULT_DELTA if delta is None else proportion(_single(delta), "delta")
 
 
-def log_failure(delta: Number | None, log_delta: float | None) -> float:
+def log_delta_down(delta: Number | None, log_delta: float | None) -> float:
     """ln δ, rounded down, from whichever of the two was given."""
     if log_delta is None:
-        return min(log_share(exact_delta(delta)), -math.ulp(0.0))
+        return min(log_share_down(exact_delta(delta)), -math.ulp(0.0))
     if delta is not None:
         raise InputError("give delta or log_delta, not both")
     value = real(log_delta, "log_delta")
@@ -172,13 +128,13 @@ def log_failure(delta: Number | None, log_delta: float | None) -> float:
     return value
 
 
-def log_failures(delta: Any, log_delta: Any) -> Any:
-    """As `log_failure`, where either may be an array."""
+def log_deltas_down(delta: Any, log_delta: Any) -> Any:
+    """As `log_delta_down`, where either may be an array."""
     if delta is None and is_array(log_delta):
         logs = floats(log_delta, "log_delta")
         return require((logs < 0) & np.isfinite(logs), logs, "log_delta is ln δ, so it must be negative and finite")
     if log_delta is None and is_array(delta):
         deltas = floats(delta, "delta")
         require((deltas > 0) & (deltas < 1), deltas, "delta must lie between 0 and 1")
-        return np.log(np.maximum(np.nextafter(deltas, 0), math.ulp(0.0))) * (1 + _SLACK)
-    return log_failure(delta, log_delta)
+        return np.log(np.maximum(np.nextafter(deltas, 0), math.ulp(0.0))) * (1 + SLACK)
+    return log_delta_down(delta, log_delta)

@@ -9,20 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from atmost._support.numbers import Number
+from atmost.bounds import arguments as given
 from atmost.bounds import tails
-from atmost.bounds.arguments import (
-    MOST_ROWS,
-    Floats,
-    count,
-    counts,
-    errors_among,
-    flag,
-    log_failure,
-    log_failures,
-    require,
-    share,
-    shares,
-)
+from atmost.bounds.arguments import MOST_ROWS, Floats
 from atmost.bounds.search import least, least_above
 from atmost.errors import InputError
 
@@ -32,16 +21,16 @@ _FEW = 12  # up to here a loop over plain floats beats NumPy
 
 def _each(compute: Callable[..., Any], errors: Any, rows: Any, third: Any, *, at_least: bool, whole_law: float) -> Any:
     """Apply `compute` to one case or to broadcast arrays. A tail that holds every count gets `whole_law`."""
-    k, n = counts(errors, "errors"), counts(rows, "rows")
+    k, n = given.counts(errors, "errors"), given.counts(rows, "rows")
     if all(isinstance(value, float) for value in (k, n, third)):
-        errors_among(k, n)
+        given.errors_among(k, n)
         return whole_law if k == (0 if at_least else n) else float(compute(k, n, third, at_least=at_least))
     try:
         k, n, third = np.broadcast_arrays(k, n, third)
     except ValueError:
         shapes = ", ".join(str(np.shape(value)) for value in (k, n, third))
         raise InputError(f"the arrays must have shapes that broadcast together, not {shapes}") from None
-    require(k <= n, k, "errors must be at most rows")
+    given.require(k <= n, k, "errors must be at most rows")
     proper = k > 0 if at_least else k < n
     columns, one = (k[proper], n[proper], third[proper]), partial(compute, at_least=at_least)
     result = np.full(k.shape, whole_law)
@@ -76,7 +65,7 @@ def binomial_upper(errors: Any, rows: Any, delta: Any = None, *, log_delta: Any 
         >>> round(binomial_upper(12, 1000), 5)
         0.01937
     """
-    return _each(tails.invert, errors, rows, log_failures(delta, log_delta), at_least=False, whole_law=1.0)  # type: ignore[no-any-return]
+    return _each(tails.invert, errors, rows, given.log_deltas_down(delta, log_delta), at_least=False, whole_law=1.0)  # type: ignore[no-any-return]
 
 
 @overload
@@ -90,7 +79,7 @@ def binomial_lower(errors: Any, rows: Any, delta: Any = None, *, log_delta: Any 
     below 1e-305. Given the proved least number of errors in a class that was fixed beforehand, it is a floor
     under the true error of every member, with no charge for the size of the class.
     """
-    return _each(tails.invert, errors, rows, log_failures(delta, log_delta), at_least=True, whole_law=0.0)  # type: ignore[no-any-return]
+    return _each(tails.invert, errors, rows, given.log_deltas_down(delta, log_delta), at_least=True, whole_law=0.0)  # type: ignore[no-any-return]
 
 
 def _log_tail(k: Any, n: Any, rate: Any, *, at_least: bool) -> Any:
@@ -114,7 +103,8 @@ def binomial_log_tail(errors: Any, rows: Any, rate: Any, *, at_least: bool = Fal
 
     Assumes independent rows that each have that chance of an error.
     """
-    return _each(_log_tail, errors, rows, shares(rate, "rate"), at_least=flag(at_least, "at_least"), whole_law=0.0)  # type: ignore[no-any-return]
+    rates, at_least = given.shares(rate, "rate"), given.flag(at_least, "at_least")
+    return _each(_log_tail, errors, rows, rates, at_least=at_least, whole_law=0.0)  # type: ignore[no-any-return]
 
 
 def binomial_rows(
@@ -129,7 +119,8 @@ def binomial_rows(
         >>> [binomial_rows(0.05, errors=k) for k in range(4)]
         [59, 93, 124, 153]
     """
-    k, limit, level = count(errors, "errors"), share(epsilon, "epsilon"), log_failure(delta, log_delta)
+    k, limit = given.count(errors, "errors"), given.share(epsilon, "epsilon")
+    level = given.log_delta_down(delta, log_delta)
     rows = least_above(lambda n: binomial_upper(k, n, log_delta=level) <= limit, k, MOST_ROWS)
     if rows is None:
         raise InputError(f"proving an error of {epsilon} takes more than {MOST_ROWS:,} rows")
@@ -143,6 +134,6 @@ def binomial_allowed_errors(
 
     It makes the assumptions of `binomial_upper`. Rounded down.
     """
-    n, limit, level = count(rows, "rows"), share(epsilon, "epsilon"), log_failure(delta, log_delta)
+    n, limit, level = given.count(rows, "rows"), given.share(epsilon, "epsilon"), given.log_delta_down(delta, log_delta)
     too_many = least(lambda k: binomial_upper(k, n, log_delta=level) > limit, -1, n)
     return too_many - 1 if too_many else None

@@ -3,15 +3,16 @@
 import math
 
 from atmost._support.numbers import Number
-from atmost.bounds.arguments import LN2, chance, count, down, log_failure, real, rows_for, share
+from atmost.bounds import arguments as given
 from atmost.bounds.binomial import binomial_log_tail, binomial_upper
 from atmost.bounds.counts import log_choose
 from atmost.bounds.finite import log_choice_cost
+from atmost.bounds.rounding import LN2, chance_up, down, rows_up
 from atmost.errors import InputError
 
 
 def _split(errors: int, rows: int, kept: int) -> tuple[int, int, int]:
-    k, n, j = count(errors, "errors"), count(rows, "rows"), count(kept, "kept")
+    k, n, j = given.count(errors, "errors"), given.count(rows, "rows"), given.count(kept, "kept")
     if k + j > n:
         raise InputError(f"errors are counted on the rows not kept, so {k:,} errors and {j:,} kept exceed {n:,} rows")
     return k, n, j
@@ -43,8 +44,8 @@ def compression_upper(
         log_delta: ln δ, instead of `delta`.
     """
     k, n, j = _split(errors, rows, kept)
-    cost = log_choose(n, j) + log_choice_cost(j) + real(message_bits, "message_bits", least=0) * LN2
-    return binomial_upper(k, n - j, log_delta=down(log_failure(delta, log_delta) - cost))
+    cost = log_choose(n, j) + log_choice_cost(j) + given.real(message_bits, "message_bits", least=0) * LN2
+    return binomial_upper(k, n - j, log_delta=down(given.log_delta_down(delta, log_delta) - cost))
 
 
 def pointer_compression_upper(
@@ -71,12 +72,12 @@ def pointer_compression_upper(
         kept: How many distinct rows the slots point at. The default, one for each slot, is safe.
         log_delta: ln δ, instead of `delta`.
     """
-    t = count(slots, "slots")
-    k, n, j = _split(errors, rows, min(t, count(rows, "rows")) if kept is None else kept)
+    t = given.count(slots, "slots")
+    k, n, j = _split(errors, rows, min(t, given.count(rows, "rows")) if kept is None else kept)
     if j > t or (t and n and not j):
         raise InputError(f"{t:,} slots cannot point at {j:,} distinct rows")
-    cost = real(log_skeletons, "log_skeletons", least=0) + t * math.log(max(n, 1))
-    return binomial_upper(k, n - j, log_delta=down(log_failure(delta, log_delta) - cost))
+    cost = given.real(log_skeletons, "log_skeletons", least=0) + t * math.log(max(n, 1))
+    return binomial_upper(k, n - j, log_delta=down(given.log_delta_down(delta, log_delta) - cost))
 
 
 def closure_tail(rows: int, epsilon: Number, *, faces: int) -> float:
@@ -87,8 +88,8 @@ def closure_tail(rows: int, epsilon: Number, *, faces: int) -> float:
     Assumes independent rows from one distribution, and that the target is itself such a box: a sample with no errors
     does not show that. Rounded up.
     """
-    n = count(rows, "rows")
-    return chance(binomial_log_tail(min(n, count(faces, "faces", least=1) - 1), n, share(epsilon, "epsilon")))
+    n, t = given.count(rows, "rows"), given.count(faces, "faces", least=1)
+    return chance_up(binomial_log_tail(min(n, t - 1), n, given.share(epsilon, "epsilon")))
 
 
 def closure_upper(rows: int, delta: Number | None = None, *, faces: int, log_delta: float | None = None) -> float:
@@ -96,8 +97,8 @@ def closure_upper(rows: int, delta: Number | None = None, *, faces: int, log_del
 
     It makes the assumptions of `closure_tail`, and is false unless the target is in the class.
     """
-    n = count(rows, "rows")
-    return binomial_upper(min(n, count(faces, "faces", least=1) - 1), n, log_delta=log_failure(delta, log_delta))
+    n, t = given.count(rows, "rows"), given.count(faces, "faces", least=1)
+    return binomial_upper(min(n, t - 1), n, log_delta=given.log_delta_down(delta, log_delta))
 
 
 def closure_rows(epsilon: Number, delta: Number | None = None, *, faces: int, log_delta: float | None = None) -> int:
@@ -106,8 +107,8 @@ def closure_rows(epsilon: Number, delta: Number | None = None, *, faces: int, lo
     This is the textbook's form. `binomial_rows(epsilon, delta, errors=faces - 1)` is the least size that does. It makes
     the assumptions of `closure_tail`. Rounded up.
     """
-    t = count(faces, "faces", least=1)
-    return rows_for(t * (math.log(t) - log_failure(delta, log_delta)) / share(epsilon, "epsilon"))
+    t = given.count(faces, "faces", least=1)
+    return rows_up(t * (math.log(t) - given.log_delta_down(delta, log_delta)) / given.share(epsilon, "epsilon"))
 
 
 def consistent_threshold_rows(epsilon: Number, delta: Number | None = None, *, log_delta: float | None = None) -> int:
@@ -116,4 +117,4 @@ def consistent_threshold_rows(epsilon: Number, delta: Number | None = None, *, l
     The midpoint rule needs this size, as it can err on either side. Assumes independent rows from one distribution, a
     perfect member in the class, and a learner that makes no training errors. Rounded up.
     """
-    return rows_for((LN2 - log_failure(delta, log_delta)) / share(epsilon, "epsilon"))
+    return rows_up((LN2 - given.log_delta_down(delta, log_delta)) / given.share(epsilon, "epsilon"))

@@ -5,32 +5,21 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 
 from atmost._support.numbers import Number, exact, proportion
-from atmost.bounds.arguments import (
-    chance,
-    count,
-    down,
-    exact_delta,
-    fraction_up,
-    log_failure,
-    real,
-    rows_for,
-    share,
-    two_sided,
-    up,
-)
+from atmost.bounds import arguments as given
 from atmost.bounds.information import kl, kl_lower, kl_upper
+from atmost.bounds.rounding import chance_up, down, fraction_up, rows_up, up
 from atmost.errors import InputError
 
 _COIN_VARIANCE = Fraction(1, 4)
 
 
 def _not_negative(value: Number, name: str) -> Fraction:
-    real(value, name, least=0)
+    given.real(value, name, least=0)
     return exact(value, name)
 
 
 def _positive(value: Number, name: str) -> Fraction:
-    real(value, name, above=0)
+    given.real(value, name, above=0)
     return exact(value, name)
 
 
@@ -38,7 +27,7 @@ def _at_most_one(value: Fraction) -> float:
     return fraction_up(min(value, Fraction(1)))
 
 
-def _listed(values: Iterable[Number], name: str) -> list[Number]:
+def _read_list(values: Iterable[Number], name: str) -> list[Number]:
     if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
         raise InputError(f"{name} must be a list of numbers, not {values!r}")
     return list(values)
@@ -49,9 +38,8 @@ def union_tail(probabilities: Iterable[Number]) -> float:
 
     Assumes nothing about the events. Rounded up.
     """
-    each = (
-        proportion(p, "a probability", allow_zero=True, allow_one=True) for p in _listed(probabilities, "probabilities")
-    )
+    listed = _read_list(probabilities, "probabilities")
+    each = (proportion(p, "a probability", allow_zero=True, allow_one=True) for p in listed)
     return _at_most_one(sum(each, Fraction(0)))
 
 
@@ -68,8 +56,8 @@ def markov_upper(mean: Number, delta: Number | None = None) -> float:
 
     Assumes that Z is never negative. Rounded up.
     """
-    level = _not_negative(mean, "mean") / exact_delta(delta)
-    real(level, "mean / delta")
+    level = _not_negative(mean, "mean") / given.exact_delta(delta)
+    given.real(level, "mean / delta")
     return fraction_up(level)
 
 
@@ -92,7 +80,7 @@ def chebyshev_tail(rows: int, epsilon: Number, *, variance: Number = _COIN_VARIA
 
     Assumes independent rows with a common mean μ, each of at most that variance. Rounded up.
     """
-    spread = _not_negative(variance, "variance") / count(rows, "rows", least=1)
+    spread = _not_negative(variance, "variance") / given.count(rows, "rows", least=1)
     return _at_most_one(spread / _positive(epsilon, "epsilon") ** 2)
 
 
@@ -101,8 +89,8 @@ def chebyshev_radius(rows: int, delta: Number | None = None, *, variance: Number
 
     It makes the assumptions of `chebyshev_tail`. Rounded up.
     """
-    square = _not_negative(variance, "variance") / count(rows, "rows", least=1) / exact_delta(delta)
-    real(square, "variance / (delta × rows)")
+    square = _not_negative(variance, "variance") / given.count(rows, "rows", least=1) / given.exact_delta(delta)
+    given.real(square, "variance / (delta × rows)")
     return up(math.sqrt(fraction_up(square)))
 
 
@@ -115,9 +103,8 @@ def chebyshev_rows(epsilon: Number, delta: Number | None = None, *, variance: Nu
         >>> chebyshev_rows(0.05, 0.1)
         1000
     """
-    return max(
-        1, math.ceil(_not_negative(variance, "variance") / exact_delta(delta) / _positive(epsilon, "epsilon") ** 2)
-    )
+    spread = _not_negative(variance, "variance") / given.exact_delta(delta)
+    return max(1, math.ceil(spread / _positive(epsilon, "epsilon") ** 2))
 
 
 def hoeffding_lemma(rate: Number, *, width: Number = 1) -> float:
@@ -125,13 +112,13 @@ def hoeffding_lemma(rate: Number, *, width: Number = 1) -> float:
 
     Assumes that Z has mean 0 and lies in an interval of that width. Rounded up.
     """
-    scaled = real(rate, "rate") * real(width, "width", above=0)
+    scaled = given.real(rate, "rate") * given.real(width, "width", above=0)
     exponent = up(scaled * scaled / 8)
     return up(math.exp(exponent)) if exponent < 709 else math.inf
 
 
 def _widths(epsilon: Number, width: Number) -> float:
-    return real(epsilon, "epsilon", above=0) / real(width, "width", above=0)
+    return given.real(epsilon, "epsilon", above=0) / given.real(width, "width", above=0)
 
 
 def hoeffding_tail(rows: int, epsilon: Number, *, width: Number = 1, sides: int = 2) -> float:
@@ -141,7 +128,7 @@ def hoeffding_tail(rows: int, epsilon: Number, *, width: Number = 1, sides: int 
     known beforehand.
     """
     distance = _widths(epsilon, width)
-    return chance(math.log(two_sided(sides)) - down(2 * count(rows, "rows", least=1) * distance * distance))
+    return chance_up(math.log(given.sides(sides)) - down(2 * given.count(rows, "rows", least=1) * distance * distance))
 
 
 def hoeffding_radius(
@@ -151,8 +138,8 @@ def hoeffding_radius(
 
     It makes the assumptions of `hoeffding_tail`. Rounded up.
     """
-    cost = math.log(two_sided(sides)) - log_failure(delta, log_delta)
-    return up(real(width, "width", above=0) * math.sqrt(cost / (2 * count(rows, "rows", least=1))))
+    cost = math.log(given.sides(sides)) - given.log_delta_down(delta, log_delta)
+    return up(given.real(width, "width", above=0) * math.sqrt(cost / (2 * given.count(rows, "rows", least=1))))
 
 
 def hoeffding_rows(
@@ -166,13 +153,13 @@ def hoeffding_rows(
         >>> hoeffding_rows(0.05, 0.1)
         600
     """
-    scale = real(width, "width", above=0) / real(epsilon, "epsilon", above=0)
-    return rows_for((math.log(two_sided(sides)) - log_failure(delta, log_delta)) / 2 * scale * scale)
+    scale = given.real(width, "width", above=0) / given.real(epsilon, "epsilon", above=0)
+    return rows_up((math.log(given.sides(sides)) - given.log_delta_down(delta, log_delta)) / 2 * scale * scale)
 
 
 def _divergence(mean: Number, level: Number) -> float:
     """kl(level, mean), with each moved one step towards the other, since floats stand for decimals."""
-    p, q = share(mean, "mean", closed=True), share(level, "level", closed=True)
+    p, q = given.share(mean, "mean", closed=True), given.share(level, "level", closed=True)
     return kl(q if q in (0, 1) else math.nextafter(q, p), p if p in (0, 1) else math.nextafter(p, q))
 
 
@@ -182,7 +169,7 @@ def chernoff_tail(rows: int, mean: Number, level: Number) -> float:
     Assumes independent rows in [0, 1], with expectations that average `mean`. The relative entropy is in nats.
     Rounded up.
     """
-    return chance(-count(rows, "rows", least=1) * _divergence(mean, level))
+    return chance_up(-given.count(rows, "rows", least=1) * _divergence(mean, level))
 
 
 def chernoff_rows(mean: Number, level: Number, delta: Number | None = None, *, log_delta: float | None = None) -> int:
@@ -193,7 +180,7 @@ def chernoff_rows(mean: Number, level: Number, delta: Number | None = None, *, l
     divergence = _divergence(mean, level)
     if not divergence:
         raise InputError(f"level must differ from mean, but they are {level} and {mean}")
-    return rows_for(-log_failure(delta, log_delta) / divergence)
+    return rows_up(-given.log_delta_down(delta, log_delta) / divergence)
 
 
 def chernoff_upper(mean: Number, rows: int, delta: Number | None = None, *, log_delta: float | None = None) -> float:
@@ -201,7 +188,7 @@ def chernoff_upper(mean: Number, rows: int, delta: Number | None = None, *, log_
 
     It holds with probability at least 1 - δ. Assumes independent rows in [0, 1]. Rounded up.
     """
-    return kl_upper(mean, up(-log_failure(delta, log_delta) / count(rows, "rows", least=1)))
+    return kl_upper(mean, up(-given.log_delta_down(delta, log_delta) / given.count(rows, "rows", least=1)))
 
 
 def chernoff_lower(mean: Number, rows: int, delta: Number | None = None, *, log_delta: float | None = None) -> float:
@@ -209,11 +196,11 @@ def chernoff_lower(mean: Number, rows: int, delta: Number | None = None, *, log_
 
     It holds with probability at least 1 - δ. Assumes independent rows in [0, 1]. Rounded down.
     """
-    return kl_lower(mean, up(-log_failure(delta, log_delta) / count(rows, "rows", least=1)))
+    return kl_lower(mean, up(-given.log_delta_down(delta, log_delta) / given.count(rows, "rows", least=1)))
 
 
 def _length(differences: Iterable[Number]) -> float:
-    length = math.hypot(*(real(c, "a difference", least=0) for c in _listed(differences, "differences")))
+    length = math.hypot(*(given.real(c, "a difference", least=0) for c in _read_list(differences, "differences")))
     if not length:
         raise InputError("differences must hold a positive number: the most that each input can move the function")
     return length

@@ -3,7 +3,7 @@
 import math
 
 from atmost._support.numbers import whole
-from atmost.bounds.arguments import LN2, up
+from atmost.bounds.rounding import LN2, up
 from atmost.bounds.tails import stirling_rest
 from atmost.errors import InputError
 

@@ -3,14 +3,15 @@
 import math
 
 from atmost._support.numbers import Number, whole
-from atmost.bounds.arguments import LN2, chance, count, down, exact_delta, flag, log_failure, real, rows_for, share, up
+from atmost.bounds import arguments as given
 from atmost.bounds.binomial import binomial_upper
+from atmost.bounds.rounding import LN2, chance_up, down, rows_up, up
 from atmost.errors import InputError
 
 
 def _cost(log_size: float, delta: Number | None, log_delta: float | None) -> float:
     """ln |H| + ln(1/δ)."""
-    return real(log_size, "log_size", least=0) - log_failure(delta, log_delta)
+    return given.real(log_size, "log_size", least=0) - given.log_delta_down(delta, log_delta)
 
 
 def finite_consistent_tail(rows: int, epsilon: Number, *, log_size: float) -> float:
@@ -18,8 +19,8 @@ def finite_consistent_tail(rows: int, epsilon: Number, *, log_size: float) -> fl
 
     Assumes independent rows from one distribution, and a class that was fixed before they were seen. Rounded up.
     """
-    log_survival = count(rows, "rows") * math.log1p(-math.nextafter(share(epsilon, "epsilon"), 0))
-    return chance(up(real(log_size, "log_size", least=0)) + up(log_survival))
+    log_survival = given.count(rows, "rows") * math.log1p(-math.nextafter(given.share(epsilon, "epsilon"), 0))
+    return chance_up(up(given.real(log_size, "log_size", least=0)) + up(log_survival))
 
 
 def finite_consistent_upper(
@@ -30,7 +31,7 @@ def finite_consistent_upper(
     It holds with probability at least 1 - δ, and is rounded up. Assumes independent rows from one distribution, and a
     class that was fixed before they were seen.
     """
-    return min(1.0, up(_cost(log_size, delta, log_delta) / count(rows, "rows", least=1)))
+    return min(1.0, up(_cost(log_size, delta, log_delta) / given.count(rows, "rows", least=1)))
 
 
 def finite_realizable_rows(
@@ -50,8 +51,8 @@ def finite_realizable_rows(
         >>> finite_realizable_rows(0.05, 0.05, log_size=math.log(1000))
         199
     """
-    error = math.nextafter(share(epsilon, "epsilon"), 0) or math.ulp(0.0)
-    return rows_for(_cost(log_size, delta, log_delta) / (-math.log1p(-error) if flag(exact, "exact") else error))
+    error = math.nextafter(given.share(epsilon, "epsilon"), 0) or math.ulp(0.0)
+    return rows_up(_cost(log_size, delta, log_delta) / (-math.log1p(-error) if given.flag(exact, "exact") else error))
 
 
 def finite_uniform_radius(
@@ -62,7 +63,7 @@ def finite_uniform_radius(
     It holds with probability at least 1 - δ, and is rounded up. Any ERM is then within twice this of the best in the
     class. Assumes independent rows from one distribution, and a class that was fixed before they were seen.
     """
-    return up(math.sqrt((_cost(log_size, delta, log_delta) + LN2) / (2 * count(rows, "rows", least=1))))
+    return up(math.sqrt((_cost(log_size, delta, log_delta) + LN2) / (2 * given.count(rows, "rows", least=1))))
 
 
 def finite_uniform_rows(
@@ -72,8 +73,8 @@ def finite_uniform_rows(
 
     Assumes independent rows from one distribution, and a class that was fixed before they were seen. Rounded up.
     """
-    error = share(epsilon, "epsilon")
-    return rows_for((_cost(log_size, delta, log_delta) + LN2) / 2 / error / error)
+    error = given.share(epsilon, "epsilon")
+    return rows_up((_cost(log_size, delta, log_delta) + LN2) / 2 / error / error)
 
 
 def finite_agnostic_rows(
@@ -83,8 +84,8 @@ def finite_agnostic_rows(
 
     Assumes independent rows from one distribution, and a class that was fixed before they were seen. Rounded up.
     """
-    error = share(epsilon, "epsilon")
-    return rows_for(2 * (_cost(log_size, delta, log_delta) + LN2) / error / error)
+    error = given.share(epsilon, "epsilon")
+    return rows_up(2 * (_cost(log_size, delta, log_delta) + LN2) / error / error)
 
 
 def log_choice_cost(index: int) -> float:
@@ -121,7 +122,9 @@ def occam_upper(
         log_delta: ln δ, instead of `delta`.
     """
     if bits is not None and log_size is None:
-        log_size = count(bits, "bits") * LN2 + (0 if flag(prefix_free, "prefix_free") else log_choice_cost(bits))
+        log_size = given.count(bits, "bits") * LN2
+        if not given.flag(prefix_free, "prefix_free"):
+            log_size += log_choice_cost(bits)
     elif bits is not None or log_size is None:
         raise InputError("give either log_size or bits, to say how much the hypothesis must pay")
     elif not prefix_free:
@@ -136,4 +139,4 @@ def coordinate_rows(features: int, delta: Number | None = None) -> int:
     For any other distribution, use `finite_realizable_rows` with a class of size `features`. Rounded up.
     """
     rivals = whole(features, "features", least=2) - 1
-    return (math.ceil(rivals / exact_delta(delta)) - 1).bit_length()
+    return (math.ceil(rivals / given.exact_delta(delta)) - 1).bit_length()

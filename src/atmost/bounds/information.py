@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from atmost._support.numbers import Number
-from atmost.bounds.arguments import LN2, Floats, floats, real, require, share
+from atmost.bounds import arguments as given
+from atmost.bounds.arguments import Floats
+from atmost.bounds.rounding import LN2
 from atmost.bounds.search import last_safe
 from atmost.bounds.tails import TINY, deviance
 from atmost.errors import InputError
@@ -22,11 +24,11 @@ def _nats_per(unit: Unit) -> float:
 
 
 def _distribution(values: ArrayLike, name: str, dimensions: int = 1) -> Floats:
-    array = floats(values, name)
+    array = given.floats(values, name)
     if array.ndim != dimensions:
         shape = "a list of probabilities" if dimensions == 1 else "a table with a row per input and a column per label"
         raise InputError(f"{name} must be {shape}")
-    require(array >= 0, array, f"{name} must hold probabilities")
+    given.require(array >= 0, array, f"{name} must hold probabilities")
     if abs(array.sum() - 1) > 1e-9:
         raise InputError(f"{name} must sum to 1, not {array.sum():.12g}; divide counts by their total")
     return array
@@ -117,7 +119,7 @@ def kl_upper(mean: Number, divergence: Number) -> float:
 
     Here kl(q, p) = q ln(q / p) + (1 - q) ln((1 - q) / (1 - p)). Assumes only that `mean` lies in [0, 1].
     """
-    q, limit = share(mean, "mean", closed=True), real(divergence, "divergence", least=0)
+    q, limit = given.share(mean, "mean", closed=True), given.real(divergence, "divergence", least=0)
     q = math.nextafter(q, 1) if q else q
     return math.nextafter(last_safe(lambda p: kl(q, p) > limit, q, 1.0), 1) if q < 1 else 1.0
 
@@ -127,6 +129,6 @@ def kl_lower(mean: Number, divergence: Number) -> float:
 
     Assumes only that `mean` lies in [0, 1]. Rounded down.
     """
-    q, limit = share(mean, "mean", closed=True), real(divergence, "divergence", least=0)
+    q, limit = given.share(mean, "mean", closed=True), given.real(divergence, "divergence", least=0)
     q = math.nextafter(q, 0) if q < 1 else q
     return math.nextafter(last_safe(lambda p: kl(q, p) > limit, q, 0.0), 0) if q > TINY else 0.0

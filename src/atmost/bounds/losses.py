@@ -13,6 +13,7 @@ from atmost.bounds import arguments as given
 from atmost.bounds.arguments import Floats
 from atmost.bounds.binomial import binomial_log_tail, binomial_upper
 from atmost.bounds.concentration import chernoff_tail, chernoff_upper
+from atmost.bounds.rounding import LN2, chance_up, down, up
 from atmost.bounds.search import last_safe
 from atmost.errors import InputError
 
@@ -41,7 +42,7 @@ def betting_upper(
         0.1776
     """
     points, weights = _histogram(values, counts)
-    return betting_limit(points, weights, int(weights.sum()), given.log_failure(delta, log_delta), upper=True)
+    return betting_limit(points, weights, int(weights.sum()), given.log_delta_down(delta, log_delta), upper=True)
 
 
 def betting_lower(
@@ -49,7 +50,7 @@ def betting_lower(
 ) -> float:
     """A floor under the true mean: the mirror image of `betting_upper`, with its assumptions. Rounded down."""
     points, weights = _histogram(values, counts)
-    return betting_limit(points, weights, int(weights.sum()), given.log_failure(delta, log_delta), upper=False)
+    return betting_limit(points, weights, int(weights.sum()), given.log_delta_down(delta, log_delta), upper=False)
 
 
 def row_error_upper(
@@ -77,7 +78,7 @@ def row_error_upper(
         counts: How many groups had each pair of errors and size, if not one.
         log_delta: ln δ instead, for a δ too small for a float.
     """
-    return _row_error(errors, sizes, max_size, counts, given.log_failure(delta, log_delta), upper=True)
+    return _row_error(errors, sizes, max_size, counts, given.log_delta_down(delta, log_delta), upper=True)
 
 
 def row_error_lower(
@@ -90,7 +91,7 @@ def row_error_lower(
     log_delta: float | None = None,
 ) -> float:
     """A floor under the error of a typical row: `row_error_upper` mirrored, with its assumptions. Rounded down."""
-    return _row_error(errors, sizes, max_size, counts, given.log_failure(delta, log_delta), upper=False)
+    return _row_error(errors, sizes, max_size, counts, given.log_delta_down(delta, log_delta), upper=False)
 
 
 def hoeffding_bentkus_tail(mean: Number, rows: int, limit: Number) -> float:
@@ -103,7 +104,7 @@ def hoeffding_bentkus_tail(mean: Number, rows: int, limit: Number) -> float:
     n, total = _total(mean, rows)
     rate = given.share(limit, "limit")
     chernoff = chernoff_tail(n, limit, mean) if exact(mean) < exact(limit) else 1.0
-    return min(chernoff, given.chance(1 + binomial_log_tail(total, n, rate)))
+    return min(chernoff, chance_up(1 + binomial_log_tail(total, n, rate)))
 
 
 def hoeffding_bentkus_upper(
@@ -114,8 +115,8 @@ def hoeffding_bentkus_upper(
     Assumes independent losses in [0, 1].
     """
     n, total = _total(mean, rows)
-    log_chance = given.log_failure(delta, log_delta)
-    bentkus = binomial_upper(total, n, log_delta=given.down(log_chance - 1))
+    log_chance = given.log_delta_down(delta, log_delta)
+    bentkus = binomial_upper(total, n, log_delta=down(log_chance - 1))
     return min(bentkus, chernoff_upper(mean, n, log_delta=log_chance))
 
 
@@ -128,9 +129,9 @@ def empirical_bernstein_upper(
     the divisor n - 1. Assumes two rows or more, independent and identically distributed.
     """
     n, spread = given.count(rows, "rows", least=2), given.real(variance, "variance", least=0)
-    cost = given.LN2 - given.log_failure(delta, log_delta)
+    cost = LN2 - given.log_delta_down(delta, log_delta)
     radius = math.sqrt(2 * spread * cost / n) + 7 * cost / (3 * (n - 1))
-    return min(1.0, given.up(given.share(mean, "mean", closed=True) + radius))
+    return min(1.0, up(given.share(mean, "mean", closed=True) + radius))
 
 
 def betting_limit(

@@ -8,8 +8,9 @@ import math
 from fractions import Fraction
 
 from atmost._support.numbers import Number, proportion, whole
-from atmost.bounds.arguments import down, exact_delta, log_share
+from atmost.bounds import arguments as given
 from atmost.bounds.concentration import reverse_markov
+from atmost.bounds.rounding import down, log_share_down
 from atmost.errors import InputError
 
 _QUARTER = Fraction(1, 4)
@@ -45,12 +46,12 @@ def no_free_lunch_error(rows: int, *, vc: int) -> float:
     n, d = whole(rows, "rows"), whole(vc, "vc", least=1)
     if n == 0 or d == 1:
         return 0.0 if n else 0.5
-    exponent = n * Fraction(log_share(1 - Fraction(1, d)))
+    exponent = n * Fraction(log_share_down(1 - Fraction(1, d)))
     return down(math.exp(down(float(exponent)))) / 2 if exponent > -700 else 0.0
 
 
 def _below_a_quarter(delta: Number | None) -> Fraction:
-    failure = exact_delta(delta)
+    failure = given.exact_delta(delta)
     if failure >= _QUARTER:
         raise InputError(f"this lower bound is proved for delta below 1/4, not {delta}")
     return failure
@@ -58,12 +59,12 @@ def _below_a_quarter(delta: Number | None) -> Fraction:
 
 def _log_down(value: Fraction) -> Fraction:
     """ln of a fraction above 1, rounded down."""
-    return Fraction(down(max(0.0, -log_share(1 / value) - 1e-300))) * (1 - Fraction(1, 10**13))
+    return Fraction(down(max(0.0, -log_share_down(1 / value) - 1e-300))) * (1 - Fraction(1, 10**13))
 
 
 def _log_up(value: Fraction) -> Fraction:
     """ln of a fraction above 1, rounded up."""
-    return value - 1 if value - 1 < 1e-300 else Fraction(-log_share(1 / value))
+    return value - 1 if value - 1 < 1e-300 else Fraction(-log_share_down(1 / value))
 
 
 def realizable_lower_rows(epsilon: Number, delta: Number | None = None, *, vc: int) -> int:

@@ -6,6 +6,7 @@ from fractions import Fraction
 from atmost._support.numbers import Number, float_up
 from atmost.bounds import arguments as given
 from atmost.bounds.binomial import binomial_log_tail, binomial_lower, binomial_upper
+from atmost.bounds.rounding import LN2, chance_up, down
 from atmost.errors import InputError
 
 _EXACT_UP_TO = 53  # a double holds every tail of so few fair coins
@@ -29,7 +30,7 @@ def paired_tail(only_first: int, only_second: int) -> float:
     first, second = given.count(only_first, "only_first"), given.count(only_second, "only_second")
     if (total := first + second) <= _EXACT_UP_TO:
         return float_up(Fraction(sum(math.comb(total, k) for k in range(first + 1)), 2**total))
-    return given.chance(binomial_log_tail(first, total, 0.5))
+    return chance_up(binomial_log_tail(first, total, 0.5))
 
 
 def paired_difference_upper(
@@ -44,6 +45,6 @@ def paired_difference_upper(
     first, second = given.count(only_first, "only_first"), given.count(only_second, "only_second")
     if first + second > (n := given.count(rows, "rows")):
         raise InputError(f"the models cannot disagree on {first + second:,} of {n:,} rows")
-    half = given.down(given.log_failure(delta, log_delta) - given.LN2)
+    half = down(given.log_delta_down(delta, log_delta) - LN2)
     gap = binomial_upper(first, n, log_delta=half) - binomial_lower(second, n, log_delta=half)
     return min(1.0, math.nextafter(gap, math.inf))

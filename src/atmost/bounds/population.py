@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from atmost._support.numbers import Number
-from atmost.bounds.arguments import count, errors_among, log_failure
+from atmost.bounds import arguments as given
 from atmost.bounds.search import least
 from atmost.bounds.tails import deviance, log_peak, margin
 from atmost.errors import InputError
@@ -50,7 +50,7 @@ def most_marked(k: int, n: int, total: int, log_delta: float) -> int:
 
 
 def _sample_of(errors: int, rows: int, population: int) -> tuple[int, int, int]:
-    (k, n), total = errors_among(errors, rows), count(population, "population")
+    (k, n), total = given.errors_among(errors, rows), given.count(population, "population")
     if n > total:
         raise InputError(f"{n:,} rows cannot be drawn without replacement from a population of {total:,}")
     return k, n, total
@@ -68,7 +68,7 @@ def finite_population_upper(
         >>> finite_population_upper(0, 100, 1000)
         28
     """
-    return most_marked(*_sample_of(errors, rows, population), log_failure(delta, log_delta))
+    return most_marked(*_sample_of(errors, rows, population), given.log_delta_down(delta, log_delta))
 
 
 def finite_population_lower(
@@ -79,4 +79,4 @@ def finite_population_lower(
     It makes the assumptions of `finite_population_upper`.
     """
     k, n, total = _sample_of(errors, rows, population)
-    return total - most_marked(n - k, n, total, log_failure(delta, log_delta))
+    return total - most_marked(n - k, n, total, given.log_delta_down(delta, log_delta))

@@ -18,9 +18,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmost._support.numbers import Number, proportion
-from atmost.bounds.arguments import MOST_ROWS, chance, down, log_share
+from atmost.bounds.arguments import MOST_ROWS
 from atmost.bounds.binomial import binomial_log_tail, binomial_rows, binomial_upper
 from atmost.bounds.concentration import chernoff_rows, hoeffding_rows
+from atmost.bounds.rounding import chance_up, down, log_share_down
 from atmost.bounds.search import least
 from atmost.bounds.tails import log_peak
 from atmost.errors import InputError
@@ -48,12 +49,12 @@ def _log_miss(allowed: Any, rows: Any, rate: Fraction) -> Any:
 def passing_chance(allowed: int, rows: int, rate: Fraction) -> float:
     """The chance of at most `allowed` errors, rounded down."""
     log_miss = float(_log_miss(allowed, rows, rate))
-    return 1.0 if log_miss == -math.inf else down(1 - chance(log_miss))
+    return 1.0 if log_miss == -math.inf else down(1 - chance_up(log_miss))
 
 
 def likely_errors(rows: int, rate: Fraction, power: Fraction) -> int:
     """The least count that the errors stay within, with chance `power`."""
-    return least(lambda k: bool(_log_miss(k, rows, rate) <= log_share(1 - power)), -1, rows)
+    return least(lambda k: bool(_log_miss(k, rows, rate) <= log_share_down(1 - power)), -1, rows)
 
 
 def _gallop(passes: Callable[[Counts, NDArray[np.bool_]], Any], guess: Any, failing: Counts, most: int) -> Counts:
@@ -69,7 +70,7 @@ def _gallop(passes: Callable[[Counts, NDArray[np.bool_]], Any], guess: Any, fail
 
 
 @dataclass(frozen=True)
-class _Test:
+class _PlannedTest:
     """A test of "at most `limit`" at level `delta`, which should pass with chance `power` at the true `rate`."""
 
     rate: Fraction
@@ -97,25 +98,25 @@ class _Test:
 
     def allowed(self, rows: int) -> int:
         """The most errors that pass, or -1."""
-        (p, s, t), level = self._normal_terms(), log_share(self.delta)
+        (p, s, t), level = self._normal_terms(), log_share_down(self.delta)
         guess = rows * p - s * math.sqrt(rows) + t + 1
         too_many = _gallop(lambda k, _: binomial_log_tail(k, rows, p) > level, guess, np.array([-1]), rows)
         return int(too_many[0]) - 1
 
     def teeth(self, errors: Counts) -> Counts:
         """The least size at which each count passes."""
-        (p, s, t), level = self._normal_terms(), log_share(self.delta)
+        (p, s, t), level = self._normal_terms(), log_share_down(self.delta)
         guess = ((s + np.sqrt(np.maximum(0, s * s + 4 * p * (errors - t)))) / (2 * p)) ** 2 + 1
         return _gallop(lambda n, which: binomial_log_tail(errors[which], n, p) <= level, guess, errors, MOST_ROWS)
 
     def has_power(self, allowed: Counts, rows: Counts) -> Any:
-        return _log_miss(allowed, rows, self.rate) <= log_share(1 - self.power)
+        return _log_miss(allowed, rows, self.rate) <= log_share_down(1 - self.power)
 
     def coin_miss(self, rows: int) -> float:
         """How often the test fails if a coin lets the next count pass, often enough to use up δ."""
         c, p = self.allowed(rows), float(self.limit)
         used, with_next = (binomial_log_tail(k, rows, p) if k >= 0 else -math.inf for k in (c, c + 1))
-        coin = 1 - math.expm1(log_share(self.delta) - with_next) / math.expm1(used - with_next)
+        coin = 1 - math.expm1(log_share_down(self.delta) - with_next) / math.expm1(used - with_next)
         return (1 - coin) * math.exp(_log_miss(c, rows, self.rate)) + coin * math.exp(_log_miss(c + 1, rows, self.rate))
 
     def fences(self, enough: int) -> tuple[int, int]:
@@ -144,14 +145,12 @@ class _Test:
         return int(starts[self.has_power(errors, starts)][0]), int(starts[1:][ends_short].max(initial=starts[0]))
 
 
-@lru_cache(maxsize=256)
-def _sizes(test: _Test) -> tuple[int, int] | None:
-    return test.sizes()
+_sizes = lru_cache(maxsize=256)(_PlannedTest.sizes)
 
 
 def rows_for_power(rate: Fraction, limit: Fraction, delta: Fraction, power: Fraction) -> tuple[int, int]:
     """The first size that proves `limit` with chance `power` at a lower true rate, and the first from which all do."""
-    test = _Test(rate, limit, delta, power)
+    test = _PlannedTest(rate, limit, delta, power)
     if (sizes := _sizes(test)) is None:
         size = f"about {test.rough_rows():.2g}" if test.rough_rows() < 10**300 else "over 1e300"
         raise InputError(f"the test would need {size} rows, too many to plan exactly; loosen the limit or the power")
@@ -175,7 +174,7 @@ def rows_needed(
     elif truth == 0 and ceiling > 1e-12:
         rows = binomial_rows(ceiling, delta)
     else:
-        test = _Test(truth, ceiling, delta, DEFAULT_POWER)
+        test = _PlannedTest(truth, ceiling, delta, DEFAULT_POWER)
         sizes = _sizes(test) if test.rough_rows() * ceiling < 10**5 else None
         rows = test.rough_rows() if sizes is None else sizes[1]
     if population is not None:
@@ -208,6 +207,6 @@ def rows_for_margin(margin: Fraction, delta: Fraction) -> int:
 
         # With every row wrong the interval ends at the observed rate, so that count is left out.
         worst = least(lambda k: log_tail(k + 1) <= log_tail(k), -1, rows - 1)
-        return log_tail(worst) <= log_share(delta / 2)
+        return log_tail(worst) <= log_share_down(delta / 2)
 
     return least(is_enough, 0, enough)

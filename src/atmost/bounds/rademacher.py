@@ -3,8 +3,9 @@
 import math
 
 from atmost._support.numbers import Number
-from atmost.bounds.arguments import LN2, count, errors_among, log_failure, real, up
+from atmost.bounds import arguments as given
 from atmost.bounds.information import kl_upper
+from atmost.bounds.rounding import LN2, up
 from atmost.errors import InputError
 
 
@@ -20,9 +21,9 @@ def massart(rows: int, *, log_size: float, norm: float | None = None) -> float:
         norm: The largest Euclidean length. The default, sqrt(rows), fits classifiers with values ±1. For losses
             in [0, 1] half of that will do, because subtracting 1/2 from each loss changes nothing.
     """
-    n = count(rows, "rows", least=1)
-    length = math.sqrt(n) if norm is None else real(norm, "norm", least=0)
-    return up(length * math.sqrt(2 * real(log_size, "log_size", least=0)) / n)
+    n = given.count(rows, "rows", least=1)
+    length = math.sqrt(n) if norm is None else given.real(norm, "norm", least=0)
+    return up(length * math.sqrt(2 * given.real(log_size, "log_size", least=0)) / n)
 
 
 def rademacher_upper(
@@ -42,11 +43,11 @@ def rademacher_upper(
             A proved lower bound on e is safe, but a greedy learner's count voids the bound.
         log_delta: ln δ, instead of `delta`.
     """
-    k, n = errors_among(errors, count(rows, "rows", least=1))
-    average = real(complexity, "complexity")
+    k, n = given.errors_among(errors, given.count(rows, "rows", least=1))
+    average = given.real(complexity, "complexity")
     if abs(average) > 1:
         raise InputError(f"complexity is a mean of correlations, so it lies between -1 and 1, not at {complexity}")
-    rest = up(k / n + 3 * math.sqrt(-log_failure(delta, log_delta) / (2 * n)))
+    rest = up(k / n + 3 * math.sqrt(-given.log_delta_down(delta, log_delta) / (2 * n)))
     return min(1.0, max(0.0, up(rest + up(average))))
 
 
@@ -57,8 +58,8 @@ def rademacher_estimate_radius(
 
     It holds with probability at least 1 - δ. Assumes independent fair signs and exact searches. Rounded up.
     """
-    signs = count(rows, "rows", least=1) * count(draws, "draws", least=1)
-    return up(math.sqrt(2 * (LN2 - log_failure(delta, log_delta)) / signs))
+    signs = given.count(rows, "rows", least=1) * given.count(draws, "draws", least=1)
+    return up(math.sqrt(2 * (LN2 - given.log_delta_down(delta, log_delta)) / signs))
 
 
 def pac_bayes_upper(
@@ -79,6 +80,6 @@ def pac_bayes_upper(
         divergence: KL(Q ‖ P) in nats, from a prior P that was fixed before the rows were seen.
         log_delta: ln δ, instead of `delta`.
     """
-    n = count(rows, "rows", least=1)
-    cost = real(divergence, "divergence", least=0) + LN2 + math.log(n) / 2 - log_failure(delta, log_delta)
+    n, nats = given.count(rows, "rows", least=1), given.real(divergence, "divergence", least=0)
+    cost = nats + LN2 + math.log(n) / 2 - given.log_delta_down(delta, log_delta)
     return kl_upper(mean, up(cost / n))

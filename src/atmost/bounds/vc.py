@@ -9,23 +9,12 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from atmost._support.numbers import Number, whole
-from atmost.bounds.arguments import (
-    LN2,
-    MOST_ROWS,
-    count,
-    down,
-    errors_among,
-    fraction_up,
-    log_failure,
-    real,
-    rows_for,
-    share,
-    two_sided,
-    up,
-)
+from atmost.bounds import arguments as given
+from atmost.bounds.arguments import MOST_ROWS
 from atmost.bounds.binomial import binomial_log_tail
 from atmost.bounds.counts import log_choose
 from atmost.bounds.population import most_marked
+from atmost.bounds.rounding import LN2, down, fraction_up, rows_up, up
 from atmost.bounds.tails import tail_over_term
 from atmost.errors import InputError
 
@@ -96,7 +85,7 @@ def _log_labelings(points: int, vc: int | None, log_growth: LogGrowth | None) ->
         return log_sauer_sum(points, vc)
     if vc is not None or not callable(log_growth):
         raise InputError("give either vc, or log_growth as a function from a number of points to ln of its labelings")
-    return real(log_growth(points), f"log_growth({points})", least=0)
+    return given.real(log_growth(points), f"log_growth({points})", least=0)
 
 
 def vc_consistent_upper(
@@ -116,7 +105,8 @@ def vc_consistent_upper(
     Assumes independent rows from one distribution, and a class that was fixed before they were seen.
     """
     n = whole(rows, "rows", least=1)
-    return min(1.0, up(((_log_labelings(2 * n, vc, log_growth) - log_failure(delta, log_delta)) / LN2 + 2) / n))
+    cost = _log_labelings(2 * n, vc, log_growth) - given.log_delta_down(delta, log_delta)
+    return min(1.0, up((cost / LN2 + 2) / n))
 
 
 def vc_realizable_rows(epsilon: Number, delta: Number | None = None, *, vc: int, log_delta: float | None = None) -> int:
@@ -125,8 +115,8 @@ def vc_realizable_rows(epsilon: Number, delta: Number | None = None, *, vc: int,
     Assumes independent rows from one distribution, a perfect member in the class, and a learner that makes no training
     errors. Rounded up.
     """
-    error, d = share(epsilon, "epsilon"), real(whole(vc, "vc"), "vc")
-    return rows_for(2 / error * (d * math.log2(6 / error) + 2 - log_failure(delta, log_delta) / LN2))
+    error, d = given.share(epsilon, "epsilon"), given.real(whole(vc, "vc"), "vc")
+    return rows_up(2 / error * (d * math.log2(6 / error) + 2 - given.log_delta_down(delta, log_delta) / LN2))
 
 
 def vc_uniform_radius(
@@ -146,13 +136,13 @@ def vc_uniform_radius(
 
     Assumes independent rows from one distribution, and a class that was fixed before they were seen.
     """
-    n, confidence = whole(rows, "rows", least=1), math.log(two_sided(sides)) - log_failure(delta, log_delta)
+    n, confidence = whole(rows, "rows", least=1), math.log(given.sides(sides)) - given.log_delta_down(delta, log_delta)
     return up(math.sqrt(2 * _log_labelings(n, vc, log_growth) / n) + math.sqrt(confidence / (2 * n)))
 
 
 def _uniform_rows(radius: float, vc: int, log_delta: float) -> int:
-    capacity = 8 * real(whole(vc, "vc"), "vc") * (math.log(8) - 2 * math.log(radius))
-    return rows_for((capacity + 2 * (LN2 - log_delta)) / radius / radius)
+    capacity = 8 * given.real(whole(vc, "vc"), "vc") * (math.log(8) - 2 * math.log(radius))
+    return rows_up((capacity + 2 * (LN2 - log_delta)) / radius / radius)
 
 
 def vc_uniform_rows(epsilon: Number, delta: Number | None = None, *, vc: int, log_delta: float | None = None) -> int:
@@ -160,7 +150,7 @@ def vc_uniform_rows(epsilon: Number, delta: Number | None = None, *, vc: int, lo
 
     Assumes independent rows from one distribution, and a class that was fixed before they were seen. Rounded up.
     """
-    return _uniform_rows(share(epsilon, "epsilon"), vc, log_failure(delta, log_delta))
+    return _uniform_rows(given.share(epsilon, "epsilon"), vc, given.log_delta_down(delta, log_delta))
 
 
 def vc_agnostic_rows(epsilon: Number, delta: Number | None = None, *, vc: int, log_delta: float | None = None) -> int:
@@ -168,7 +158,8 @@ def vc_agnostic_rows(epsilon: Number, delta: Number | None = None, *, vc: int, l
 
     Assumes independent rows from one distribution, and a class that was fixed before they were seen. Rounded up.
     """
-    return _uniform_rows(share(epsilon, "epsilon") / 2 or math.ulp(0.0), vc, log_failure(delta, log_delta))
+    radius = given.share(epsilon, "epsilon") / 2 or math.ulp(0.0)
+    return _uniform_rows(radius, vc, given.log_delta_down(delta, log_delta))
 
 
 def hypergeometric_upper(
@@ -198,8 +189,8 @@ def hypergeometric_upper(
         ghost: The size of the imagined second sample; 4 × rows by default. It must not depend on `errors`.
         log_delta: ln δ, instead of `delta`.
     """
-    k, n = errors_among(errors, rows)
-    g = max(1, GHOSTS_PER_ROW * n) if ghost is None else count(ghost, "ghost", least=1)
-    total = count(n + g, "rows + ghost")
-    level = down(log_failure(delta, log_delta) - 2 * LN2 - _log_labelings(total, vc, log_growth))
+    k, n = given.errors_among(errors, rows)
+    g = max(1, GHOSTS_PER_ROW * n) if ghost is None else given.count(ghost, "ghost", least=1)
+    total = given.count(n + g, "rows + ghost")
+    level = down(given.log_delta_down(delta, log_delta) - 2 * LN2 - _log_labelings(total, vc, log_growth))
     return fraction_up(Fraction(max(1, most_marked(k, n, total, level) - k), g))

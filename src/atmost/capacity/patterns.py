@@ -15,7 +15,7 @@ from atmost._support.text import format_count
 from atmost.blocks.kinds import Section, Summary
 from atmost.blocks.shown import Shown
 from atmost.bounds import sauer_sum
-from atmost.bounds.arguments import LN2
+from atmost.bounds.rounding import LN2
 from atmost.capacity.points import ClassOnPoints, Labeling, check_class
 from atmost.classes.abilities import class_abilities
 from atmost.classes.base import Budget

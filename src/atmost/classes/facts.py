@@ -8,7 +8,7 @@ from numbers import Real
 
 from atmost._support.numbers import whole
 from atmost.bounds import log_sauer_sum
-from atmost.bounds.arguments import LN2
+from atmost.bounds.rounding import LN2
 from atmost.bounds.search import least
 from atmost.classes.counting import WIDE_ROUND_UP
 from atmost.errors import InputError

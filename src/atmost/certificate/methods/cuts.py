@@ -13,7 +13,7 @@ from atmost._support.numbers import exact
 from atmost._support.text import format_count
 from atmost.bounds import binomial_log_tail
 from atmost.bounds.anytime import log_aimed_wealth
-from atmost.bounds.arguments import log_share
+from atmost.bounds.rounding import log_share_down
 from atmost.certificate.methods.base import Count, Evidence, Method, Share
 from atmost.certificate.quantities import LABELLED, OTHERS, PREDICTED, WRONG, Quantity, Rate, Side
 
@@ -78,7 +78,7 @@ def allowed_rate(quantity: Rate, target: float) -> Fraction:
 
 
 def few_enough(errors: int, rows: int, rate: Fraction, delta: Fraction) -> bool:
-    return binomial_log_tail(errors, rows, rate) <= log_share(delta)
+    return binomial_log_tail(errors, rows, rate) <= log_share_down(delta)
 
 
 def certified_cuts(quantity: Rate, ladder: Ladder, delta: Fraction) -> list[float]:
@@ -93,7 +93,7 @@ def certified_cuts(quantity: Rate, ladder: Ladder, delta: Fraction) -> list[floa
     passed, level = [], 0
     for cut, share, log_tail in zip(ladder.cuts, ladder.shares, log_tails, strict=True):
         level += share
-        if level and log_tail <= log_share(delta * level / total):
+        if level and log_tail <= log_share_down(delta * level / total):
             passed.append(cut)
         else:
             level = 0
@@ -116,7 +116,7 @@ def bet_wins(errors: Any, rows: Any, rate: Fraction, aim: float, delta: Fraction
     stricter = math.nextafter(float(rate), 0)
     if stricter < 1e-300:
         return np.zeros(np.shape(rows), bool)
-    return log_aimed_wealth(errors, rows, stricter, aim, upper=True) >= -log_share(delta)
+    return log_aimed_wealth(errors, rows, stricter, aim, upper=True) >= -log_share_down(delta)
 
 
 def _target_if(proved: bool, evidence: AtCut, side: Side) -> float:

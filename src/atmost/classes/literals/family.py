@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
 from atmost._support.numbers import whole
-from atmost.bounds.arguments import LN2, up
+from atmost.bounds.rounding import LN2, up
 from atmost.classes.abilities import ClassAbilities
 from atmost.classes.base import Budget
 from atmost.classes.builtin import BuiltinClass

@@ -10,11 +10,12 @@ from typing import Any, overload
 from atmost import bounds
 from atmost._support.numbers import Number, float_down, proportion, resolve_delta, whole
 from atmost._support.text import format_count
-from atmost.bounds.arguments import count, flag, up
+from atmost.bounds import arguments as given
 from atmost.bounds.power import MOST_PLANNED_ROWS
+from atmost.bounds.rounding import up
 from atmost.errors import InputError
 from atmost.workflows.plan.results import Figures, ProvableError, SampleComplexity, Setting
-from atmost.workflows.plan.theorems import Facts, necessary_rows, theorems, unreachable_epsilon
+from atmost.workflows.plan.theorems import CapacityFacts, necessary_rows, theorems, unreachable_epsilon
 
 SETTINGS: tuple[Setting, ...] = ("realizable", "agnostic", "uniform")
 
@@ -84,7 +85,7 @@ def sample_complexity(
     failure, facts = resolve_delta(confidence, delta), _facts(hypotheses, n_features, bits, vc)
     if (epsilon is None) == (rows is None):
         raise InputError("give either epsilon, to get the rows, or rows, to get the epsilon that they guarantee")
-    setting: Setting = "agnostic" if flag(agnostic, "agnostic") else "realizable"
+    setting: Setting = "agnostic" if given.flag(agnostic, "agnostic") else "realizable"
     if rows is None:
         error = proportion(epsilon, "epsilon")
         sizes = {each: _sizes(facts, error, failure, each) for each in SETTINGS}
@@ -96,19 +97,19 @@ def sample_complexity(
     return ProvableError(rows=size, epsilon=min(errors[setting].by_theorem.values()), **shared)
 
 
-def _sizes(facts: Facts, epsilon: Fraction, delta: Fraction, setting: Setting) -> Figures[int]:
+def _sizes(facts: CapacityFacts, epsilon: Fraction, delta: Fraction, setting: Setting) -> Figures[int]:
     sizes = {theorem.name: theorem.rows(epsilon) for theorem in theorems(facts, delta, setting)}
     found = {name: size for name, size in sizes.items() if size is not None}
     return Figures(by_theorem=found, lower=necessary_rows(facts.vc_lower, epsilon, delta, setting))
 
 
-def _errors(facts: Facts, rows: int, delta: Fraction, setting: Setting) -> Figures[float]:
+def _errors(facts: CapacityFacts, rows: int, delta: Fraction, setting: Setting) -> Figures[float]:
     found = {each.name: min(1.0, each.epsilon(rows)) for each in theorems(facts, delta, setting) if each.epsilon}
     return Figures(by_theorem=found, lower=unreachable_epsilon(facts.vc_lower, rows, delta, setting))
 
 
 def _shared_fields(
-    facts: Facts, delta: Fraction, setting: Setting, settings: dict[Setting, Figures[Any]]
+    facts: CapacityFacts, delta: Fraction, setting: Setting, settings: dict[Setting, Figures[Any]]
 ) -> dict[str, Any]:
     if not settings[setting].by_theorem:
         raise InputError(
@@ -128,30 +129,28 @@ def _shared_fields(
     }
 
 
-def _facts(hypotheses: object, n_features: int | None, bits: int | None, vc: int | None) -> Facts:
+def _facts(hypotheses: object, n_features: int | None, bits: int | None, vc: int | None) -> CapacityFacts:
     if sum(given is not None for given in (hypotheses, bits, vc)) != 1:
         raise InputError("describe the class in exactly one way: a class, a number of hypotheses, bits or vc")
     if hypotheses is not None and not isinstance(hypotheses, Real):
-        return _stated_facts(hypotheses, count(1 if n_features is None else n_features, "n_features", least=1))
+        return _stated_facts(hypotheses, given.count(1 if n_features is None else n_features, "n_features", least=1))
     if n_features is not None:
         raise InputError("n_features goes with a class; a number of hypotheses, bits or vc already counts the features")
     if vc is not None:
-        d = count(vc, "vc", least=1)
+        d = given.count(vc, "vc", least=1)
         growth = partial(bounds.log_sauer_sum, vc=d)
-        return Facts(f"a class of VC dimension {d:,}", vc_lower=d, vc_upper=d, log_growth=growth)
+        return CapacityFacts(f"a class of VC dimension {d:,}", vc_lower=d, vc_upper=d, log_growth=growth)
     if bits is not None:
         length = whole(bits, "bits")
-        return Facts(f"a class of {length:,}-bit models", log_size=bounds.log_weight_count(1, length), vc_upper=length)
+        log_size = bounds.log_weight_count(1, length)
+        return CapacityFacts(f"a class of {length:,}-bit models", log_size=log_size, vc_upper=length)
     size = whole(hypotheses, "the number of hypotheses", least=1)
-    words = (
-        format_count(size, "hypothesis", "hypotheses")
-        if size < 10**15
-        else f"about 10^{math.log10(size):.1f} hypotheses"
-    )
-    return Facts(f"a class of {words}", log_size=up(math.log(size)), vc_upper=size.bit_length() - 1)
+    rough = f"about 10^{math.log10(size):.1f} hypotheses"
+    words = format_count(size, "hypothesis", "hypotheses") if size < 10**15 else rough
+    return CapacityFacts(f"a class of {words}", log_size=up(math.log(size)), vc_upper=size.bit_length() - 1)
 
 
-def _stated_facts(hypotheses: object, n_features: int) -> Facts:
+def _stated_facts(hypotheses: object, n_features: int) -> CapacityFacts:
     # Importing the classes brings in the table readers, which a plan for a test or a bare size does not need.
     from atmost.classes.abilities import class_abilities, has_erm
     from atmost.classes.facts import log_growth_bound, stated_log_size, vc_bounds
@@ -161,7 +160,7 @@ def _stated_facts(hypotheses: object, n_features: int) -> Facts:
     lower, upper = vc_bounds(hypotheses, n_features)
     growth: Callable[[int], float] = partial(log_growth_bound, hypotheses, n_features=n_features)
     abilities = class_abilities(hypotheses)
-    return Facts(
+    return CapacityFacts(
         f"{abilities.title} on {format_count(n_features, 'feature')}",
         n_features,
         stated_log_size(hypotheses, n_features),

@@ -156,17 +156,15 @@ class _ClassAnswer(Shown, Generic[T]):
         return Summary("Plan", sections)
 
     def _class_heading(self) -> str:
-        low, high = _cell(self.vc_lower, is_lower=True), _cell(self.vc_upper)
+        low, high = _format_figure(self.vc_lower, is_lower=True), _format_figure(self.vc_upper)
         dimension = (
             high if self.vc_lower == self.vc_upper else f"{low} to {high}" if self.vc_lower else f"at most {high}"
         )
         size = "" if self.log_size is None else f"; ln of its size at most {decimal_text(self.log_size, 'up')}"
         capacity = f"VC dimension {dimension}{size}"
-        return (
-            f"For {self.description}:"
-            if self.description.endswith(capacity)
-            else f"For {self.description} ({capacity}):"
-        )
+        if self.description.endswith(capacity):
+            return f"For {self.description}:"
+        return f"For {self.description} ({capacity}):"
 
     def _goal(self, epsilon: str) -> str:
         confidence = confidence_words(self.confidence)
@@ -229,12 +227,13 @@ class ProvableError(_ClassAnswer[float]):
 def _table_rows(settings: Collection[Figures[Any]]) -> Iterator[list[str]]:
     for name, words in _THEOREMS.items():
         if any(name in figures.by_theorem for figures in settings):
-            yield [name, words, *(_cell(figures.by_theorem.get(name)) for figures in settings)]
+            yield [name, words, *(_format_figure(figures.by_theorem.get(name)) for figures in settings)]
     if any(figures.lower is not None for figures in settings):
-        yield ["lower bound", "below this, no learner succeeds", *(_cell(f.lower, is_lower=True) for f in settings)]
+        lowers = (_format_figure(figures.lower, is_lower=True) for figures in settings)
+        yield ["lower bound", "below this, no learner succeeds", *lowers]
 
 
-def _cell(value: float | None, *, is_lower: bool = False) -> str:
+def _format_figure(value: float | None, *, is_lower: bool = False) -> str:
     if value is None:
         return "-"
     if isinstance(value, float):

@@ -3,20 +3,13 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import cast
 
 from atmost import bounds
-from atmost._support.numbers import (
-    Number,
-    exact,
-    exact_percent,
-    float_down,
-    proportion,
-    resolve_delta,
-    whole,
-)
+from atmost._support.numbers import Number, exact, exact_percent, float_down, proportion, resolve_delta, whole
 from atmost._support.text import format_count, format_list
+from atmost.bounds import arguments as given
 from atmost.bounds import power as planning
-from atmost.bounds.arguments import share
 from atmost.bounds.search import least, least_above
 from atmost.certificate import Requirement, Test, parse_requirements
 from atmost.certificate.methods import Derivation
@@ -82,16 +75,44 @@ def plan(
         raise InputError(f"a requirement is tested by the exact binomial bound; {bound} goes with a margin only")
     if len(requirements) > 1:
         raise InputError("plan one requirement at a time: each has its own expected value, and may count other rows")
-    gate = _Gate(requirements[0] if requirements else None, failure)
+    gate = _PlannedGate(requirements[0], failure) if requirements else None
     wanted = planning.DEFAULT_POWER if power is None else proportion(power, "power")
     truth = None if expect is None else proportion(expect, "expect", allow_zero=True, allow_one=True)
-    return gate.plan_size(truth, wanted) if size is None else gate.plan_outcome(size, truth, wanted)
+    if size is None:
+        if gate is None:
+            raise InputError("expect goes with require, to get the rows, or with rows, to get what they can prove")
+        return gate.plan_size(truth, wanted)
+    quantity = ERROR if gate is None else gate.quantity
+    found = _outline(quantity, size, failure, truth, wanted) if gate is None else gate.plan_at(size, truth, wanted)
+    return found if truth is None else replace(found, provable=_provable(quantity, size, failure, truth, wanted))
+
+
+def _outline(
+    quantity: Rate, rows: int, delta: Fraction, expect: Fraction | None, power: Fraction, target: str | None = None
+) -> Plan:
+    """The question, with nothing worked out yet."""
+    among = quantity.among
+    plain, named = ("rows", "rows") if quantity.of_all_rows else (among.words, among.words_of_class)
+    return Plan(
+        rows=rows,
+        counted=plain if target is None else named.format("each class" if target == "*" else f"class {target}"),
+        confidence=float_down(1 - delta),
+        delta=delta,
+        quantity=quantity.name,
+        expect=None if expect is None else float(expect),
+        power=None if expect is None else float_down(power),
+    )
+
+
+def _provable(quantity: Rate, rows: int, delta: Fraction, expect: Fraction, power: Fraction) -> float:
+    evidence = {"rows": rows, "errors": planning.likely_errors(rows, quantity.mistake_rate(expect), power)}
+    return Derivation(quantity, "binomial", evidence).bound(quantity.side or "upper", delta)
 
 
 def _plan_margin(margin: Number | None, rows: int | None, bound: str, delta: Fraction) -> Plan:
     size_for, margin_for = _MARGINS[bound]
     if margin is not None and rows is None:
-        share(margin, "margin")
+        given.share(margin, "margin")
         width = exact(margin)
         rows, reached = size_for(width, delta), float(width)
     elif margin is None and rows is not None:
@@ -104,20 +125,20 @@ def _plan_margin(margin: Number | None, rows: int | None, bound: str, delta: Fra
 
 
 @dataclass(frozen=True)
-class _Gate:
-    """A requirement, or plain error without one, as the certifier will see it."""
+class _PlannedGate:
+    """A requirement, as the certifier will see it."""
 
-    requirement: Requirement | None
+    requirement: Requirement
     delta: Fraction
 
     def __post_init__(self) -> None:
-        if self.requirement is not None and not is_rate_of_rows(self.requirement.quantity):
+        if not is_rate_of_rows(self.requirement.quantity):
             rates = filter(is_rate_of_rows, QUANTITIES.values())
             raise InputError(
                 f"{self.requirement.quantity} is not one count of mistakes, so its test has no exact plan; those are"
                 f" {format_list(rates)}. A margin with the bound hoeffding serves any mean of scores from 0 to 1"
             )
-        if self.requirement is not None and self.requirement.mistake_rate == 0:
+        if self.requirement.mistake_rate == 0:
             raise InputError(
                 f"no number of rows can prove {self.requirement.text}: a rare mistake can always go unseen."
                 " Allow a little"
@@ -125,16 +146,12 @@ class _Gate:
 
     @property
     def quantity(self) -> Rate:
-        rate = ERROR if self.requirement is None else self.requirement.quantity
-        assert isinstance(rate, Rate)
-        return rate
+        return cast(Rate, self.requirement.quantity)
 
     def passes(self, errors: int, rows: int) -> bool:
-        assert self.requirement is not None
         return judge([Test(self.requirement, "binomial", {"rows": rows, "errors": errors})], self.delta)[0] == "pass"
 
-    def allowed(self, rows: int) -> int:
-        assert self.requirement is not None
+    def allowed_errors(self, rows: int) -> int:
         if not self.passes(0, rows):
             raise InputError(
                 f"{format_count(rows, 'row')} cannot prove {self.requirement.text}, even with no errors: that takes"
@@ -150,7 +167,7 @@ class _Gate:
             )
         return rows
 
-    def confirmed(self, rows: int, rate: Fraction, power: Fraction) -> int:
+    def confirm_rows(self, rows: int, rate: Fraction, power: Fraction) -> int:
         """`rows`, or a few more where the certifier's own rounding asks for them."""
         errors = planning.likely_errors(rows, rate, power)
         tried = least_above(lambda count: self.passes(errors, rows + count - 1), 0, rows)
@@ -158,37 +175,22 @@ class _Gate:
             raise InputError("the limit is too close to 100% for floating point; require a rate of mistakes instead")
         return rows + tried - 1
 
-    def _at(self, rows: int, expect: Fraction | None, power: Fraction) -> Plan:
-        target = None if self.requirement is None else self.requirement.target
-        among = self.quantity.among
-        plain, named = ("rows", "rows") if self.quantity.of_all_rows else (among.words, among.words_of_class)
-        found = Plan(
-            rows=rows,
-            counted=plain if target is None else named.format("each class" if target == "*" else f"class {target}"),
-            confidence=float_down(1 - self.delta),
-            delta=self.delta,
-            quantity=self.quantity.name,
-            expect=None if expect is None else float(expect),
-            power=None if expect is None else float_down(power),
-        )
-        if self.requirement is None:
-            return found
-        allowed = self.allowed(rows)
+    def plan_at(self, rows: int, expect: Fraction | None, power: Fraction) -> Plan:
+        found = _outline(self.quantity, rows, self.delta, expect, power, self.requirement.target)
+        allowed = self.allowed_errors(rows)
         found = replace(found, require=self.requirement.text, errors_allowed=allowed)
         if expect is None:
             return found
         return replace(found, chance=planning.passing_chance(allowed, rows, self.quantity.mistake_rate(expect)))
 
     def plan_size(self, expect: Fraction | None, power: Fraction) -> Plan:
-        if self.requirement is None:
-            raise InputError("expect goes with require, to get the rows, or with rows, to get what they can prove")
         text, limit = self.requirement.text, self.requirement.mistake_rate
         if expect is None:
             raise InputError(
                 "give expect, the value that you believe is true: the nearer it is to the limit, the more rows it"
                 f" takes to prove {text}. Even a model that is never wrong needs {self.fewest_rows():,}"
             )
-        share(limit, "the limit")
+        given.share(limit, "the limit")
         if (rate := self.quantity.mistake_rate(expect)) >= limit:
             raise InputError(
                 f"no number of rows is enough to prove {text} if the true value is {exact_percent(expect)}: the"
@@ -196,13 +198,7 @@ class _Gate:
                 " Improve the model, or loosen the limit"
             )
         sizes = planning.rows_for_power(rate, limit, self.delta, power)
-        first, rows = (self.confirmed(size, rate, power) for size in sizes)
-        return replace(self._at(rows, expect, power), first_rows=first, first_errors_allowed=self.allowed(first))
-
-    def plan_outcome(self, rows: int, expect: Fraction | None, power: Fraction) -> Plan:
-        found = self._at(rows, expect, power)
-        if expect is None:
-            return found
-        evidence = {"rows": rows, "errors": planning.likely_errors(rows, self.quantity.mistake_rate(expect), power)}
-        side = self.quantity.side or "upper"
-        return replace(found, provable=Derivation(self.quantity, "binomial", evidence).bound(side, self.delta))
+        first, rows = (self.confirm_rows(size, rate, power) for size in sizes)
+        return replace(
+            self.plan_at(rows, expect, power), first_rows=first, first_errors_allowed=self.allowed_errors(first)
+        )

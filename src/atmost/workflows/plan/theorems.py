@@ -1,6 +1,6 @@
 """Which theorems apply to a class, and what each gives: the rows for an ε, or the ε for so many rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -17,7 +17,7 @@ _MOST_GHOST_ROWS = MOST_ROWS // (1 + GHOSTS_PER_ROW)
 
 
 @dataclass(frozen=True)
-class Facts:
+class CapacityFacts:
     """What is proved about a class, for two labels.
 
     Attributes:
@@ -44,6 +44,7 @@ class Theorem:
         most_rows: The largest size at which `epsilon` can be computed.
     """
 
+    setting: Setting
     name: str
     epsilon: Callable[[int], float] | None
     formula: Callable[[Fraction], int] | None = None
@@ -58,67 +59,50 @@ class Theorem:
         return least_above(lambda rows: exact(reached(rows)) <= epsilon, 0, self.most_rows)
 
 
-def _twice(radius: Callable[[int], float]) -> Callable[[int], float]:
-    return lambda rows: 2 * radius(rows)
-
-
-def _finite(log_size: float, delta: Fraction) -> dict[Setting, list[Theorem]]:
+def _finite(log_size: float, delta: Fraction) -> Iterator[Theorem]:
     radius = partial(bounds.finite_uniform_radius, delta=delta, log_size=log_size)
     consistent = partial(bounds.finite_consistent_upper, delta=delta, log_size=log_size)
-    realizable_rows = partial(bounds.finite_realizable_rows, delta=delta, log_size=log_size)
     occam = partial(bounds.occam_upper, 0, delta=delta, log_size=log_size)
-    return {
-        "realizable": [
-            Theorem("finite", consistent, realizable_rows),
-            Theorem("occam", occam, partial(realizable_rows, exact=True)),
-        ],
-        "agnostic": [
-            Theorem("finite", _twice(radius), partial(bounds.finite_agnostic_rows, delta=delta, log_size=log_size))
-        ],
-        "uniform": [Theorem("finite", radius, partial(bounds.finite_uniform_rows, delta=delta, log_size=log_size))],
-    }
+    realizable_rows = partial(bounds.finite_realizable_rows, delta=delta, log_size=log_size)
+    agnostic_rows = partial(bounds.finite_agnostic_rows, delta=delta, log_size=log_size)
+    yield Theorem("realizable", "finite", consistent, realizable_rows)
+    yield Theorem("realizable", "occam", occam, partial(realizable_rows, exact=True))
+    yield Theorem("agnostic", "finite", lambda rows: 2 * radius(rows), agnostic_rows)
+    yield Theorem("uniform", "finite", radius, partial(bounds.finite_uniform_rows, delta=delta, log_size=log_size))
 
 
-def _by_dimension(vc: int, delta: Fraction) -> dict[Setting, list[Theorem]]:
-    return {
-        "realizable": [Theorem("vc", None, partial(bounds.vc_realizable_rows, delta=delta, vc=vc))],
-        "agnostic": [Theorem("vc", None, partial(bounds.vc_agnostic_rows, delta=delta, vc=vc))],
-        "uniform": [Theorem("vc", None, partial(bounds.vc_uniform_rows, delta=delta, vc=vc))],
-    }
+def _by_dimension(vc: int, delta: Fraction) -> Iterator[Theorem]:
+    yield Theorem("realizable", "vc", None, partial(bounds.vc_realizable_rows, delta=delta, vc=vc))
+    yield Theorem("agnostic", "vc", None, partial(bounds.vc_agnostic_rows, delta=delta, vc=vc))
+    yield Theorem("uniform", "vc", None, partial(bounds.vc_uniform_rows, delta=delta, vc=vc))
 
 
-def _by_growth(log_growth: Callable[[int], float], delta: Fraction) -> dict[Setting, list[Theorem]]:
+def _by_growth(log_growth: Callable[[int], float], delta: Fraction) -> Iterator[Theorem]:
     consistent = partial(bounds.vc_consistent_upper, delta=delta, log_growth=log_growth)
     inversion = partial(bounds.hypergeometric_upper, 0, delta=delta, log_growth=log_growth)
     radius = partial(bounds.vc_uniform_radius, delta=delta, log_growth=log_growth)
-    return {
-        "realizable": [
-            Theorem("growth", consistent, most_rows=_MOST_SEARCHED_ROWS),
-            Theorem("hypergeometric", inversion, most_rows=_MOST_GHOST_ROWS),
-        ],
-        "agnostic": [Theorem("growth", _twice(radius), most_rows=_MOST_SEARCHED_ROWS)],
-        "uniform": [Theorem("growth", radius, most_rows=_MOST_SEARCHED_ROWS)],
-    }
+    yield Theorem("realizable", "growth", consistent, most_rows=_MOST_SEARCHED_ROWS)
+    yield Theorem("realizable", "hypergeometric", inversion, most_rows=_MOST_GHOST_ROWS)
+    yield Theorem("agnostic", "growth", lambda rows: 2 * radius(rows), most_rows=_MOST_SEARCHED_ROWS)
+    yield Theorem("uniform", "growth", radius, most_rows=_MOST_SEARCHED_ROWS)
 
 
-def _closure(faces: int, delta: Fraction) -> dict[Setting, list[Theorem]]:
-    return {
-        "realizable": [
-            Theorem("closure", None, partial(bounds.closure_rows, delta=delta, faces=faces)),
-            Theorem("closure-exact", partial(bounds.closure_upper, delta=delta, faces=faces)),
-        ]
-    }
+def _closure(faces: int, delta: Fraction) -> Iterator[Theorem]:
+    yield Theorem("realizable", "closure", None, partial(bounds.closure_rows, delta=delta, faces=faces))
+    yield Theorem("realizable", "closure-exact", partial(bounds.closure_upper, delta=delta, faces=faces))
 
 
-def theorems(facts: Facts, delta: Fraction, setting: Setting) -> list[Theorem]:
+def theorems(facts: CapacityFacts, delta: Fraction, setting: Setting) -> list[Theorem]:
     """Those that apply. Each holds before any row is seen, so taking the best of them costs no confidence."""
-    families = [
-        _finite(facts.log_size, delta) if facts.log_size is not None else {},
-        _by_dimension(facts.vc_upper, delta) if facts.log_growth is not None and facts.vc_upper is not None else {},
-        _by_growth(facts.log_growth, delta) if facts.log_growth is not None else {},
-        _closure(facts.faces, delta) if facts.faces is not None else {},
-    ]
-    return [theorem for family in families for theorem in family.get(setting, [])]
+    found: list[Theorem] = []
+    if facts.log_size is not None:
+        found += _finite(facts.log_size, delta)
+    if facts.log_growth is not None and facts.vc_upper is not None:
+        found += _by_dimension(facts.vc_upper, delta)
+        found += _by_growth(facts.log_growth, delta)
+    if facts.faces is not None:
+        found += _closure(facts.faces, delta)
+    return [theorem for theorem in found if theorem.setting == setting]
 
 
 def necessary_rows(vc: int, epsilon: Fraction, delta: Fraction, setting: Setting) -> int | None:

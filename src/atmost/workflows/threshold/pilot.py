@@ -15,7 +15,8 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from atmost._support.shuffle import Seed, random_keys
-from atmost.bounds.arguments import Floats, log_share
+from atmost.bounds.arguments import Floats
+from atmost.bounds.rounding import log_share_down
 from atmost.certificate.methods.cuts import AtCut, Bet, Ladder, allowed_rate, bet_wins, certified_cuts
 from atmost.certificate.quantities import Rate
 
@@ -64,7 +65,7 @@ def run_top_test(
         # The best cut is taken to hold a little over half of the good rows.
         return _bet(*others, quantity, Bet(target, None, ">=", 0, 0, size, _aim(0.55 * good, rate, delta)), delta)
     # The fewest rows that can pass, with a third to spare, counted in rows of the pilot.
-    fewest = 1.3 * log_share(delta) / math.log1p(-rate) / scale
+    fewest = 1.3 * log_share_down(delta) / math.log1p(-rate) / scale
     cuts, shares = _choose_cuts(scores[pilot], bad[pilot], rate, fewest)
     rows, errors = counts_from_top(*others, cuts)
     ladder = Ladder(target, None, ">=", size, cuts.tolist(), shares.tolist(), rows.tolist(), errors.tolist())

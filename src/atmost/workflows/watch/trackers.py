@@ -20,7 +20,8 @@ from atmost._options import option
 from atmost._support.numbers import exact, exact_percent
 from atmost._support.text import format_list
 from atmost.bounds.anytime import log_gains, log_mean_wealth, log_rate_wealth
-from atmost.bounds.arguments import Floats, log_share
+from atmost.bounds.arguments import Floats
+from atmost.bounds.rounding import log_share_down
 from atmost.bounds.search import least_above
 from atmost.certificate import Requirement, Test, Verdict
 from atmost.certificate.methods.anytime import STEPS, UNIT, RunningMistakes, RunningValues, is_running_rate
@@ -48,7 +49,10 @@ class Tracker(ABC):
         self.status: Verdict = "undecided"
         passes_below = requirement.side == "upper"
         # For a ceiling (True) and a floor (False): the log wealth that decides.
-        self._goals = {passes_below: -log_share(to_pass) - _SLACK, not passes_below: -log_share(to_fail) - _SLACK}
+        self._goals = {
+            passes_below: -log_share_down(to_pass) - _SLACK,
+            not passes_below: -log_share_down(to_fail) - _SLACK,
+        }
 
     @property
     def scope(self) -> dict[str, str]:
@@ -64,7 +68,7 @@ class Tracker(ABC):
         """A test of the same requirement that goes on from this evidence, and stops only to refute."""
         test = copy.copy(self)
         test.evidence, test.to_fail = evidence, to_fail
-        test._goals = {self.requirement.side != "upper": -log_share(to_fail) - _SLACK}
+        test._goals = {self.requirement.side != "upper": -log_share_down(to_fail) - _SLACK}
         return test
 
     def test(self, evidence: Any) -> Test:
