@@ -1,9 +1,11 @@
-"""Writing that never leaves half a file."""
+"""Telling a pipe from a stored file, and writing that never leaves half a file."""
 
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+import stat
+import sys
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -13,6 +15,15 @@ from atmost.errors import InputError
 PathLike = str | os.PathLike[str]
 
 _drafts: set[Path] = set()
+
+
+def is_pipe(files: Sequence[PathLike]) -> bool:
+    """Whether rows are still arriving. Standard input that was redirected from a file is stored."""
+    try:
+        mode = (os.fstat(sys.stdin.fileno()) if str(files[0]) == "-" else Path(files[0]).stat()).st_mode
+    except (OSError, ValueError, AttributeError):
+        return False
+    return len(files) == 1 and not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The `atmost` command. Each subcommand is the function `command` in the module of its name."""
 
 import difflib
+import gc
 import io
 import os
 import sys
@@ -9,12 +10,12 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
+from atmost._support.files import is_pipe
 from atmost._support.version import __version__
 from atmost.cli.output import BAD_INPUT, INTERRUPTED, OUR_FAULT, PIPE_CLOSED, REFUTED, StandardError, complain
 from atmost.cli.signals import end_on_signals, signal_status
@@ -51,14 +52,10 @@ class _Command(TyperCommand):
 
     def invoke(self, ctx: Any) -> Any:
         expand_file_names(self.params, ctx.params)
-        may_never_end = self.name == "watch" and not all(map(_is_stored, ctx.params["files"] or ["-"]))
+        may_never_end = self.name == "watch" and is_pipe(ctx.params["files"] or ["-"])
         if ctx.params.get("as_json") is False and not may_never_end:
             StandardError.hold_notes()
         return super().invoke(ctx)
-
-
-def _is_stored(name: str) -> bool:
-    return name != "-" and (Path(name).is_file() or Path(name).is_dir())
 
 
 def _show_version(asked: bool) -> None:
@@ -163,6 +160,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # A run makes many small objects and few cycles, so Python's usual pace of looking for them is wasted.
+    gc.set_threshold(100_000)
     end_on_signals()
     status = run(sys.argv[1:])
     try:

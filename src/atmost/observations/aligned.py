@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -65,11 +66,9 @@ def note_gaps(columns: Sequence[Column]) -> None:
 class CodedColumn:
     """A column of names: its distinct values, each row's position among them, and the field that names them."""
 
-    def __init__(self, role: str, column: str, cells: Cells, known: dict[Any, str] | None = None) -> None:
+    def __init__(self, role: str, column: str, cells: Cells) -> None:
         self.values, self.codes = cells.distinct()
-        self.field, self._known = Field(role, column, Counter()), known
-        self._is_known = known is not None and all(map(known.__contains__, self.values))
-        self.texts = [] if self._is_known else list(map(cell_text, self.values))
+        self.field, self.texts = Field(role, column, Counter()), list(map(cell_text, self.values))
         for text, count in zip(self.texts, np.bincount(self.codes).tolist(), strict=False):
             self.field.rows[text] += count
 
@@ -78,12 +77,7 @@ class CodedColumn:
         return objects([value if isinstance(value, str) else text for value, text in pairs])
 
     def distinct_keys(self) -> list[str | None]:
-        if self._known is not None and self._is_known:
-            return list(map(self._known.__getitem__, self.values))
-        keys = list(map(self.field.keys.__getitem__, self.texts))
-        if self._known is not None and not self.field.absent:
-            self._known.update(zip(self.values, map(str, keys), strict=True))
-        return keys
+        return list(map(self.field.keys.__getitem__, self.texts))
 
     def pairs(self, other: "CodedColumn") -> Iterator[tuple[str, str, int]]:
         """The rows for each name here with each name in the other column."""
@@ -91,10 +85,6 @@ class CodedColumn:
         codes, counts = np.unique(self.codes * len(theirs) + other.codes, return_counts=True)
         for code, rows in zip(codes.tolist(), counts.tolist(), strict=True):
             yield own[code // len(theirs)] or "", theirs[code % len(theirs)] or "", rows
-
-    def names(self, rows: Any) -> NDArray[Any]:
-        names: NDArray[Any] = objects(self.distinct_keys())[self.codes[rows]]
-        return names
 
     def is_named(self, key: str, rows: Any) -> NDArray[np.bool_]:
         flags: NDArray[np.bool_] = np.array([each == key for each in self.distinct_keys()], bool)[self.codes[rows]]
@@ -117,3 +107,22 @@ class CodedColumn:
         elif all(is_own) and all(self.texts[at].lower() in ("true", "false") for at in present):
             values = [key == "1" for key in keys]
         return labels_from(keys, values, codes, None if positive is None else plain_label(positive))
+
+
+class KnownIds:
+    """The names of the ids in earlier files, by their spelling. Most files that are joined spell them alike."""
+
+    def __init__(self) -> None:
+        self._names: dict[Any, str | None] = {}
+
+    def learn(self, ids: CodedColumn) -> None:
+        if not ids.field.absent:
+            self._names.update(zip(ids.values, ids.distinct_keys(), strict=True))
+
+    def recall(self, cells: Cells) -> NDArray[Any] | None:
+        """Each row's name, if all of them are known."""
+        cells = cells.as_written()
+        if cells.missing is None and cells.values.dtype.kind in "Oi":
+            with suppress(KeyError, TypeError):
+                return np.fromiter(map(self._names.__getitem__, cells.values.tolist()), object, len(cells.values))
+        return None

@@ -1,12 +1,8 @@
 """Rows from a pipe, read as a table's are, and handed over as soon as they have arrived."""
 
-import os
-import stat
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from atmost._support.files import PathLike
@@ -28,15 +24,6 @@ Row = tuple[str, list[Any]]  # where it is, and its values
 
 class _Enough(Exception):
     """Ends the reading from inside it."""
-
-
-def is_pipe(files: Sequence[PathLike]) -> bool:
-    """Whether rows are still arriving. Standard input that was redirected from a file is stored."""
-    try:
-        mode = (os.fstat(sys.stdin.fileno()) if str(files[0]) == "-" else Path(files[0]).stat()).st_mode
-    except (OSError, ValueError, AttributeError):
-        return False
-    return len(files) == 1 and not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
 
 
 def read_arriving(path: PathLike, query: Query, history: History, deliver: Deliver) -> None:

@@ -22,9 +22,10 @@ def column_words(column: Column) -> Words:
         words = _text_words([*column.categories, ""])[column.values]
     elif column.kind == "real":
         # 3.0 must hash as 3 does, since a column's type can differ between two files that share rows.
-        is_whole = (np.abs(column.values) < 2.0**63) & (np.trunc(column.values) == column.values)
-        whole = np.where(is_whole, column.values, 0).astype(np.int64)
-        words = np.where(is_whole, whole, column.values.view(np.int64)).view(np.uint64)
+        whole = np.flatnonzero(np.trunc(column.values) == column.values)
+        whole = whole[np.abs(column.values[whole]) < 2.0**63]
+        words = column.values.view(np.uint64).copy()
+        words[whole] = column.values[whole].astype(np.int64)
     else:
         words = np.ascontiguousarray(column.values).view(np.uint64)
     return words if column.missing is None else np.where(column.missing, _MISSING, words)

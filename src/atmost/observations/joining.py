@@ -1,7 +1,9 @@
 """A file for each model, joined on an id."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from atmost._options import option
 from atmost._support.notices import notice
 from atmost._support.text import format_count, format_list, quote
 from atmost.errors import InputError
-from atmost.observations.aligned import Columns
+from atmost.observations.aligned import Columns, KnownIds
 from atmost.observations.labels import mistakes
 from atmost.observations.loss_matrix import LossMatrix, check_count
 from atmost.observations.missing import assumed_of_missing
@@ -37,18 +39,14 @@ class _Ids:
     """Numbers the ids in the order in which they are first met."""
 
     def __init__(self) -> None:
-        self.known: dict[Any, str] = {}
-        self._numbers: dict[str, int] = {}
+        self.known = KnownIds()
+        self._numbers: defaultdict[str, int] = defaultdict(count().__next__)
 
     def __len__(self) -> int:
         return len(self._numbers)
 
     def number(self, ids: NDArray[Any]) -> Rows:
-        keys = ids.tolist()
-        if not self._numbers.keys() >= set(keys):
-            for key in keys:
-                self._numbers.setdefault(key, len(self._numbers))
-        return np.fromiter(map(self._numbers.__getitem__, keys), np.intp, len(keys))
+        return np.fromiter(map(self._numbers.__getitem__, ids.tolist()), np.intp, len(ids))
 
     def examples(self, numbers: Collection[int]) -> str:
         keys = list(self._numbers)

@@ -12,7 +12,7 @@ from atmost._options import option
 from atmost._support.notices import note
 from atmost._support.text import format_list, quote
 from atmost.errors import InputError
-from atmost.observations.aligned import CodedColumn, Columns, note_gaps
+from atmost.observations.aligned import CodedColumn, Columns, KnownIds, note_gaps
 from atmost.observations.history import History
 from atmost.observations.naming import Field, NameResolver
 from atmost.observations.notes import class_notes, missing_notes, sole_classes
@@ -25,7 +25,7 @@ from atmost.tables.columns import Names, match_name, match_trained
 from atmost.tables.features import finite_numbers, typed_column
 from atmost.tables.opening import open_readers
 from atmost.tables.options import ReadOptions
-from atmost.tables.reader import Grid, GridTally, Reader, Tally, add_to_grid, check_combinations, joined
+from atmost.tables.reader import Grid, GridTally, Reader, Tally, add_to_grid, check_combinations, joined, objects
 from atmost.tables.table import ColumnType, Table
 
 # A column whose first values nearly all differ is looked at further.
@@ -190,7 +190,7 @@ class Source(Names):
         worst: float | None = None,
         history: History | None = None,
         labels_as_given: bool = False,
-        known_ids: dict[Any, str] | None = None,
+        known_ids: KnownIds | None = None,
     ) -> Columns:
         """Whole columns, in one pass. The table holds `features`, or else the columns of the model that is `like`.
 
@@ -202,17 +202,23 @@ class Source(Names):
         """
         _refuse_label_as_prediction(label, predictions)
         types = self._feature_types(features, like)
-        roles = {"label": [] if label is None else [label], "prediction": predictions, "correct": correct, "id": ids}
+        roles = {"label": [] if label is None else [label], "prediction": predictions, "correct": correct}
         named = [(role, name) for role, names in roles.items() for name in names]
         sizes: list[int] = []
-        wanted = [name for name, _, _ in types] + [*numbers, *copied] + [name for _, name in named]
+        wanted = [name for name, _, _ in types] + [*numbers, *copied] + [name for _, name in named] + [*ids]
         stream = self._cells(wanted, sizes, may_be_empty=history is not None)
         context = Context(self.options, lambda row: self._place(row, sizes), self._decimal)
         table = tuple(typed_column(next(stream)._replace(name=name), kind, context) for _, name, kind in types)
         note_gaps(table)
         values = {name: finite_numbers(next(stream), context, value_range) for name in numbers}
         texts = {name: CodedColumn("id", name, next(stream)) for name in copied}
-        coded = [CodedColumn(role, name, next(stream), known_ids if role == "id" else None) for role, name in named]
+        coded = [CodedColumn(role, name, next(stream)) for role, name in named]
+        id_names = {}
+        for name, cells in zip(ids, stream, strict=False):
+            if known_ids is not None and (names := known_ids.recall(cells)) is not None:
+                id_names[name] = names
+            else:
+                coded.append(CodedColumn("id", name, cells))
         next(stream, None)
         fields = [one.field for one in coded]
         if label is not None and (features or numbers or labels_as_given) and not predictions:
@@ -243,6 +249,10 @@ class Source(Names):
         for one in coded:
             if one.field.role == "correct":
                 outcomes[one.field.column] = MarkedRows(one.is_named("0", rows))
+            elif one.field.role == "id":
+                id_names[one.field.column] = objects(one.distinct_keys())[one.codes]
+                if known_ids is not None:
+                    known_ids.learn(one)
         predicted = {one.field.column: one.labels(rows) for one in coded if one.field.role == "prediction"}
         if labels is not None:
             is_wrong = self.options.missing == "error"
@@ -254,7 +264,7 @@ class Source(Names):
             outcomes=outcomes,
             predictions=predicted,
             numbers={name: array[rows] for name, (array, _) in values.items()},
-            ids={one.field.column: one.names(rows) for one in coded if one.field.role == "id"},
+            ids={name: names[rows] for name, names in id_names.items()},
             copied={name: one.as_written()[one.codes[rows]] for name, one in texts.items()},
             kept=None if kept.all() else kept,
             sole_classes=sole_classes(fields),

@@ -52,16 +52,8 @@ class Cells(NamedTuple):
             codes = np.full(len(self.values), len(values), np.int64)
             codes[~self.missing] = present
             return [*values, None], codes
-        if self.values.dtype.kind in "biu" and len(self.values) > _SHORT:
-            least, most = int(self.values.min()), int(self.values.max())
-            if most - least < len(self.values) and most < 2**63:
-                offsets = self.values.astype(np.int64) - least
-                used = np.bincount(offsets) > 0
-                unique = (np.flatnonzero(used) + least).astype(self.values.dtype)
-                return unique.tolist(), offsets if used.all() else (np.cumsum(used) - 1)[offsets]
         if self.values.dtype.kind in "biufMm":
-            unique = np.unique(self.values)
-            codes = np.searchsorted(unique, self.values).astype(np.int64, copy=False)
+            unique, codes = distinct_numbers(self.values)
             return list(unique) if unique.dtype.kind in "Mm" else unique.tolist(), codes
         items = self.values.tolist()
         try:
@@ -71,6 +63,19 @@ class Cells(NamedTuple):
         if any(issubclass(kind, _CONTAINERS) for kind in set(map(type, positions))):
             raise compound_values(self.name)
         return list(positions), np.fromiter(map(positions.__getitem__, items), np.int64, len(items))
+
+
+def distinct_numbers(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int64]]:
+    """As `np.unique` with its inverse, but many times as quick where the values are few."""
+    if values.dtype.kind in "biu" and len(values) > _SHORT:
+        least, most = int(values.min()), int(values.max())
+        if most - least < len(values) and most < 2**63:
+            offsets = values.astype(np.int64, copy=False) - least
+            used = np.bincount(offsets) > 0
+            unique = (np.flatnonzero(used) + least).astype(values.dtype)
+            return unique, offsets if used.all() else (np.cumsum(used) - 1)[offsets]
+    unique = np.unique(values)
+    return unique, np.searchsorted(unique, values).astype(np.int64, copy=False)
 
 
 def compound_values(column: str) -> InputError:

@@ -51,8 +51,8 @@ class CsvColumn:
             ]
         if not self.common:
             return [self.sql]
-        code = f"list_position([{literals(self.common)}], {self.sql})"
-        return [code, f"CASE WHEN {code} IS NULL THEN {self.sql} END"]
+        code = f"coalesce(list_position([{literals(self.common)}], {self.sql}), 0)::SMALLINT"
+        return [code, f"CASE WHEN {code} = 0 THEN {self.sql} ELSE '' END"]
 
     def numbers(self, array: Any, written: Callable[[], Cells]) -> Cells | None:
         """None if some value is in another form, or too large for float64 to be sure to hold it."""
@@ -66,8 +66,8 @@ class CsvColumn:
 
     def texts(self, arrays: Sequence[Any], *, has_quotes: bool) -> Cells | None:
         """None if there is a quote, a line end or a space that DuckDB and the csv module may see differently."""
-        rare = np.ma.getmaskarray(arrays[0]) if self.common else slice(None)
-        texts = [*self.common, *np.asarray(arrays[-1])[rare].tolist()]
+        rare = arrays[0] == 0 if self.common else slice(None)
+        texts = [*self.common, *arrays[-1][rare].tolist()]
         joined = "\0".join(["", *texts])
         if '\0"' in joined or "\r" in joined or (has_quotes and "\0 " in joined):
             return None
@@ -75,6 +75,6 @@ class CsvColumn:
         if not self.common:
             return cells
         distinct, positions = cells.distinct()
-        codes = np.asarray(arrays[0]).astype(np.int64) - 1
+        codes = arrays[0].astype(np.int64) - 1
         codes[rare] = positions[len(self.common) :]
         return Cells(self.name, objects(distinct)[codes], codes=codes)

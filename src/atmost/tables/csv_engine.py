@@ -6,7 +6,7 @@ it is the one that words every refusal.
 
 import csv
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
@@ -27,7 +27,7 @@ from atmost.tables.names import cell_text
 from atmost.tables.reader import Grid, GridTally, Tally, grid_tally_of, tally_of
 from atmost.tables.streams import FileOrigin
 
-Answer = TypeVar("Answer")
+T = TypeVar("T")
 
 
 class _Pass(NamedTuple):
@@ -48,8 +48,13 @@ class CsvEngine:
         header_lines = 0 if self._layout.header is None else 1 + dialect.header_breaks
         self._lines_above = self._layout.rule or self._layout.start - 1 + header_lines
 
-    def count(self, columns: Sequence[str]) -> Tally | None:
-        rows = self._grouped(lambda table: engine.count_query(self._keys(columns), table), columns, -1)
+    def count(self, columns: Sequence[str], first: int | None) -> Tally | None:
+        """A look at the `first` rows is unchecked, since all of them are read too."""
+        query = partial(engine.count_query, self._keys(columns))
+        if first is None:
+            rows = self._grouped(query, columns, -1)
+        else:
+            rows = self._ask(lambda table: engine.grouped(query(f"(FROM {table} LIMIT {first})"), columns), None)
         return None if rows is None else tally_of(rows, columns)
 
     def count_grid(self, columns: Sequence[str], value: str, grid: Grid) -> GridTally | None:
@@ -74,14 +79,12 @@ class CsvEngine:
         last, titles = self._columns[self._layout.last_named], literals({"", *self._layout.title_forms})
         # Null marks what may be a second header.
         is_blank = (
-            f"CASE WHEN trim({last}) NOT IN ({titles}) THEN false"
+            f"CASE WHEN NOT list_contains([{titles}], trim({last})) THEN false"
             f" WHEN trim({last}) = '' THEN trim(concat({', '.join(self._keys(columns))})) < '!' END"
         )
-        selected = ", ".join(f"{each} AS k{at}" for at, each in enumerate([is_blank, *chain(*expressions)]))
 
         def run(table: str) -> _Pass | None:
-            with engine.connection(bounded=False) as database:
-                blank, *arrays = database.execute(f"SELECT {selected} FROM {table}").fetchnumpy().values()
+            blank, *arrays = engine.arrays([is_blank, *chain(*expressions)], table)
             return None if np.ma.is_masked(blank) else _Pass(iter(arrays), len(blank), bool(blank.any()))
 
         def finish(arrays: Iterator[Any], blank_rows: int, survey: ByteSurvey) -> list[Cells] | None:
@@ -112,10 +115,12 @@ class CsvEngine:
 
         def run(table: str) -> _Pass | None:
             rows = engine.grouped(query(table), columns)
-            if columns and any(self._is_odd(row[: len(columns)]) for row in rows):
+            keys = [row[: max(1, len(columns))] for row in rows]
+            texts = {value: cell_text(value) for value in set(chain.from_iterable(keys))}
+            if columns and self._are_odd(keys, texts):
                 return None
-            has_blanks = any(not any(map(cell_text, row[: max(1, len(columns))])) for row in rows)
-            return _Pass(rows, sum(row[count_at] for row in rows), has_blanks)
+            blanks = {value for value, text in texts.items() if not text}
+            return _Pass(rows, sum(row[count_at] for row in rows), any(map(blanks.issuperset, keys)))
 
         def finish(rows: list[Any], blank_rows: int, _: ByteSurvey) -> list[Any]:
             if blank_rows:
@@ -126,8 +131,8 @@ class CsvEngine:
         return self._checked(run, finish)
 
     def _checked(
-        self, run: Callable[[str], _Pass | None], finish: Callable[[Any, int, ByteSurvey], Answer | None]
-    ) -> Answer | None:
+        self, run: Callable[[str], _Pass | None], finish: Callable[[Any, int, ByteSurvey], T | None]
+    ) -> T | None:
         """Run a query on the rows of data. `finish` gets what it found, and the empty lines that count as rows too."""
         # Either test reads every column, which is too slow to do unless something calls for it.
         tests = [self._no_rows_in_values()] if self._dialect.has_line_breaks else []
@@ -172,14 +177,12 @@ class CsvEngine:
         empty = spare_lines + max(0, survey.final_line_feeds - 1)
         return empty - last.count(b"") if len(last) <= FEW_AT_END else empty
 
-    def _is_odd(self, values: Sequence[Any]) -> bool:
+    def _are_odd(self, keys: Sequence[Sequence[str]], texts: Mapping[str, str]) -> bool:
         """A repeated header, or a quote or a line end that DuckDB and the plain reader may see differently."""
-        texts = [cell_text(value) for value in values]
-        return any(text[:1] == '"' or "\r" in text for text in texts) or self._dialect.titles.issuperset(
-            map(fold, texts)
-        )
+        titles = {value for value, text in texts.items() if fold(text) in self._dialect.titles}
+        return any(map(titles.issuperset, keys)) or any(text[:1] == '"' or "\r" in text for text in texts.values())
 
-    def _ask(self, question: Callable[[str], Answer], survey: ByteSurvey | None) -> Answer | None:
+    def _ask(self, question: Callable[[str], T], survey: ByteSurvey | None) -> T | None:
         """The answer about the table. A `survey` is filled in meanwhile, from all the bytes."""
         if not self._in_place and not can_pipe():
             return None

@@ -76,9 +76,9 @@ class CsvReader(RecordReader):
     def count(self, columns: Sequence[str], first: int | None = None) -> Tally:
         if self._suits_engine and first is not None and first <= FEW_LINES:
             return count_batches(self.batches_of(islice(self.records(), first), columns), columns)
+        if self.large and (quick := self._engine.count(columns, first)) is not None:
+            return quick
         if self.large and first is None:
-            if (quick := self._engine.count(columns)) is not None:
-                return quick
             self._dialect.refuse_odd_lines(self._origin.blocks(self.options.encoding))
             progress(f"Reading {self.name} row by row")
         return super().count(columns, first)

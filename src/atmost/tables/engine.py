@@ -1,7 +1,7 @@
 """What the DuckDB readers share. Columns go by number, so that their names never become SQL."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -56,14 +56,19 @@ def grouped(query: str, columns: Sequence[str]) -> list[Any]:
             raise
 
 
+def arrays(expressions: Iterable[str], table: str) -> list[Any]:
+    """Whole columns."""
+    selected = ", ".join(f"{each} AS k{at}" for at, each in enumerate(expressions))
+    with connection(bounded=False) as database:
+        return list(database.execute(f"SELECT {selected} FROM {table}").fetchnumpy().values())
+
+
 def spread(key: str, table: str) -> tuple[int, int]:
     """How many rows have a value, and how many distinct values they have.
 
     Sorting 64-bit hashes is three times as quick as count(DISTINCT). Among a million, two collide once in 30 million.
     """
-    with connection() as database:
-        query = f"SELECT hash({key}) AS hashes FROM {table} WHERE {key} IS NOT NULL"
-        hashes = np.asarray(database.execute(query).fetchnumpy()["hashes"])
+    (hashes,) = arrays([f"hash({key})"], f"{table} WHERE {key} IS NOT NULL")
     hashes.sort()
     return len(hashes), len(hashes) - int(np.count_nonzero(hashes[1:] == hashes[:-1]))
 

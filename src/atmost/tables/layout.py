@@ -73,8 +73,7 @@ class Layout:
 
 def find_layout(records: Iterable[Record], name: str, options: ReadOptions, wanted: Sequence[str] = ()) -> Layout:
     """Find the header, if there is one. `wanted` holds names that the user gave, which mark a row as the header."""
-    texts = ((line, list(map(cell_text, fields))) for line, fields in records)
-    rows = [(line, fields) for line, fields in texts if any(fields)]
+    rows = [(line, texts) for line, fields in records if any(texts := list(map(cell_text, fields)))]
     if not rows:
         raise InputError(f"{name} is empty" + (f" after {option('skip', options.skip)}" if options.skip else ""))
     roles = ROLE_OF | {fold(word): word for word in wanted}
@@ -210,9 +209,10 @@ def _first_table_row(rows: list[Row], roles: dict[str, str]) -> int:
 
 def _is_header(row: Row, below: list[list[str]], roles: dict[str, str], name: str) -> bool:
     line, fields = row
+    if (known := _roles_in(fields, roles)) > 1:
+        return True
     unlike, alike = _evidence(fields, below)
-    known = _roles_in(fields, roles)
-    if known > 1 or (known and (unlike or not alike)):
+    if known and (unlike or not alike):
         return True
     words = {
         cell: [row[at] for row in below if at < len(row)]

@@ -102,11 +102,10 @@ class ParquetReader(Reader):
                 ]
 
     def cells(self, columns: Sequence[str]) -> Iterator[Cells]:
-        keys = ", ".join(f"{self._columns[name].for_array()} AS k{at}" for at, name in enumerate(columns))
-        with self._file() as path, engine.connection(bounded=False) as database:
-            arrays = database.execute(f"SELECT {keys} FROM {self._from(path)}").fetchnumpy()
-        for name, array in zip(columns, arrays.values(), strict=True):
-            yield self._columns[name].cells(array)
+        chosen = [self._columns[name] for name in columns]
+        with self._file() as path:
+            arrays = engine.arrays([column.for_array() for column in chosen], self._from(path))
+        return map(SqlColumn.cells, chosen, arrays)
 
     def count(self, columns: Sequence[str], first: int | None = None) -> Tally:
         with self._file() as path:

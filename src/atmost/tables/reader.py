@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from types import MappingProxyType
 from typing import Any
@@ -187,8 +188,9 @@ def tally_of(rows: Sequence[Sequence[Any]], columns: Sequence[str]) -> Tally:
     """An engine's answer, in which each row is some values and then their count."""
     check_combinations(len(rows), columns)
     tally: Tally = Counter()
-    for *values, count in rows:
-        tally[tuple(map(cell_text, values))] += int(count)
+    texts = [map(cache(cell_text), values) for values in islice(zip(*rows, strict=True), len(columns))]
+    for key, row in zip(zip(*texts, strict=True), rows, strict=True):
+        tally[key] = tally.get(key, 0) + int(row[-1])
     return tally
 
 

@@ -8,6 +8,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from atmost.tables.cells import distinct_numbers
+
 Kind = Literal["real", "integer", "time", "category"]
 Label = bool | int | float | str
 Rows = NDArray[np.intp]
@@ -94,5 +96,5 @@ class Labels:
 
     def take(self, rows: Rows) -> "Labels":
         """These rows, remembering only the classes among them: the other rows must not reach a learner."""
-        present, codes = np.unique(self.codes[rows], return_inverse=True)
-        return Labels(codes.astype(np.int64), tuple(self.classes[code] for code in present), self.positive)
+        present, codes = distinct_numbers(self.codes[rows])
+        return Labels(codes, tuple(self.classes[code] for code in present.tolist()), self.positive)

@@ -15,6 +15,8 @@ from atmost.tables import Labels, Table
 SKETCH_SIZE = 128
 _FALSE_ALARM = 1e-6
 _FEWEST_DISTINCT = 12
+# So many hashes stay in the processor's cache while they are mixed.
+_CACHED_ROWS = 2**13
 
 
 class Fingerprint(msgspec.Struct, frozen=True):
@@ -42,7 +44,9 @@ class RowHashes:
         for position in range(len(table.columns) + 1):
             words = column_words(table.columns[position - 1]) if position else label_words(labels)
             digest.update(words.astype("<u8", copy=False).data)
-            hashes = _mixed(hashes ^ _mixed(words))
+            for start in range(0, len(table), _CACHED_ROWS):
+                rows = slice(start, start + _CACHED_ROWS)
+                hashes[rows] = _mixed(hashes[rows] ^ _mixed(words[rows]))
         self.sha256, self.rows = digest.hexdigest(), len(table)
         self.distinct, self._counts = np.unique(hashes, return_counts=True)
         # Where most rows repeat, shared rows prove nothing, but the same number of each kind does.
@@ -71,6 +75,9 @@ class RowHashes:
 def _mixed(words: Words) -> Words:
     """The finaliser of SplitMix64: a one-to-one map in which each bit moves all the others."""
     words = words + np.uint64(0x9E3779B97F4A7C15)
-    words = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    words = (words ^ (words >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return words ^ (words >> np.uint64(31))
+    words ^= words >> np.uint64(30)
+    words *= np.uint64(0xBF58476D1CE4E5B9)
+    words ^= words >> np.uint64(27)
+    words *= np.uint64(0x94D049BB133111EB)
+    words ^= words >> np.uint64(31)
+    return words

@@ -14,6 +14,7 @@ from atmost._support.text import format_list, quote
 from atmost.classes.base import Predictor, RuleAbilities, rule_abilities
 from atmost.observations.notes import note_unlabelled, rows_by_class
 from atmost.tables import Column, Labels, Table, class_key
+from atmost.tables.cells import distinct_numbers
 from atmost.tables.columns import looks_like_id
 from atmost.tables.names import key_number
 from atmost.workflows.learn.examples import Examples
@@ -156,8 +157,8 @@ def _distinct(column: Column, n_classes: int) -> np.ndarray | None:
     """Each row's value as a number from 0 up. None for a column of many fractions, which is neither id nor copy."""
     if column.kind == "real" and len(np.unique(head := column.values[:1000])) > 2 * n_classes and (head % 1).any():
         return None
-    codes = np.unique(column.values, return_inverse=True)[1]
-    return codes if column.missing is None else np.unique(np.where(column.missing, -1, codes), return_inverse=True)[1]
+    codes = distinct_numbers(column.values)[1]
+    return codes if column.missing is None else distinct_numbers(np.where(column.missing, -1, codes))[1]
 
 
 def _is_id(column: Column, n_values: int) -> bool:

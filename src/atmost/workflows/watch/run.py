@@ -8,14 +8,14 @@ from filelock import FileLock, Timeout
 
 from atmost._options import option
 from atmost._support.documents import read_document
-from atmost._support.files import PathLike
+from atmost._support.files import PathLike, is_pipe
 from atmost._support.notices import notice, progress, taking_notes
 from atmost._support.numbers import whole
 from atmost._support.text import format_count, format_list, printable
 from atmost.certificate.result import restore
 from atmost.errors import InputError, VerificationError
 from atmost.observations.aligned import Columns
-from atmost.observations.feed import is_pipe, read_arriving
+from atmost.observations.feed import read_arriving
 from atmost.observations.reader import Observations, read_rows
 from atmost.tables import ReadOptions
 from atmost.tables.options import DEFAULT_OPTIONS
