@@ -15,6 +15,8 @@ from atmost.certificate.statement import Statement
 from atmost.certificate.verdict import Outcome
 from atmost.errors import VerificationError
 
+_READABLE = 200  # characters
+
 
 class SavedResult(Shown):
     """A kind of result names its format and its certificates, and says what it holds beside them."""
@@ -90,7 +92,8 @@ def confirm_counts(saved: SavedResult, fresh: SavedResult) -> str:
     found = fresh._findings()
     for name, value in saved._findings().items():
         if found.get(name) != value:
-            raise VerificationError(f"{name}: {value} is recorded, but the data gives {found.get(name)}")
+            both = f"{name}: {value} is recorded, but the data gives {found.get(name)}"
+            raise VerificationError(both if len(both) <= _READABLE else f"{name} is not as the data gives it")
     for (name, old), new in zip(saved._certificates().items(), fresh._certificates().values(), strict=True):
         for fault in (
             *_other_counts("claim", old.claims, new.claims),

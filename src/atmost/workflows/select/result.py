@@ -57,7 +57,7 @@ class Selection(Certified):
         return self.certificate.verdict
 
     def _findings(self) -> Document:
-        return {f"the rival of {each.model!r}": (each.rival, each.evidence) for each in self.comparisons}
+        return {f"the comparison of {each.model!r} with {each.rival!r}": each.evidence for each in self.comparisons}
 
     def _mismatches(self) -> Iterator[str]:
         if not 2 <= len(set(self.models)) == len(self.models) <= self.tried:

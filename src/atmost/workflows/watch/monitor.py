@@ -376,7 +376,8 @@ class Monitor(Certified):
                     yield f"classes_seen lacks {each!r}, but {tracker.requirement.text} has counted rows that need it"
 
     def _findings(self) -> Document:
-        return {"rows": self.rows, "classes_seen": sorted(self._classes_seen), "trial": self._trial.record()}
+        seen, record = sorted(self._classes_seen), self._trial.record()
+        return {"rows": self.rows, "classes_seen": seen, "the record of the counts": record}
 
     def _document(self) -> Document:
         with self._lock:
