@@ -23,7 +23,7 @@ from atmost.workflows.learn import learn
 
 
 @dataclass(frozen=True)
-class _Learner:
+class _ClassifierAsClass:
     """A scikit-learn classifier in the role of a class. It is no exact search, so it proves no floor."""
 
     estimator: Any
@@ -35,26 +35,23 @@ class _Learner:
 
 
 @class_abilities.register
-def _learner_abilities(learner: _Learner) -> ClassAbilities:
-    noun = type(learner.estimator).__name__
-    return replace(default_abilities(learner), noun=noun, has_floor=False, assumptions=learner.assumptions)
+def _classifier_abilities(wrapped: _ClassifierAsClass) -> ClassAbilities:
+    noun = type(wrapped.estimator).__name__
+    return replace(default_abilities(wrapped), noun=noun, has_floor=False, assumptions=wrapped.assumptions)
 
 
-def _as_learner(estimator: Any) -> _Learner:
+def _as_hypothesis_class(estimator: Any) -> _ClassifierAsClass:
     """A part that stays fitted through cloning, as in `FrozenEstimator`, may have seen the held-out rows."""
     if not (fitted := sorted(set(fitted_parts(clone(estimator))))):
-        return _Learner(estimator)
+        return _ClassifierAsClass(estimator)
     note(
         f"{format_list(fitted)} was already fitted, and stays so. The certificate is void if it was fitted on any of"
         " these rows, and valid if only on others"
     )
-    return _Learner(
-        estimator,
-        (
-            f"What was already fitted ({format_list(fitted)}) saw none of these rows; if it did, the certificate is"
-            " void.",
-        ),
+    assumption = (
+        f"What was already fitted ({format_list(fitted)}) saw none of these rows; if it did, the certificate is void."
     )
+    return _ClassifierAsClass(estimator, (assumption,))
 
 
 def _is_classifier(candidate: Any) -> bool:
@@ -144,14 +141,14 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if y is None:
             raise InputError("CertifiedClassifier requires y to be passed, but the target y is None")
         note_unpaired({"X": X, "y": y, "group": groups})
-        X = self._checked(X, reset=True)
+        X = self._check_input(X, reset=True)
         y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
         check_consistent_length(X, y)
         check_classification_targets(y)
         self.classes_ = np.unique(y)
         if len(self.classes_) > 2 and not get_tags(self).classifier_tags.multi_class:
             raise InputError(f"Only binary classification is supported by {self.estimator!r}; use Trees")
-        candidates = [_as_learner(each) if _is_classifier(each) else each for each in self._candidates]
+        candidates = [_as_hypothesis_class(each) if _is_classifier(each) else each for each in self._candidates]
         if self.method == "all-rows" and any(map(_is_classifier, self._candidates)):
             raise InputError("a scikit-learn classifier has no known capacity, so it needs a hold-out, not all-rows")
         options = {name: value for name, value in self.get_params(deep=False).items() if name != "estimator"}
@@ -162,19 +159,21 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Any:
         """The certified model's predictions."""
         check_is_fitted(self)
-        return np.asarray(self.model_.predict(self._checked(X, reset=False))).astype(self.classes_.dtype, copy=False)
+        return np.asarray(self.model_.predict(self._check_input(X, reset=False))).astype(
+            self.classes_.dtype, copy=False
+        )
 
     @available_if(_all_give_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Any:
         """The wrapped classifier's probabilities, which are not certified. A class that it never saw gets 0."""
         check_is_fitted(self)
         fitted: Any = self.model_.hypothesis
-        given = fitted.predict_proba(self._checked(X, reset=False))
+        given = fitted.predict_proba(self._check_input(X, reset=False))
         probabilities = np.zeros((len(given), len(self.classes_)))
         probabilities[:, np.searchsorted(self.classes_, fitted.classes_)] = given
         return probabilities
 
-    def _checked(self, X: Any, *, reset: bool) -> Any:
+    def _check_input(self, X: Any, *, reset: bool) -> Any:
         """X as it was given where that matters: frames keep their types, and a pipeline may take raw text."""
         is_frame = hasattr(X, "columns")
         if is_frame or not any(map(has_erm, self._candidates)):

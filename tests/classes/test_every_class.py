@@ -78,7 +78,7 @@ def noisy_fit(cls):
 def test_every_class_has_an_exhaustive_twin(name):
     assert name in TWINS, f"add tests/classes/twins/{name}.py"
     assert {type(cls) for cls in TWINS[name].CASES} == {class_type(name)}
-    assert class_type(name)._name == name
+    assert class_type(name)()._name == name
     assert getattr(am, class_type(name).__name__) is class_type(name)
 
 

@@ -15,7 +15,8 @@ import pyarrow as pa
 import pytest
 
 import atmost as am
-from atmost.classes.trees.tree import Leaf, Split, Tree
+from atmost.classes.trees.nodes import Leaf, Split
+from atmost.classes.trees.tree import Tree
 from atmost.errors import InputError
 from atmost.tables import ColumnType
 from tests.learn.samples import customers

@@ -13,7 +13,8 @@ import sqlglot
 
 import atmost as am
 from atmost.classes.trees.export.dialects import DIALECTS
-from atmost.classes.trees.tree import Leaf, Split, Tree
+from atmost.classes.trees.nodes import Leaf, Split
+from atmost.classes.trees.tree import Tree
 from atmost.errors import InputError
 from atmost.observations.source import open_source
 from atmost.tables import ColumnType, ReadOptions

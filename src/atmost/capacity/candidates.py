@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Rows = NDArray[Any]
+PointSet = NDArray[Any]
 
 
-def real_sets(known: Rows, random: np.random.Generator) -> Iterator[Rows]:
+def real_sets(known: PointSet, random: np.random.Generator) -> Iterator[PointSet]:
     """The arrangements that suit the usual classes, and then random points at several scales."""
     size, n_features = len(known) + 1, known.shape[1]
     steps, axes = np.arange(size, dtype=float)[:, None], np.eye(min(size, n_features), n_features)
@@ -31,7 +31,7 @@ def real_sets(known: Rows, random: np.random.Generator) -> Iterator[Rows]:
         yield random.integers(0, 2, (size, n_features)).astype(float) if is_signed else fresh.round()
 
 
-def boolean_sets(known: Rows, random: np.random.Generator) -> Iterator[Rows]:
+def boolean_sets(known: PointSet, random: np.random.Generator) -> Iterator[PointSet]:
     size, n_features = len(known) + 1, known.shape[1]
     yield from _corner_sets(size, n_features)
     while True:
@@ -42,14 +42,14 @@ def boolean_sets(known: Rows, random: np.random.Generator) -> Iterator[Rows]:
         yield fresh
 
 
-def subsets(pool: Rows, known: Rows, random: np.random.Generator) -> Iterator[Rows]:
+def subsets(pool: PointSet, known: PointSet, random: np.random.Generator) -> Iterator[PointSet]:
     while len(pool) > len(known):
         fresh = random.choice(pool, len(known) + 1, replace=False)
         yield np.vstack([known.astype(pool.dtype), fresh[:1]])
         yield fresh
 
 
-def _corner_sets(size: int, n_features: int) -> Iterator[Rows]:
+def _corner_sets(size: int, n_features: int) -> Iterator[PointSet]:
     if size <= n_features + 1:
         # The unit points and the origin suit halfspaces and disjunctions. Their opposites suit conjunctions.
         simplex = np.eye(size, n_features, dtype=int)

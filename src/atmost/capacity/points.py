@@ -47,7 +47,7 @@ def check_class(hypothesis_class: Any) -> None:
 
 @dataclass(frozen=True)
 class ClassOnPoints:
-    """ClassOnPoints in the form that a class takes: a table for ours, and a plain array for a user's."""
+    """A class, and points in the form that it takes: a table for ours, and a plain array for a user's."""
 
     abilities: ClassAbilities
     data: Any
@@ -78,7 +78,8 @@ class ClassOnPoints:
         return objects_sha256(self.data)
 
     def take(self, rows: Rows) -> "ClassOnPoints":
-        return replace(self, data=self.data.take(rows) if isinstance(self.data, Table) else _rows(self.data, rows))
+        takes_rows = hasattr(self.data, "take") and not isinstance(self.data, np.ndarray)
+        return replace(self, data=self.data.take(rows) if takes_rows else self.data[rows])
 
     def best_fit(self, labels: Labeling, budget: Budget) -> BestFit:
         """Search for the member that best fits these labels of the first `len(labels)` points."""
@@ -132,12 +133,6 @@ def _as_data(abilities: ClassAbilities, X: Any) -> Any:
     if not array.ndim:
         raise InputError(f"X must have one row for each point, not be one {type(X).__name__}")
     return array
-
-
-def _rows(data: Any, rows: Rows) -> Any:
-    if isinstance(data, np.ndarray):
-        return data[rows]
-    return data.take(rows) if hasattr(data, "take") else data[rows]
 
 
 def _copy(data: Any) -> Any:

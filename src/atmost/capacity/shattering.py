@@ -14,7 +14,7 @@ from atmost._support.numbers import whole
 from atmost._support.text import format_count
 from atmost.blocks.kinds import Section, Summary
 from atmost.blocks.shown import Shown
-from atmost.capacity.candidates import Rows, boolean_sets, real_sets, subsets
+from atmost.capacity.candidates import PointSet, boolean_sets, real_sets, subsets
 from atmost.capacity.patterns import TIME_LIMIT, is_shattered
 from atmost.capacity.points import ClassOnPoints, check_class
 from atmost.classes.abilities import ClassAbilities, class_abilities
@@ -141,7 +141,7 @@ def _most_sought(abilities: ClassAbilities, upper: int | None) -> int:
     return MOST_CHECKED if upper is None else min(MOST_CHECKED, upper + 1)
 
 
-def _as_pool(candidates: Any, n_features: int | None) -> Rows:
+def _as_pool(candidates: Any, n_features: int | None) -> PointSet:
     try:
         pool = np.asarray(candidates)
     except ValueError:
@@ -165,7 +165,7 @@ def _takes(hypothesis_class: Any, values: tuple[float, float], n_features: int) 
     return True
 
 
-def _check_proved_set(hypothesis_class: Any, rows: Rows, budget: Budget) -> bool:
+def _check_proved_set(hypothesis_class: Any, rows: PointSet, budget: Budget) -> bool:
     """Whether all the labelings of the set behind a built-in class's lower bound were checked."""
     progress(f"checking {format_count(len(rows), 'shattered point')}")
     if len(rows) <= MOST_CHECKED:
@@ -179,7 +179,7 @@ def _check_proved_set(hypothesis_class: Any, rows: Rows, budget: Budget) -> bool
     return verdict is True
 
 
-def _first_shattered(hypothesis_class: Any, sets: Iterator[Rows], budget: Budget) -> Rows | None:
+def _first_shattered(hypothesis_class: Any, sets: Iterator[PointSet], budget: Budget) -> PointSet | None:
     for rows in sets:
         if not budget.seconds_left:
             break

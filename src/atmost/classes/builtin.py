@@ -9,15 +9,19 @@ import numpy as np
 
 from atmost.classes.abilities import ClassAbilities, class_abilities
 from atmost.classes.base import Budget, Fit, Hypothesis, HypothesisClass, SearchResult, as_examples, wrong_rows
-from atmost.classes.registry import class_to_document
+from atmost.classes.registry import class_options, class_to_document
 from atmost.tables import Labels, Table
 
 
 class BuiltinClass(HypothesisClass):
     """A class of ours: a frozen dataclass whose fields are its size options, with a line in the registry."""
 
-    _name: ClassVar[str]
     _hypothesis: ClassVar[type[Hypothesis]]
+
+    @property
+    def _name(self) -> str:
+        """Its name in the registry, which is also the "kind" of its saved members."""
+        return str(self._hypothesis.__struct_config__.tag)
 
     def erm(self, X: Any, y: Any, *, time_limit: float | None = None, threads: int | None = None) -> Fit:
         table, labels = as_examples(X, y)
@@ -78,9 +82,13 @@ class BuiltinClass(HypothesisClass):
         """`_search`, but it may centre its cuts among equally good ones. Given `costs`, its bound is on the cost."""
         return self._search(table, labels, budget)
 
-    @abstractmethod
     def _contains(self, hypothesis: Hypothesis) -> bool:
         """Whether `hypothesis` is a member. Bounds by capacity hold for members only."""
+        return type(hypothesis) is self._hypothesis and self._allows(hypothesis)
+
+    def _allows(self, hypothesis: Any) -> bool:
+        """Whether a hypothesis of the right type keeps to this class's options. A class that has any must say."""
+        return not class_options(self._name)
 
     @abstractmethod
     def _noun(self) -> str: ...

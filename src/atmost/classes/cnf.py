@@ -8,9 +8,10 @@ import numpy as np
 
 from atmost._support.numbers import whole
 from atmost.bounds import log_cnf_count
-from atmost.classes.base import Budget, Hypothesis
-from atmost.classes.literals.family import MAX_WIDTH, BitRows, BooleanClass, cube, variables, with_count, within_cube
-from atmost.classes.literals.rules import BooleanRule, Literal, Literals, Truth, Variables, all_hold, joined
+from atmost.classes.base import Budget
+from atmost.classes.literals.cube import BitRows, count_variables, cube, with_count, within_cube
+from atmost.classes.literals.family import MAX_WIDTH, BooleanClass
+from atmost.classes.literals.rules import BooleanRule, Booleans, Literal, Literals, Variables, all_hold, join_literals
 from atmost.tables import Labels, Table
 
 
@@ -23,12 +24,12 @@ class CNFFormula(BooleanRule, frozen=True, kw_only=True, tag="cnf"):
         if not self.clauses or not all(self.clauses):
             return self._always(not self.clauses)
         several = len(self.clauses) > 1
-        return self._if_then_else([joined(clause, "or", bracket=several) for clause in self.clauses], "and")
+        return self._if_then_else([join_literals(clause, "or", bracket=several) for clause in self.clauses], "and")
 
     def _literals(self) -> Iterable[Literal]:
         return (literal for clause in self.clauses for literal in clause)
 
-    def _is_positive(self, variables: Variables, n_rows: int) -> Truth:
+    def _holds(self, variables: Variables, n_rows: int) -> Booleans:
         positive = np.ones(n_rows, dtype=bool)
         for clause in self.clauses:
             positive &= ~all_hold((~literal for literal in clause), variables, n_rows)
@@ -49,7 +50,6 @@ class CNF(BooleanClass):
 
     width: int = 2
 
-    _name = "cnf"
     _hypothesis = CNFFormula
 
     def __post_init__(self) -> None:
@@ -57,7 +57,7 @@ class CNF(BooleanClass):
 
     def log_size(self, n_features: int = 1) -> float:
         """ln 2 for each possible clause, rounded up. At width 2 there are 2v² of them."""
-        return log_cnf_count(variables(n_features), self.width)
+        return log_cnf_count(count_variables(n_features), self.width)
 
     def vc_bounds(self, n_features: int = 1) -> tuple[int, int]:
         """With k the width: at least C(v, k), and at most 2^k C(v, k).
@@ -65,7 +65,7 @@ class CNF(BooleanClass):
         A set is shattered exactly when each point fails a clause that the others satisfy. That clause can be padded to
         k literals, which limits the count. At width 1 these are conjunctions, and the lower bound is exact.
         """
-        v = variables(n_features)
+        v = count_variables(n_features)
         k = min(self.width, v)
         lower = max(self._shattered_count(v, free) for free in range(k + 1))
         return lower, lower if k == 1 else within_cube(math.comb(v, k) << k, v)
@@ -90,8 +90,8 @@ class CNF(BooleanClass):
         clauses = tuple(map(sample.opposite, terms[0])) if terms else ((),)
         return CNFFormula(columns=table.types, labels=pair, clauses=clauses), errors_lower
 
-    def _contains(self, hypothesis: Hypothesis) -> bool:
-        return type(hypothesis) is CNFFormula and all(len(clause) <= self.width for clause in hypothesis.clauses)
+    def _allows(self, hypothesis: CNFFormula) -> bool:
+        return all(len(clause) <= self.width for clause in hypothesis.clauses)
 
     def _noun(self) -> str:
         return f"{self.width}-CNF"

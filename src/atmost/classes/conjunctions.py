@@ -4,16 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from atmost.bounds import log_conjunction_count
-from atmost.classes.base import Budget, Hypothesis
-from atmost.classes.literals.family import (
-    SURELY_QUICK,
-    BitRows,
-    BooleanClass,
-    conjunction_dimension,
-    conjunction_points,
-    variables,
-)
-from atmost.classes.literals.rules import BooleanRule, Literal, Literals, Truth, Variables, all_hold
+from atmost.classes.base import Budget
+from atmost.classes.literals.cube import BitRows, conjunction_dimension, conjunction_points, count_variables
+from atmost.classes.literals.family import SURELY_QUICK, BooleanClass
+from atmost.classes.literals.rules import BooleanRule, Booleans, Literal, Literals, Variables, all_hold
 from atmost.tables import Labels, Table
 
 
@@ -30,7 +24,7 @@ class Conjunction(BooleanRule, frozen=True, kw_only=True, tag="conjunction"):
     def _literals(self) -> Iterable[Literal]:
         return self.literals
 
-    def _is_positive(self, variables: Variables, n_rows: int) -> Truth:
+    def _holds(self, variables: Variables, n_rows: int) -> Booleans:
         return all_hold(self.literals, variables, n_rows)
 
 
@@ -43,16 +37,15 @@ class Conjunctions(BooleanClass):
     than the most specific one that fits.
     """
 
-    _name = "conjunction"
     _hypothesis = Conjunction
 
     def log_size(self, n_features: int = 1) -> float:
         """ln(3^v + 1), rounded up."""
-        return log_conjunction_count(variables(n_features))
+        return log_conjunction_count(count_variables(n_features))
 
     def vc_bounds(self, n_features: int = 1) -> tuple[int, int]:
         """Exactly v, but 2 for one variable."""
-        dimension = conjunction_dimension(variables(n_features))
+        dimension = conjunction_dimension(count_variables(n_features))
         return dimension, dimension
 
     def _shattered_points(self, n_features: int) -> BitRows:
@@ -70,9 +63,6 @@ class Conjunctions(BooleanClass):
     def _may_be_slow(self, rows: int, n_features: int) -> bool:
         """The search visits each conjunction at most once, and counts every literal there."""
         return bool(3 ** min(n_features, 40) * 2 * n_features * (rows // 64 + 8) > SURELY_QUICK)
-
-    def _contains(self, hypothesis: Hypothesis) -> bool:
-        return type(hypothesis) is Conjunction
 
     def _noun(self) -> str:
         return "conjunction"

@@ -10,7 +10,7 @@ from atmost._support.text import printable
 from atmost.classes.abilities import ClassAbilities
 from atmost.classes.base import Budget, Hypothesis, RuleAbilities
 from atmost.classes.builtin import BuiltinClass
-from atmost.classes.counting import log_count
+from atmost.classes.counting import log_count_up
 from atmost.errors import InputError
 from atmost.tables import Labels, Table
 
@@ -39,17 +39,16 @@ class Constants(BuiltinClass):
     It takes any columns and any number of labels. With two labels it has two members, and VC dimension 1.
     """
 
-    _name = "constant"
     _hypothesis = Constant
 
     def log_size(self, n_features: int = 1) -> float:
-        return log_count(2)
+        return log_count_up(2)
 
     def vc_bounds(self, n_features: int = 1) -> tuple[int, int]:
         return 1, 1
 
     def log_growth(self, n: int, n_features: int = 1) -> float:
-        return log_count(self._exact_growth(n, n_features))
+        return log_count_up(self._exact_growth(n, n_features))
 
     def _exact_growth(self, n: int, n_features: int) -> int:
         return 2 if n else 1
@@ -59,19 +58,18 @@ class Constants(BuiltinClass):
 
     def _abilities(self) -> ClassAbilities:
         return replace(
-            super()._abilities(), columns="any", tests_columns=False, has_movable_cuts=True, usual_features=1
+            super()._abilities(),
+            columns="any",
+            tests_columns=False,
+            has_movable_cuts=True,
+            usual_features=1,
+            is_slow_on=None,
         )
 
     def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[Constant, int]:
         counts = np.bincount(labels.codes)
         commonest = int(counts.argmax())
         return Constant(columns=table.types, labels=(labels.classes[commonest],)), len(labels) - int(counts[commonest])
-
-    def _contains(self, hypothesis: Hypothesis) -> bool:
-        return isinstance(hypothesis, Constant)
-
-    def _may_be_slow(self, rows: int, n_features: int) -> bool:
-        return False
 
     def _noun(self) -> str:
         return "constant rule"

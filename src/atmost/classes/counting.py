@@ -9,6 +9,6 @@ WIDE_ROUND_UP = 1 + 2**-48
 BELOW_LN2 = 0.693147180559
 
 
-def log_count(count: int) -> float:
+def log_count_up(count: int) -> float:
     """ln of a count of at least 1, rounded up."""
     return math.log(count) * ROUND_UP

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from atmost.errors import InputError
 from atmost.tables.table import Kind
 
-Cut = int | float
+CutValue = int | float
 
 _SECOND = 10**9
 _TIME_STEPS = (86_400 * _SECOND, 3_600 * _SECOND, 60 * _SECOND, *(10**power for power in range(9, -1, -1)))
 _INTEGER_STEPS = tuple(10**power for power in range(19, -1, -1))
 
 
-def cut_between(low: Any, high: Any, kind: Kind) -> Cut:
+def cut_between(low: Any, high: Any, kind: Kind) -> CutValue:
     """A short cut c with low <= c < high, so that `x <= c` parts two neighbouring values of a column.
 
     It is the shortest decimal in the middle half of the gap, and `low` where the gap has no room. It is a float for
@@ -53,7 +53,7 @@ def _whole_between(low: int, high: int, steps: tuple[int, ...]) -> int:
     return low
 
 
-def at_most(values: NDArray[Any], cut: Cut) -> NDArray[np.bool_]:
+def at_most(values: NDArray[Any], cut: CutValue) -> NDArray[np.bool_]:
     """`values <= cut`, exactly. NumPy alone would round integers beyond 2^53 when the two types differ."""
     if values.dtype.kind != "f":
         return values <= math.floor(cut)
@@ -61,7 +61,7 @@ def at_most(values: NDArray[Any], cut: Cut) -> NDArray[np.bool_]:
     return values <= nearest if nearest <= cut else values < nearest
 
 
-def at_least(values: NDArray[Any], cut: Cut) -> NDArray[np.bool_]:
+def at_least(values: NDArray[Any], cut: CutValue) -> NDArray[np.bool_]:
     """`values >= cut`, exactly."""
     if values.dtype.kind != "f":
         return values >= math.ceil(cut)
@@ -77,7 +77,7 @@ def check_cut(cut: object, kind: Kind) -> None:
         raise InputError(f"{cut!r} is not a cut on a column of type {kind}")
 
 
-def cut_text(cut: Cut, kind: Kind) -> str:
+def cut_text(cut: CutValue, kind: Kind) -> str:
     """A cut with every digit that it has: 2.5, 40, 2024-03-01 or 2024-03-01 12:30:00."""
     if kind != "time":
         return repr(cut).removesuffix(".0")
@@ -86,7 +86,7 @@ def cut_text(cut: Cut, kind: Kind) -> str:
     return f"{text}.{nanoseconds:09}".rstrip("0") if nanoseconds else text.removesuffix(" 00:00:00")
 
 
-def range_text(name: str, low: Cut, high: Cut, kind: Kind) -> str:
+def range_text(name: str, low: CutValue, high: CutValue, kind: Kind) -> str:
     """A closed range of the column `name` as a condition."""
     if low == high:
         return f"{name} == {cut_text(low, kind)}"

@@ -11,23 +11,15 @@ from atmost._support.numbers import whole
 from atmost._support.text import printable
 from atmost.bounds import log_decision_list_count, sauer_sum
 from atmost.classes.abilities import ClassAbilities
-from atmost.classes.base import Budget, Hypothesis
-from atmost.classes.literals.family import (
-    MAX_RULES,
-    MAX_WIDTH,
-    SURELY_QUICK,
-    BitRows,
-    BooleanClass,
-    count_terms,
-    variables,
-    with_count,
-)
-from atmost.classes.literals.rules import BooleanRule, Literal, Literals, Truth, Variables, all_hold, joined
+from atmost.classes.base import Budget
+from atmost.classes.literals.cube import BitRows, count_terms, count_variables, with_count
+from atmost.classes.literals.family import MAX_RULES, MAX_WIDTH, SURELY_QUICK, BooleanClass
+from atmost.classes.literals.rules import BooleanRule, Booleans, Literal, Literals, Variables, all_hold, join_literals
 from atmost.errors import InputError
 from atmost.tables import Labels, Table
 
 
-class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class ListEntry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """When all `literals` hold, the label is the `positive` one or the other."""
 
     literals: Literals
@@ -37,7 +29,7 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class DecisionList(BooleanRule, frozen=True, kw_only=True, tag="list"):
     """The first of the `rules` that applies decides. If none does, `otherwise` says whether the row is positive."""
 
-    rules: tuple[Rule, ...]
+    rules: tuple[ListEntry, ...]
     otherwise: bool
 
     def __post_init__(self) -> None:
@@ -48,13 +40,13 @@ class DecisionList(BooleanRule, frozen=True, kw_only=True, tag="list"):
     def __str__(self) -> str:
         if not self.rules:
             return self._always(self.otherwise)
-        lines = [f"if {joined(r.literals, 'and')} then {printable(self.labels[r.positive])}" for r in self.rules]
+        lines = [f"if {join_literals(r.literals, 'and')} then {printable(self.labels[r.positive])}" for r in self.rules]
         return "\nelse ".join([*lines, printable(self.labels[self.otherwise])])
 
     def _literals(self) -> Iterable[Literal]:
         return (literal for rule in self.rules for literal in rule.literals)
 
-    def _is_positive(self, variables: Variables, n_rows: int) -> Truth:
+    def _holds(self, variables: Variables, n_rows: int) -> Booleans:
         positive = np.full(n_rows, self.otherwise)
         for rule in reversed(self.rules):
             positive = np.where(all_hold(rule.literals, variables, n_rows), rule.positive, positive)
@@ -77,9 +69,9 @@ class DecisionLists(BooleanClass):
     length: int | None = 3
     width: int = 1
 
-    _name = "list"
     _hypothesis = DecisionList
     _symmetric = True
+    _search_module = "literals.list_search"
 
     def __post_init__(self) -> None:
         if self.length is not None:
@@ -88,7 +80,7 @@ class DecisionLists(BooleanClass):
 
     def log_size(self, n_features: int = 1) -> float:
         """ln of the number of lists of different tests, with a label for each rule and for the end. Rounded up."""
-        return log_decision_list_count(count_terms(variables(n_features), self.width), self.length)
+        return log_decision_list_count(count_terms(count_variables(n_features), self.width), self.length)
 
     def vc_bounds(self, n_features: int = 1) -> tuple[int, int]:
         """With no limit on the length, exactly C(v, 0) + ... + C(v, width); otherwise at most that.
@@ -96,7 +88,7 @@ class DecisionLists(BooleanClass):
         A list is the sign of a polynomial of degree `width`: weight each rule more than all after it. That gives the
         upper bound. The points with at most `width` ones reach it, with a rule for each, heaviest first.
         """
-        v = variables(n_features)
+        v = count_variables(n_features)
         lower = max(self._light_count(v), sum(self._flagged_and_coded(v)))
         return lower, min(sauer_sum(v, self.width), self._most_shattered(v))
 
@@ -124,9 +116,6 @@ class DecisionLists(BooleanClass):
     def _test_width(self) -> int:
         return self.width
 
-    def _import_kernel(self) -> None:
-        from atmost.classes.literals import list_kernel  # noqa: F401
-
     def _abilities(self) -> ClassAbilities:
         return replace(super()._abilities(), finds_any_consistent_member=self.length is None)
 
@@ -139,7 +128,7 @@ class DecisionLists(BooleanClass):
         else:
             tests, errors_lower = best_list(sample, self.length)
         *says, otherwise = label_rules(sample, tests)
-        rules = tuple(Rule(sample.spell(test), positive) for test, positive in zip(tests, says, strict=True))
+        rules = tuple(ListEntry(sample.spell(test), positive) for test, positive in zip(tests, says, strict=True))
         return DecisionList(columns=table.types, labels=pair, rules=rules, otherwise=otherwise), errors_lower
 
     def _may_be_slow(self, rows: int, n_features: int) -> bool:
@@ -147,12 +136,9 @@ class DecisionLists(BooleanClass):
         tests = count_terms(n_features, self.width)
         return self.length is not None and bool(tests ** min(self.length, 40) * (rows // 64 + 8) > SURELY_QUICK)
 
-    def _contains(self, hypothesis: Hypothesis) -> bool:
-        return (
-            type(hypothesis) is DecisionList
-            and (self.length is None or len(hypothesis.rules) <= self.length)
-            and all(len(rule.literals) <= self.width for rule in hypothesis.rules)
-        )
+    def _allows(self, hypothesis: DecisionList) -> bool:
+        is_short = self.length is None or len(hypothesis.rules) <= self.length
+        return is_short and all(len(rule.literals) <= self.width for rule in hypothesis.rules)
 
     def _noun(self) -> str:
         length = "" if self.length is None else f"{self.length}-rule "

@@ -8,18 +8,11 @@ import numpy as np
 
 from atmost._support.numbers import whole
 from atmost.bounds import log_dnf_count
-from atmost.classes.base import Budget, Hypothesis
+from atmost.classes.base import Budget
 from atmost.classes.cnf import CNF, CNFFormula
-from atmost.classes.literals.family import (
-    MAX_RULES,
-    BitRows,
-    BooleanClass,
-    conjunction_dimension,
-    conjunction_points,
-    cube,
-    variables,
-)
-from atmost.classes.literals.rules import BooleanRule, Literal, Literals, Truth, Variables, all_hold, joined
+from atmost.classes.literals.cube import BitRows, conjunction_dimension, conjunction_points, count_variables, cube
+from atmost.classes.literals.family import MAX_RULES, BooleanClass
+from atmost.classes.literals.rules import BooleanRule, Booleans, Literal, Literals, Variables, all_hold, join_literals
 from atmost.errors import InputError
 from atmost.tables import Labels, Table
 
@@ -34,7 +27,9 @@ class DNFFormula(BooleanRule, frozen=True, kw_only=True, tag="dnf"):
     def __str__(self) -> str:
         if not self.terms or not all(self.terms):
             return self._always(bool(self.terms))
-        return self._if_then_else([joined(term, "and", bracket=len(self.terms) > 1) for term in self.terms], "or")
+        return self._if_then_else(
+            [join_literals(term, "and", bracket=len(self.terms) > 1) for term in self.terms], "or"
+        )
 
     def to_cnf(self) -> CNFFormula:
         """The same function as a CNF whose width is at most the number of terms.
@@ -58,7 +53,7 @@ class DNFFormula(BooleanRule, frozen=True, kw_only=True, tag="dnf"):
     def _literals(self) -> Iterable[Literal]:
         return (literal for term in self.terms for literal in term)
 
-    def _is_positive(self, variables: Variables, n_rows: int) -> Truth:
+    def _holds(self, variables: Variables, n_rows: int) -> Booleans:
         positive = np.zeros(n_rows, dtype=bool)
         for term in self.terms:
             positive |= all_hold(term, variables, n_rows)
@@ -86,7 +81,6 @@ class DNF(BooleanClass):
 
     terms: int = 2
 
-    _name = "dnf"
     _hypothesis = DNFFormula
 
     def __post_init__(self) -> None:
@@ -98,14 +92,14 @@ class DNF(BooleanClass):
 
     def log_size(self, n_features: int = 1) -> float:
         """ln(3^v + 1) for each term, rounded up."""
-        return log_dnf_count(variables(n_features), self.terms)
+        return log_dnf_count(count_variables(n_features), self.terms)
 
     def vc_bounds(self, n_features: int = 1) -> tuple[int, int]:
         """At least about k (v - log2 k) for k terms, and at most log2 of the size, about 1.6 k v.
 
         For the lower bound, a few variables give each term an address, and there it is any conjunction of the rest.
         """
-        v = variables(n_features)
+        v = count_variables(n_features)
         lower = self._shattered_count(v, self._address_bits(v))
         return lower, lower if self.terms == 1 else self._most_shattered(v)
 
@@ -127,8 +121,8 @@ class DNF(BooleanClass):
         terms = tuple(tuple(sample.opposite(test)[0] for test in term) for term in found)
         return DNFFormula(columns=table.types, labels=pair, terms=terms), errors_lower
 
-    def _contains(self, hypothesis: Hypothesis) -> bool:
-        return type(hypothesis) is DNFFormula and len(hypothesis.terms) <= self.terms
+    def _allows(self, hypothesis: DNFFormula) -> bool:
+        return len(hypothesis.terms) <= self.terms
 
     def _noun(self) -> str:
         return f"{self.terms}-term DNF"

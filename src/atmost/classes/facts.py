@@ -9,7 +9,7 @@ from numbers import Real
 from atmost._support.numbers import whole
 from atmost.bounds import log_sauer_sum
 from atmost.bounds.rounding import LN2
-from atmost.bounds.search import least
+from atmost.bounds.search import least_above
 from atmost.classes.counting import WIDE_ROUND_UP
 from atmost.errors import InputError
 
@@ -28,7 +28,7 @@ def log_growth_bound(hypothesis_class: object, n: int, n_features: int = 1) -> f
     bounds = [
         n * LN2,
         stated_log_size(hypothesis_class, n_features),
-        _stated_log_growth(hypothesis_class, n, n_features),
+        _stated_logarithm(hypothesis_class, "log_growth", n, n_features),
     ]
     if (dimension := _stated_vc_bounds(hypothesis_class, n_features)[1]) is not None and dimension < n:
         bounds.append(float(log_sauer_sum(n, dimension)))
@@ -60,10 +60,6 @@ def stated_log_size(hypothesis_class: object, n_features: int) -> float | None:
     return _stated_logarithm(hypothesis_class, "log_size", n_features)
 
 
-def _stated_log_growth(hypothesis_class: object, n: int, n_features: int) -> float | None:
-    return _stated_logarithm(hypothesis_class, "log_growth", n, n_features)
-
-
 def _stated_logarithm(hypothesis_class: object, fact: str, *arguments: int) -> float | None:
     value = getattr(hypothesis_class, fact)(*arguments) if hasattr(hypothesis_class, fact) else None
     if value is None:
@@ -90,12 +86,8 @@ def _below_first_shortfall(hypothesis_class: object, n_features: int) -> int | N
     """m - 1 for a small m at which the stated growth is below 2^m. Any such m will do, so bisection is safe."""
 
     def falls_short(m: int) -> bool:
-        log_growth = _stated_log_growth(hypothesis_class, m, n_features)
+        log_growth = _stated_logarithm(hypothesis_class, "log_growth", m, n_features)
         return log_growth is not None and log_growth * WIDE_ROUND_UP < m * LN2
 
-    short = 1
-    while not falls_short(short):
-        short *= 2
-        if short > _MOST_POINTS:
-            return None
-    return least(falls_short, short // 2, short) - 1
+    short = least_above(falls_short, 0, _MOST_POINTS)
+    return None if short is None else short - 1

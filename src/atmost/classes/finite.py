@@ -11,7 +11,7 @@ from atmost._support.notices import progress
 from atmost._support.text import format_count, format_list, printable
 from atmost.classes.abilities import ClassAbilities, class_abilities, default_abilities
 from atmost.classes.base import Budget, Fit, HypothesisClass
-from atmost.classes.counting import log_count
+from atmost.classes.counting import log_count_up
 from atmost.errors import InputError
 from atmost.observations.labels import as_labels, mistakes
 from atmost.tables import Labels, class_key
@@ -102,7 +102,7 @@ class Finite(HypothesisClass):
         return Fit(self._members[errors.index(fewest)], fewest, fewest if finished else 0)
 
     def log_size(self, n_features: int = 1) -> float:
-        return log_count(len(self._members))
+        return log_count_up(len(self._members))
 
     def vc_bounds(self, n_features: int = 1) -> tuple[int, int]:
         return 0, len(self._members).bit_length() - 1

@@ -13,22 +13,13 @@ from atmost._support.notices import notice
 from atmost._support.numbers import whole
 from atmost.bounds import log_choice_cost, log_sauer_sum, sauer_sum
 from atmost.classes.abilities import ClassAbilities
-from atmost.classes.base import Budget, Hypothesis, RuleAbilities
-from atmost.classes.builtin import BuiltinClass
+from atmost.classes.base import Budget, RuleAbilities
 from atmost.classes.compression import Compression, Message, rows_holding
-from atmost.classes.counting import BELOW_LN2, ROUND_UP, log_count
-from atmost.classes.cuts import Cut, at_least, at_most, check_cut, range_text
+from atmost.classes.counting import BELOW_LN2, ROUND_UP, log_count_up
+from atmost.classes.cuts import CutValue, at_least, at_most, check_cut, range_text
+from atmost.classes.numeric import NumericClass, NumericRule, numbers_in
 from atmost.classes.thresholds import Thresholds
-from atmost.classes.two_labels import (
-    check_numbers,
-    check_two_labels,
-    column_named,
-    name_text,
-    numbers_in,
-    require_numbers,
-    rule_text,
-    two_labels,
-)
+from atmost.classes.two_labels import name_text, two_labels
 from atmost.errors import InputError
 from atmost.tables import Label, Labels, Table
 
@@ -38,16 +29,15 @@ Integers = NDArray[np.int64]
 _FREE_CELLS = 10**6
 
 
-class IntervalUnion(Hypothesis, frozen=True, kw_only=True, tag="interval"):
+class IntervalUnion(NumericRule, frozen=True, kw_only=True, tag="interval"):
     """Gives the second of its labels where `column` lies in one of `intervals`: closed, disjoint and in order."""
 
     column: str
-    intervals: tuple[tuple[Cut, Cut], ...]
+    intervals: tuple[tuple[CutValue, CutValue], ...]
 
     def __post_init__(self) -> None:
-        check_two_labels(self.labels)
-        check_numbers(self.columns)
-        kind = column_named(self.columns, self.column).kind
+        super().__post_init__()
+        kind = self._kind_of(self.column)
         for low, high in self.intervals:
             check_cut(low, kind)
             check_cut(high, kind)
@@ -56,32 +46,32 @@ class IntervalUnion(Hypothesis, frozen=True, kw_only=True, tag="interval"):
             raise InputError("the intervals must be disjoint and in order, each with its lower end first")
 
     def __str__(self) -> str:
-        kind = column_named(self.columns, self.column).kind
+        kind = self._kind_of(self.column)
         ranges = [range_text(name_text(self.column), low, high, kind) for low, high in self.intervals]
-        return rule_text("\nor ".join(ranges) or None, self.labels)
+        return self._positive_if("\nor ".join(ranges))
 
     def _abilities(self) -> RuleAbilities:
         return replace(super()._abilities(), cuts=[(self.column, end) for ends in self.intervals for end in ends])
 
-    def _decide(self, table: Table) -> NDArray[np.int64]:
+    def _is_positive(self, table: Table) -> NDArray[np.bool_]:
         inside = np.zeros(len(table), dtype=bool)
         if not self.intervals:
-            return inside.astype(np.int64)
+            return inside
         values = numbers_in(table, self.column)
         if len(self.intervals) <= 16:
             for low, high in self.intervals:
                 inside |= at_least(values, low) & at_most(values, high)
-            return inside.astype(np.int64)
+            return inside
         # Python compares an int with a float exactly, where NumPy would round.
         alike = {type(end) for ends in self.intervals for end in ends} == {float if values.dtype.kind == "f" else int}
         lows, highs = np.array(self.intervals, dtype=values.dtype if alike else object).T
         values = values.astype(lows.dtype, copy=False)
         inside[:] = lows.searchsorted(values, "right") > highs.searchsorted(values, "left")
-        return inside.astype(np.int64)
+        return inside
 
 
 @dataclass(frozen=True)
-class Intervals(BuiltinClass):
+class Intervals(NumericClass):
     """The rules "positive inside a union of at most `count` closed intervals", all on any one column.
 
     Of the best rules, the search returns the smallest positive region: it holds the fewest rows, its ends are sample
@@ -93,7 +83,6 @@ class Intervals(BuiltinClass):
 
     count: int | None = 1
 
-    _name = "interval"
     _hypothesis = IntervalUnion
 
     def __post_init__(self) -> None:
@@ -112,8 +101,8 @@ class Intervals(BuiltinClass):
 
     def log_growth(self, n: int, n_features: int = 1) -> float:
         if self.count is None or n <= 2 * self.count:
-            return n * log_count(2)
-        return (float(log_sauer_sum(n, 2 * self.count)) + log_count(n_features)) * ROUND_UP
+            return n * log_count_up(2)
+        return (float(log_sauer_sum(n, 2 * self.count)) + log_count_up(n_features)) * ROUND_UP
 
     def _exact_growth(self, n: int, n_features: int) -> int | None:
         if self.count is None or n <= self.vc_bounds(n_features)[0]:
@@ -132,7 +121,7 @@ class Intervals(BuiltinClass):
         return 2 if self.count == 1 and n_features == 1 else None
 
     def _prepare(self, table: Table, labels: Labels) -> None:
-        require_numbers(table, "Intervals")
+        super()._prepare(table, labels)
         if self.count is None:
             notice(
                 "unions of any number of intervals fit every sample and cannot be learned: their VC dimension is"
@@ -165,8 +154,8 @@ class Intervals(BuiltinClass):
         errors_lower = int(target.sum()) + most_possible // -scale
         return IntervalUnion(columns=table.types, labels=pair, column=name, intervals=intervals), errors_lower
 
-    def _contains(self, hypothesis: Hypothesis) -> bool:
-        return isinstance(hypothesis, IntervalUnion) and (self.count is None or len(hypothesis.intervals) <= self.count)
+    def _allows(self, hypothesis: IntervalUnion) -> bool:
+        return self.count is None or len(hypothesis.intervals) <= self.count
 
     def _may_be_slow(self, rows: int, n_features: int) -> bool:
         return (self.count or 1) * rows * n_features > 10**9
@@ -245,7 +234,9 @@ def _best_union(scores: Integers, count: int | None, budget: Budget) -> tuple[ND
     return inside, int(best[-1]) if len(rounds) == count else unlimited
 
 
-def _tight_intervals(values: NDArray[Any], inside: NDArray[np.bool_], count: int | None) -> tuple[tuple[Cut, Cut], ...]:
+def _tight_intervals(
+    values: NDArray[Any], inside: NDArray[np.bool_], count: int | None
+) -> tuple[tuple[CutValue, CutValue], ...]:
     """The shortest union of at most `count` intervals that holds exactly the values marked `inside`."""
     joined = inside[:-1] & inside[1:]
     spare = len(values) if count is None else count - int(np.count_nonzero(inside) - np.count_nonzero(joined))

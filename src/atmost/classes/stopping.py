@@ -1,18 +1,28 @@
-"""Running search kernels under a deadline and Ctrl-C."""
+"""Loading search kernels, and running them under a deadline and Ctrl-C."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from typing import TypeVar
+from importlib import import_module
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from atmost.classes.base import Budget
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 StopFlag = NDArray[np.int64]
 
 _WATCH_SECONDS = 0.1
+
+
+def load_search(module: str) -> Any:
+    """A module of this package, with its kernels compiled. That cannot be stopped, so do it before a clock starts."""
+    from atmost._kernels.linking import link_kernels
+
+    search = import_module(f"atmost.classes.{module}")
+    link_kernels()
+    return search
 
 
 def stop_flag() -> StopFlag:
@@ -21,32 +31,17 @@ def stop_flag() -> StopFlag:
 
 
 def run_stoppable(
-    work: Callable[[StopFlag, int], Result],
-    budget: Budget,
-    *,
-    workers: int = 1,
-    quick: bool = False,
-    watch: Callable[[], None] | None = None,
-) -> list[Result]:
-    """Call `work(stop, worker)` for each worker number, each in a thread, and return the results in that order.
+    tasks: Sequence[Callable[[], Returned]], stop: StopFlag, budget: Budget, watch: Callable[[], None] | None = None
+) -> list[Returned]:
+    """Run each task in a thread, and return their results in order.
 
-    `stop` is set at the deadline, on Ctrl-C and when a worker fails, so `work` must poll `is_set(stop)` and
-    return soon. Past the deadline it is set from the start. Compile first: compilation cannot be stopped.
-
-    Args:
-        work: Calls a kernel.
-        budget: Gives the deadline.
-        workers: How many threads to run.
-        quick: The work surely ends within a few hundredths of a second, so it runs in this thread, unwatched.
-        watch: Called in this thread ten times a second, to report progress.
+    `stop` is set at the deadline, on Ctrl-C and when a task fails, so each must poll `is_set(stop)` and return soon.
+    Past the deadline it is set from the start. `watch` is called in this thread ten times a second, to show progress.
     """
-    stop = stop_flag()
     stop[0] = not budget.seconds_left
-    if quick:
-        return [work(stop, worker) for worker in range(workers)]
-    with ThreadPoolExecutor(workers, "atmost-search") as pool:
+    with ThreadPoolExecutor(len(tasks), "atmost-search") as pool:
         try:
-            runs = [pool.submit(work, stop, worker) for worker in range(workers)]
+            runs = [pool.submit(task) for task in tasks]
             while budget.seconds_left:
                 ended, running = wait(runs, min(_WATCH_SECONDS, budget.seconds_left), FIRST_EXCEPTION)
                 if not running or any(run.exception() for run in ended):

@@ -1,14 +1,15 @@
 """What the classes with two labels share: which label is positive, and refusing input that they cannot take."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from atmost._options import option
 from atmost._support.text import format_count, format_list, printable
+from atmost.classes.base import Hypothesis
 from atmost.errors import InputError
-from atmost.tables import Column, ColumnType, Label, Labels, Table, class_key, positive_class
+from atmost.tables import Column, Label, Labels, Table, class_key, positive_class
 
 USE_TREES = f"Trees ({option('hypothesis_class', 'tree')})"
 
@@ -18,6 +19,28 @@ class TwoLabels(NamedTuple):
 
     labels: tuple[Label, Label]
     target: NDArray[np.bool_]
+
+
+class TwoLabelRule(Hypothesis, frozen=True, kw_only=True):
+    """A rule whose `labels` are the negative one and the positive one."""
+
+    def __post_init__(self) -> None:
+        if len(self.labels) != 2 or class_key(self.labels[0]) == class_key(self.labels[1]):
+            raise InputError(f"this hypothesis needs two different labels, not {list(self.labels)!r}")
+
+    def _decide(self, table: Table) -> NDArray[np.int64]:
+        return self._is_positive(table).astype(np.int64)
+
+    def _is_positive(self, table: Table) -> NDArray[np.bool_]:
+        raise NotImplementedError
+
+    def _always(self, positive: bool) -> str:
+        return f"always {printable(self.labels[positive])}"
+
+    def _positive_if(self, condition: str) -> str:
+        """The rule in words. An empty condition never holds."""
+        negative, positive = map(printable, self.labels)
+        return f"if {condition}\nthen {positive}\nelse {negative}" if condition else self._always(False)
 
 
 def two_labels(labels: Labels, who: str, *, symmetric: bool = False) -> TwoLabels:
@@ -61,12 +84,6 @@ def _counterpart(label: Label) -> Label:
     return type(label)(label != 1)
 
 
-def check_two_labels(labels: tuple[Label, ...]) -> None:
-    """Refuse saved labels that are not a negative and a positive one."""
-    if len(labels) != 2 or class_key(labels[0]) == class_key(labels[1]):
-        raise InputError(f"this hypothesis needs two different labels, not {list(labels)!r}")
-
-
 def refuse_missing(column: Column, who: str) -> None:
     """Refuse a column with missing values, in learning and in predicting alike."""
     if column.missing is not None and column.missing.any():
@@ -77,12 +94,16 @@ def refuse_missing(column: Column, who: str) -> None:
         )
 
 
-def require_numbers(table: Table, who: str) -> None:
-    """Refuse text, missing values and a table with no columns. A time counts as a number."""
+def require_columns(table: Table, who: str) -> None:
     if not table.columns:
         raise InputError(
             f"{who} needs at least one column; with none, use Constants ({option('hypothesis_class', 'constant')})"
         )
+
+
+def require_numbers(table: Table, who: str) -> None:
+    """Refuse text, missing values and a table with no columns. A time counts as a number."""
+    require_columns(table, who)
     for column in table.columns:
         if column.kind == "category":
             raise InputError(
@@ -92,33 +113,7 @@ def require_numbers(table: Table, who: str) -> None:
         refuse_missing(column, who)
 
 
-def numbers_in(table: Table, name: str) -> NDArray[Any]:
-    """The values of a column that a rule reads. The rule does not guess at a missing one."""
-    column = next(column for column in table.columns if column.name == name)
-    refuse_missing(column, "this rule")
-    return column.values
-
-
-def check_numbers(columns: tuple[ColumnType, ...]) -> None:
-    """Refuse saved columns unless they hold numbers or times, under distinct names."""
-    if len({column.name for column in columns if column.kind != "category"}) < max(1, len(columns)):
-        raise InputError("this hypothesis needs one or more columns of numbers or times, with distinct names")
-
-
-def column_named(columns: tuple[ColumnType, ...], name: str) -> ColumnType:
-    for column in columns:
-        if column.name == name:
-            return column
-    raise InputError(f"the rule reads the column '{printable(name)}', which is not among its columns")
-
-
 def name_text(name: str) -> str:
     """A column's name in a formula. It is quoted if it could be read as a number, an operator or several terms."""
     plain = name.isidentifier() and name not in ("not", "and", "or", "if", "then", "else")
     return printable(name if plain else repr(name))
-
-
-def rule_text(condition: str | None, labels: tuple[Label, ...]) -> str:
-    """A rule that gives the positive label where `condition` holds. None never holds."""
-    negative, positive = map(printable, labels)
-    return f"always {negative}" if condition is None else f"if {condition}\nthen {positive}\nelse {negative}"

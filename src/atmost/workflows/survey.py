@@ -54,7 +54,7 @@ class TheoremCeiling:
 
 
 @dataclass(frozen=True)
-class Measured:
+class TableMeasures:
     """What needs a table. `fit` is None without labels, and the ceilings are then for a rule with no training error."""
 
     rows: int
@@ -71,7 +71,7 @@ class Survey(Shown):
     delta: Fraction
     vc_dimension: VCDimension
     growth_function: Growth | None
-    measured: Measured | None
+    measured: TableMeasures | None
 
     def _document(self) -> Document:
         document: Document = {
@@ -122,7 +122,7 @@ def _dimension_lines(dimension: VCDimension) -> Iterator[TextBlock]:
         yield Sentence(f"{heading}: {' '.join(points)}", indent=2)
 
 
-def _measured_lines(measured: Measured) -> Iterator[TextBlock]:
+def _measured_lines(measured: TableMeasures) -> Iterator[TextBlock]:
     few, complexity = measured.counted, measured.rademacher
     if not measured.within_facts:
         yield Sentence(
@@ -140,7 +140,7 @@ def _measured_lines(measured: Measured) -> Iterator[TextBlock]:
         yield Sentence(f"The bound below uses the upper end. {advice}", indent=2, names_options=True)
 
 
-def _comparison_sections(measured: Measured, delta: Fraction) -> list[Section]:
+def _comparison_sections(measured: TableMeasures, delta: Fraction) -> list[Section]:
     if (fit := measured.fit) is None:
         heading = "With no label column, these ceilings are for a member that makes no training error."
     else:
@@ -237,7 +237,7 @@ def survey_table(
 
     complexity = measure_rademacher(everything, draws, seed, budget, threads)
     drawn = TheoremCeiling("rademacher", bounds.rademacher_upper(errors, n, delta, complexity=complexity.value))
-    measured = Measured(n, wider_growth is None, counted, complexity, fit, (*stated, drawn))
+    measured = TableMeasures(n, wider_growth is None, counted, complexity, fit, (*stated, drawn))
     return Survey(hypothesis_class, delta, dimension, growth, measured)
 
 

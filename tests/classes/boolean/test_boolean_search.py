@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import atmost as am
+from atmost._kernels.linking import link_kernels
 from atmost.classes.base import Budget
 from atmost.classes.literals import bitsets, list_search, term_search
 from atmost.classes.literals.bitsets import pack
@@ -45,6 +46,7 @@ def noisy_sample(cls, v, seed):
 
 
 def packed(X, y, width=1):
+    link_kernels()
     return pack(X.T == 1, y == 1, [f"x{column}" for column in range(X.shape[1])], width, Budget())
 
 

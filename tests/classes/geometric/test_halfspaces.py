@@ -14,7 +14,7 @@ import atmost as am
 from atmost.classes.base import Budget
 from atmost.classes.halfspaces import search, sweep
 from atmost.classes.halfspaces.blas import one_blas_thread
-from atmost.classes.halfspaces.conflicts import ConflictSearch, proved_conflict
+from atmost.classes.halfspaces.conflicts import ConflictSearch, prove_conflict
 from atmost.classes.halfspaces.plane import Plane
 from atmost.classes.halfspaces.points import WeightedPoints
 from atmost.errors import InputError
@@ -144,7 +144,7 @@ def test_the_filter_never_exceeds_the_exact_cost_of_a_circle(size):
 def test_a_conflict_counts_only_if_it_is_exact():
     def conflict(X, y, intercept=True):
         points = WeightedPoints(list(np.array(X).T), np.array(y, bool), intercept)
-        return proved_conflict(points, tuple(range(len(points))), Budget())
+        return prove_conflict(points, tuple(range(len(points))), Budget())
 
     assert conflict([[0.0, 0], [1, 1], [2, 2]], [1, 0, 1]) == (0, 1, 2)
     assert conflict([[0.0, 0], [1, math.nextafter(1, 2)], [2, 2]], [1, 0, 1]) is None

@@ -10,7 +10,7 @@ import atmost as am
 from atmost.classes.abilities import class_abilities
 from atmost.classes.base import Budget, as_examples
 from atmost.classes.trees import chains, state
-from atmost.classes.trees.tree import Leaf
+from atmost.classes.trees.nodes import Leaf
 from atmost.errors import AtmostWarning, InputError
 from tests.classes.trees.problems import check_against_exhaustive_search, noisy_table
 from tests.paths import outside_data

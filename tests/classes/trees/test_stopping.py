@@ -10,6 +10,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 import atmost as am
+from atmost._kernels.linking import link_kernels
 from atmost._support.notices import progress_sent_to
 from atmost.classes.base import Budget, as_examples
 from atmost.classes.stopping import stop_flag
@@ -31,7 +32,7 @@ every_case = pytest.mark.parametrize(("cls", "data"), CASES, ids=[repr(cls) for 
 
 
 def new_search(cls, data, cap=UNBOUNDED):
-    search.link_kernels()
+    link_kernels()
     table, labels = as_examples(*data)
     return search._exact_search(chains_of(table, labels, [1] * len(labels.classes)), cls.depth, cls.max_leaves, cap)
 
@@ -109,8 +110,8 @@ def test_local_search_improves_on_the_greedy_tree_within_the_class(cls, data):
     for _ in range(40):
         local._round()
     local.run(Budget(0), 0, until_stale=False)
-    tree, cost = as_tree(chains, local.shape, tuple(range(chains.n_classes)))
-    assert (tree.predict(data[0]) != data[1]).sum() == cost == local.cost < greedy_cost
+    tree = as_tree(chains, local.shape, tuple(range(chains.n_classes)))
+    assert (tree.predict(data[0]) != data[1]).sum() == local.cost < greedy_cost
     assert cls._contains(tree)
 
 

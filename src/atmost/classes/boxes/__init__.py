@@ -10,33 +10,24 @@ from numpy.typing import NDArray
 from atmost._support.text import printable
 from atmost.bounds import log_sauer_sum, sauer_sum
 from atmost.classes.abilities import ClassAbilities
-from atmost.classes.base import Budget, Hypothesis, RuleAbilities
+from atmost.classes.base import Budget, RuleAbilities
 from atmost.classes.boxes.search import best_box, closure, load_kernel
-from atmost.classes.builtin import BuiltinClass
 from atmost.classes.compression import Compression, Message, rows_holding
-from atmost.classes.counting import ROUND_UP, log_count
-from atmost.classes.cuts import Cut, at_least, at_most, check_cut, range_text
-from atmost.classes.two_labels import (
-    check_numbers,
-    check_two_labels,
-    name_text,
-    refuse_missing,
-    require_numbers,
-    rule_text,
-    two_labels,
-)
+from atmost.classes.counting import ROUND_UP, log_count_up
+from atmost.classes.cuts import CutValue, at_least, at_most, check_cut, range_text
+from atmost.classes.numeric import NumericClass, NumericRule
+from atmost.classes.two_labels import name_text, refuse_missing, two_labels
 from atmost.errors import InputError
 from atmost.tables import Label, Labels, Table
 
 
-class Box(Hypothesis, frozen=True, kw_only=True, tag="box"):
+class Box(NumericRule, frozen=True, kw_only=True, tag="box"):
     """Gives the second of its labels where every column lies in its closed range. The empty box has no `ranges`."""
 
-    ranges: tuple[tuple[Cut, Cut], ...]
+    ranges: tuple[tuple[CutValue, CutValue], ...]
 
     def __post_init__(self) -> None:
-        check_two_labels(self.labels)
-        check_numbers(self.columns)
+        super().__post_init__()
         if len(self.ranges) not in (0, len(self.columns)):
             raise InputError("a box has one range for each column, or none if it is empty")
         for column, (low, high) in zip(self.columns, self.ranges, strict=False):
@@ -48,29 +39,28 @@ class Box(Hypothesis, frozen=True, kw_only=True, tag="box"):
     def __str__(self) -> str:
         sides = zip(self.columns, self.ranges, strict=False)
         conditions = [range_text(name_text(column.name), low, high, column.kind) for column, (low, high) in sides]
-        return rule_text("\nand ".join(conditions) or None, self.labels)
+        return self._positive_if("\nand ".join(conditions))
 
     def _abilities(self) -> RuleAbilities:
         sides = zip(self.columns, self.ranges, strict=False)
         return replace(super()._abilities(), cuts=[(column.name, end) for column, ends in sides for end in ends])
 
-    def _decide(self, table: Table) -> NDArray[np.int64]:
+    def _is_positive(self, table: Table) -> NDArray[np.bool_]:
         inside = np.full(len(table), bool(self.ranges))
         for column, (low, high) in zip(table.columns, self.ranges, strict=False):
             refuse_missing(column, "this rule")
             inside &= at_least(column.values, low) & at_most(column.values, high)
-        return inside.astype(np.int64)
+        return inside
 
 
 @dataclass(frozen=True)
-class Boxes(BuiltinClass):
+class Boxes(NumericClass):
     """The rules "positive if every column lies in its own closed range", and "always negative".
 
     The search returns the smallest box around the positive rows if no negative row is in it, and otherwise runs a
     branch-and-bound. Either way every side touches a positive row. With f columns the VC dimension is 2f.
     """
 
-    _name = "box"
     _hypothesis = Box
 
     def vc_bounds(self, n_features: int = 1) -> tuple[int, int]:
@@ -80,7 +70,7 @@ class Boxes(BuiltinClass):
         # A box that holds a point takes one of n(n+1)/2 stretches from each column's order. The empty box adds 1, and
         # ln(m^f + 1) <= f ln m + 1/m^f.
         stretches = max(1, n * (n + 1) // 2)
-        by_columns = (n_features * log_count(stretches) + (1 / stretches) ** n_features) * ROUND_UP
+        by_columns = (n_features * log_count_up(stretches) + (1 / stretches) ** n_features) * ROUND_UP
         return min(by_columns, float(log_sauer_sum(n, 2 * n_features)))
 
     def _exact_growth(self, n: int, n_features: int) -> int | None:
@@ -93,7 +83,7 @@ class Boxes(BuiltinClass):
         return 2 * n_features
 
     def _prepare(self, table: Table, labels: Labels) -> None:
-        require_numbers(table, "Boxes")
+        super()._prepare(table, labels)
         target = two_labels(labels, "Boxes").target
         if (closure(table.columns, target)[1] != target).any():
             load_kernel()
@@ -107,9 +97,6 @@ class Boxes(BuiltinClass):
         pair, target = two_labels(labels, "Boxes")
         ranges, errors_lower = best_box(table.columns, target, budget)
         return Box(columns=table.types, labels=pair, ranges=ranges), errors_lower
-
-    def _contains(self, hypothesis: Hypothesis) -> bool:
-        return isinstance(hypothesis, Box)
 
     def _may_be_slow(self, rows: int, n_features: int) -> bool:
         return rows > {1: 10**7, 2: 50_000, 3: 2_000, 4: 500}.get(n_features, 40)

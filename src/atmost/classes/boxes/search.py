@@ -3,8 +3,8 @@
 A box's gain is the positive rows in it less the negative ones, so its errors are all the positive rows less its gain.
 """
 
-from collections.abc import Callable, Sequence
-from functools import cache, partial
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,25 +12,20 @@ from numpy.typing import NDArray
 
 from atmost._support.notices import progress
 from atmost.classes.base import Budget
-from atmost.classes.cuts import Cut
-from atmost.classes.stopping import run_stoppable
+from atmost.classes.cuts import CutValue
+from atmost.classes.stopping import load_search, run_stoppable, stop_flag
 from atmost.tables import Column
 
 Integers = NDArray[np.int64]
-Ranges = tuple[tuple[Cut, Cut], ...]
+Ranges = tuple[tuple[CutValue, CutValue], ...]
 
 # Rounds that forgive these shares of the errors end far sooner than the exact one, and each proves a higher bound.
 _FORGIVEN = (0.95, 0.85, 0.7, 0.5, 0.3, 0.15, 0.05)
 
 
-@cache
-def load_kernel() -> Callable[..., bool]:
+def load_kernel() -> Any:
     """The compiled search. Separable data never needs it."""
-    from atmost._kernels.linking import link_kernels
-    from atmost.classes.boxes.kernel import improve
-
-    link_kernels()
-    return improve
+    return load_search("boxes.kernel").improve
 
 
 def closure(columns: Sequence[Column], rows: NDArray[Any]) -> tuple[Ranges, NDArray[np.bool_]]:
@@ -87,12 +82,10 @@ def _best_sides(ranks: Integers, gains: Integers, positives: int, budget: Budget
     def gain_of(sides: Integers) -> int:
         return int(gains[(ranks <= sides).all(axis=1)].sum())
 
-    def search(slack: int, stop: Integers, _: int) -> bool:
-        return load_kernel()(ranks, gains, sides, slack, stop)
-
     sides, most_gain = np.full(ranks.shape[1], -1), int(gains[gains > 0].sum())
     if not most_gain:
         return sides, 0
+    # So small a search surely ends within a few hundredths of a second, so it runs in this thread, unwatched.
     quick = ranks.size <= (4000 if ranks.shape[1] <= 4 else 600)
     if not quick:
         sides = max(sides, _climb(ranks, gains, ranks.max(axis=0), budget), key=gain_of)
@@ -102,7 +95,8 @@ def _best_sides(ranks: Integers, gains: Integers, positives: int, budget: Budget
         if before + slack >= most_gain:
             continue
         progress(detail=f"the best box makes {positives - most_gain:,} to {positives - before:,} errors")
-        (finished,) = run_stoppable(partial(search, slack), Budget() if quick else budget, quick=quick)
+        search = partial(load_kernel(), ranks, gains, sides, slack, stop := stop_flag())
+        finished = search() if quick else run_stoppable([search], stop, budget)[0]
         after = gain_of(sides)
         if finished:
             most_gain = min(most_gain, after + slack)

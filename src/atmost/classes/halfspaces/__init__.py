@@ -8,22 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._support.text import printable
 from atmost.bounds import log_sauer_sum, sauer_sum
-from atmost.classes.base import Budget, Hypothesis
-from atmost.classes.builtin import BuiltinClass
-from atmost.classes.counting import ROUND_UP, log_count
+from atmost.classes.base import Budget
+from atmost.classes.counting import ROUND_UP, log_count_up
 from atmost.classes.halfspaces.plane import Plane
 from atmost.classes.halfspaces.sweep import steps
-from atmost.classes.two_labels import (
-    check_numbers,
-    check_two_labels,
-    name_text,
-    refuse_missing,
-    require_numbers,
-    rule_text,
-    two_labels,
-)
+from atmost.classes.numeric import NumericClass, NumericRule
+from atmost.classes.two_labels import name_text, refuse_missing, two_labels
 from atmost.errors import InputError
 from atmost.tables import ColumnType, Labels, Table
 
@@ -31,15 +22,14 @@ from atmost.tables import ColumnType, Labels, Table
 _MOST_DIGITS = 100_000
 
 
-class Halfspace(Hypothesis, frozen=True, kw_only=True, tag="halfspace"):
+class Halfspace(NumericRule, frozen=True, kw_only=True, tag="halfspace"):
     """Gives the second of its labels where the sum of `weights` times the columns exceeds `threshold`, exactly."""
 
     weights: tuple[Decimal, ...]
     threshold: Decimal
 
     def __post_init__(self) -> None:
-        check_two_labels(self.labels)
-        check_numbers(self.columns)
+        super().__post_init__()
         if len(self.weights) != len(self.columns):
             raise InputError("a halfspace has one weight for each column")
         for number in (*self.weights, self.threshold):
@@ -49,16 +39,16 @@ class Halfspace(Hypothesis, frozen=True, kw_only=True, tag="halfspace"):
     def __str__(self) -> str:
         terms = [_term(weight, column) for weight, column in zip(self.weights, self.columns, strict=True) if weight]
         if not terms:
-            return f"always {printable(self.labels[self.threshold < 0])}"
+            return self._always(self.threshold < 0)
         first = terms[0].removeprefix("+ ") if terms[0][0] == "+" else "-" + terms[0][2:]
         total = (" " if len(terms) <= 4 else "\n   ").join([first, *terms[1:]])
-        return rule_text(f"{total} > {_decimal_text(self.threshold)}", self.labels)
+        return self._positive_if(f"{total} > {_decimal_text(self.threshold)}")
 
-    def _decide(self, table: Table) -> NDArray[np.int64]:
+    def _is_positive(self, table: Table) -> NDArray[np.bool_]:
         for weight, column in zip(self.weights, table.columns, strict=True):
             if weight:
                 refuse_missing(column, "this rule")
-        return Plane(self.weights, self.threshold).above([column.values for column in table.columns]).astype(np.int64)
+        return Plane(self.weights, self.threshold).above([column.values for column in table.columns])
 
 
 def _term(weight: Decimal, column: ColumnType) -> str:
@@ -72,7 +62,7 @@ def _decimal_text(number: Decimal) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Halfspaces(BuiltinClass):
+class Halfspaces(NumericClass):
     """The rules "positive if w1 * x1 + ... + wf * xf > t", with the sum taken exactly, never rounded.
 
     Separable rows are fitted at any size. With noise the problem is NP-hard, and the exact search takes about n^f
@@ -84,7 +74,6 @@ class Halfspaces(BuiltinClass):
 
     intercept: bool = True
 
-    _name = "halfspace"
     _hypothesis = Halfspace
 
     def __post_init__(self) -> None:
@@ -96,7 +85,7 @@ class Halfspaces(BuiltinClass):
 
     def log_growth(self, n: int, n_features: int = 1) -> float:
         if self.intercept and n:
-            return (log_count(2) + float(log_sauer_sum(n - 1, n_features))) * ROUND_UP
+            return (log_count_up(2) + float(log_sauer_sum(n - 1, n_features))) * ROUND_UP
         # Points on the boundary make more labelings than Cover's count, so Sauer's sum must serve.
         return float(log_sauer_sum(n, n_features))
 
@@ -109,7 +98,7 @@ class Halfspaces(BuiltinClass):
         return np.eye(n_features + self.intercept, n_features)
 
     def _prepare(self, table: Table, labels: Labels) -> None:
-        require_numbers(table, "Halfspaces")
+        super()._prepare(table, labels)
         import_module("atmost.classes.halfspaces.search")  # SciPy loads before the clock starts.
 
     def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[Halfspace, int]:
@@ -120,8 +109,8 @@ class Halfspaces(BuiltinClass):
         found = Halfspace(columns=table.types, labels=pair, weights=plane.weights, threshold=plane.threshold)
         return found, errors_lower
 
-    def _contains(self, hypothesis: Hypothesis) -> bool:
-        return isinstance(hypothesis, Halfspace) and (self.intercept or hypothesis.threshold == 0)
+    def _allows(self, hypothesis: Halfspace) -> bool:
+        return self.intercept or hypothesis.threshold == 0
 
     def _may_be_slow(self, rows: int, n_features: int) -> bool:
         return steps(rows, n_features + self.intercept) > 5 * 10**7

@@ -27,7 +27,7 @@ Members = tuple[int, ...]
 _POOL = 1000
 
 
-def proved_conflict(points: WeightedPoints, members: Members, budget: Budget) -> Members | None:
+def prove_conflict(points: WeightedPoints, members: Members, budget: Budget) -> Members | None:
     """The part of `members` that is exactly shown to be a conflict, or None."""
     rows = np.array(members, np.intp)
     signs = np.sign(points.gains[rows])
@@ -65,7 +65,7 @@ class ConflictSearch:
         self._costs = np.abs(points.gains).astype(np.float64)
         # The solver picks long rows first.
         self._lengths = np.where(suspects, 0.01, 1.0)
-        self._proved = lru_cache(maxsize=2**16)(lambda members: proved_conflict(points, members, budget))
+        self._proved = lru_cache(maxsize=2**16)(lambda members: prove_conflict(points, members, budget))
         self._cost, self._solves = points.cost(~suspects), 0
 
     def lower_bound(self, most_solves: float) -> int:

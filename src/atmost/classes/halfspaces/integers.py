@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from atmost.classes.base import Budget
 
-Exact = NDArray[np.object_]
+BigIntegers = NDArray[np.object_]
 
 
-def as_integers(values: NDArray[Any]) -> tuple[Exact, int]:
+def as_integers(values: NDArray[Any]) -> tuple[BigIntegers, int]:
     """Integers and a shift >= 0 such that values = integers / 2^shift, exactly."""
     if values.dtype.kind != "f":
         return values.astype(object), 0
@@ -19,7 +19,7 @@ def as_integers(values: NDArray[Any]) -> tuple[Exact, int]:
     return np.array([above * (denominator // below) for above, below in ratios], object), denominator.bit_length() - 1
 
 
-def project(rows: Exact, at: int, divisor: int) -> tuple[Exact, int, int]:
+def project(rows: BigIntegers, at: int, divisor: int) -> tuple[BigIntegers, int, int]:
     """Restrict attention to the directions w that are orthogonal to the nonzero row `at`.
 
     The result has one column fewer. Each direction v of that smaller space stands for such a w, and each new row times
@@ -37,11 +37,11 @@ def project(rows: Exact, at: int, divisor: int) -> tuple[Exact, int, int]:
     return projected if divisor == 1 else projected // divisor, column, row[column]
 
 
-def with_identity(rows: Exact) -> Exact:
+def with_identity(rows: BigIntegers) -> BigIntegers:
     return np.concatenate((rows, np.eye(rows.shape[1], dtype=np.int64).astype(object)))
 
 
-def independent_columns(rows: Exact) -> list[int]:
+def independent_columns(rows: BigIntegers) -> list[int]:
     """A largest set of linearly independent columns."""
     waiting, chosen, pivot = list(range(rows.shape[1])), [], 1
     while waiting and len(rows := rows[(rows != 0).any(axis=1)]):
@@ -50,7 +50,7 @@ def independent_columns(rows: Exact) -> list[int]:
     return sorted(chosen)
 
 
-def dependence(rows: Exact, budget: Budget) -> list[int] | None:
+def dependence(rows: BigIntegers, budget: Budget) -> list[int] | None:
     """Factors that make the rows sum to zero, if they are unique up to scale, not all zero, and found in time."""
     equations, pivot = with_identity(rows.T), 1
     for _ in range(rows.shape[1]):

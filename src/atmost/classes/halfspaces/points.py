@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost.classes.halfspaces.integers import Exact, as_integers
+from atmost.classes.halfspaces.integers import BigIntegers, as_integers
 from atmost.classes.halfspaces.plane import Plane
+from atmost.tables import Rows
 
 Reals = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 
 class WeightedPoints:
@@ -62,7 +62,7 @@ class WeightedPoints:
     def cost(self, right: NDArray[np.bool_]) -> int:
         return int(np.abs(self.gains[~right]).sum())
 
-    def integers(self, rows: Indices) -> Exact:
+    def integers(self, rows: Rows) -> BigIntegers:
         """Some of the points, with each column multiplied by whatever makes it whole."""
         constant = [np.ones(len(rows), object)] * self.intercept
         return np.column_stack([as_integers(values[rows])[0] for values in self.columns] + constant)
@@ -82,9 +82,9 @@ class ExactPoints:
         sizes = [sorted(value.bit_length() for value in column if value) or [0] for column in columns]
         typical = [size[len(size) // 2] for size in sizes]
         self._shifts, self._factors = shifts, [1 << max(typical) - size for size in typical]
-        self.rows: Exact = np.column_stack(columns) * np.array(self._factors, object)
+        self.rows: BigIntegers = np.column_stack(columns) * np.array(self._factors, object)
 
-    def plane(self, direction: Exact) -> Plane:
+    def plane(self, direction: BigIntegers) -> Plane:
         """The plane, on the original columns, that is positive exactly where `rows` times `direction` is."""
         weights = [weight * factor for weight, factor in zip(direction, self._factors, strict=True)]
         constant = sum(weights[len(self._shifts) :])

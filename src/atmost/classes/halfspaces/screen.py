@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost.classes.halfspaces.points import Indices, Reals
+from atmost.classes.halfspaces.points import Reals
+from atmost.tables import Rows
 
 Gains = NDArray[np.int64]
 
@@ -14,7 +15,7 @@ _ERROR = 2.0**-47
 _SHEAR = 0.6180339887
 
 
-def least_costs(units: Reals, gains: Gains, axes: Indices, settled: Iterable[Indices] = ()) -> Gains:
+def least_costs(units: Reals, gains: Gains, axes: Rows, settled: Iterable[Rows] = ()) -> Gains:
     """For each axis, a proved lower bound on the cost, off its own plane, of every direction orthogonal to it.
 
     Two vectors A and B orthogonal to the axis, with entries of at most 2, give the directions ±(A + tB), on which a

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from atmost._support.notices import progress
 from atmost.classes.base import Budget
 from atmost.classes.halfspaces.blas import one_blas_thread
-from atmost.classes.halfspaces.conflicts import ConflictSearch, proved_conflict
+from atmost.classes.halfspaces.conflicts import ConflictSearch, prove_conflict
 from atmost.classes.halfspaces.descent import good_directions, swapped_directions
 from atmost.classes.halfspaces.integers import independent_columns
 from atmost.classes.halfspaces.plane import Plane
@@ -61,7 +61,7 @@ class _PlaneSearch:
     def _prepare_for_hard_search(self, suspected_conflict: tuple[int, ...], work: int) -> None:
         """Get a good plane and a floor, since the sweep may not finish. With few errors, the two meet."""
         points, budget = self.points, self.budget
-        if proved_conflict(points, suspected_conflict, budget.part(1 / 6)):
+        if prove_conflict(points, suspected_conflict, budget.part(1 / 6)):
             self.floor = 1
         elif budget.seconds_left and (direction := separate_narrowly(points.signed, budget.part(1 / 2))) is not None:
             self._offer(direction)

@@ -11,12 +11,13 @@ from scipy.optimize import linprog, nnls
 
 from atmost.classes.base import Budget
 from atmost.classes.halfspaces.plane import Plane
-from atmost.classes.halfspaces.points import Indices, Reals, WeightedPoints
+from atmost.classes.halfspaces.points import Reals, WeightedPoints
+from atmost.tables import Rows
 
 _WORKING_ROWS = 1000
 
 
-def separate(signed: Reals, required: NDArray[np.bool_] | None = None) -> tuple[Reals | None, Indices]:
+def separate(signed: Reals, required: NDArray[np.bool_] | None = None) -> tuple[Reals | None, Rows]:
     """The direction with the widest margin on these rows, or None; and the few rows that decide the matter.
 
     This is the linear programme `signed @ w > 0` in its dual form: find the point of the rows' hull nearest to 0. If
@@ -38,7 +39,7 @@ def separate(signed: Reals, required: NDArray[np.bool_] | None = None) -> tuple[
         rows = np.union1d(rows, closest)
 
 
-def _nearest_point(signed: Reals, required: NDArray[np.bool_] | None) -> tuple[Reals | None, Indices]:
+def _nearest_point(signed: Reals, required: NDArray[np.bool_] | None) -> tuple[Reals | None, Rows]:
     system = np.vstack((signed.T, np.ones(len(signed)) if required is None else required))
     try:
         shares = nnls(system, np.arange(len(system)) == len(system) - 1, maxiter=100 * len(system))[0]

@@ -19,7 +19,7 @@ import numpy as np
 
 from atmost._support.notices import progress
 from atmost.classes.base import Budget
-from atmost.classes.halfspaces.integers import Exact, project, with_identity
+from atmost.classes.halfspaces.integers import BigIntegers, project, with_identity
 from atmost.classes.halfspaces.screen import Gains, least_costs
 from atmost.errors import SearchCutShortError
 
@@ -31,9 +31,8 @@ _STEPS_PER_EXACT_POINT = 80
 def steps(points: int, dimension: int) -> int:
     """About how long a whole sweep takes, counting one step for each point on each circle."""
     fixed = max(0, min(dimension, points) - 2)
-    return points * (math.comb(points, fixed) + _STEPS_PER_EXACT_POINT) + _STEPS_PER_BATCH * math.comb(
-        points, max(0, fixed - 1)
-    )
+    circles, batches = math.comb(points, fixed), math.comb(points, max(0, fixed - 1))
+    return points * (circles + _STEPS_PER_EXACT_POINT) + batches * _STEPS_PER_BATCH
 
 
 class Sweep:
@@ -42,9 +41,9 @@ class Sweep:
     `direction` is the best one so far, or None, also after `run` has raised `SearchCutShortError`.
     """
 
-    def __init__(self, rows: Exact, gains: Gains, cost: int, floor: int, budget: Budget) -> None:
+    def __init__(self, rows: BigIntegers, gains: Gains, cost: int, floor: int, budget: Budget) -> None:
         self.rows, self.gains, self.cost, self.floor, self.budget = rows, gains, cost, floor, budget
-        self.direction: Exact | None = None
+        self.direction: BigIntegers | None = None
         self._tried: set[tuple[int, ...]] = set()
         # Planes with many points, as a column of few values makes, look promising from every circle through them.
         self._crowded: set[frozenset[int]] = set()
@@ -67,12 +66,14 @@ class Sweep:
             if self.cost <= self.floor:
                 return
 
-    def _offer(self, direction: Exact) -> None:
+    def _offer(self, direction: BigIntegers) -> None:
         cost = int(np.abs(self.gains[(self.rows @ direction > 0) != (self.gains > 0)]).sum())
         if cost < self.cost:
             self.cost, self.direction = cost, direction
 
-    def _circles(self, rows: Exact, fixed: tuple[int, ...], divisor: int, report: bool = False) -> Iterator[Exact]:
+    def _circles(
+        self, rows: BigIntegers, fixed: tuple[int, ...], divisor: int, report: bool = False
+    ) -> Iterator[BigIntegers]:
         """The rows as seen from each circle that may hold a better edge.
 
         Each edge is met where the points `fixed` are the earliest independent ones on its plane. So they rise, and a
@@ -92,7 +93,7 @@ class Sweep:
                 if _nonzero_rows(projected[:at]) == _nonzero_rows(rows[:at]):
                     yield from self._circles(projected, (*fixed, at), pivot)
 
-    def _promising(self, rows: Exact, fixed: tuple[int, ...], choices: range, report: bool) -> Iterator[int]:
+    def _promising(self, rows: BigIntegers, fixed: tuple[int, ...], choices: range, report: bool) -> Iterator[int]:
         """The choices whose circles may hold an edge below the best cost, in three dimensions."""
         largest = np.abs(rows).max(axis=1)
         units = (rows / np.where(largest == 0, 1, largest)[:, None]).astype(np.float64)
@@ -112,7 +113,7 @@ class Sweep:
                     break
                 yield int(batch[at])
 
-    def _tilt(self, edge: Exact, cost: int, on_plane: list[int]) -> None:
+    def _tilt(self, edge: BigIntegers, cost: int, on_plane: list[int]) -> None:
         """Tilt an edge slightly, in the way that serves the points on its plane best."""
         edge = edge // abs(np.gcd.reduce(edge))
         # On the plane, this coordinate follows from the others.
@@ -132,11 +133,11 @@ class Sweep:
             raise SearchCutShortError
 
 
-def _nonzero_rows(rows: Exact) -> int:
+def _nonzero_rows(rows: BigIntegers) -> int:
     return sum(map(any, rows.tolist()))
 
 
-def _edges(rows: Exact, gains: Gains, below: int) -> list[tuple[int, tuple[int, int], list[int]]]:
+def _edges(rows: BigIntegers, gains: Gains, below: int) -> list[tuple[int, tuple[int, int], list[int]]]:
     """The edges of a circle that cost less than `below` off their plane: that cost, the edge, and the points on it."""
     on_axis, turned = [], []
     bits = 2 * max(map(abs, rows[:, 1])).bit_length()

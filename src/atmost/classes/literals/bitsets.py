@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._kernels.linking import link_kernels
 from atmost.classes.base import Budget
 from atmost.classes.literals.counting import Bitsets, count_hits
-from atmost.classes.literals.rules import Literal, Literals, Truth
+from atmost.classes.literals.rules import Booleans, Literal, Literals
 
 Bits = NDArray[np.uint64]
 Integers = NDArray[np.int64]
@@ -77,6 +76,10 @@ class PackedSample:
             rows = rows & ~self.hit_by(test)
         return rows
 
+    def reaching(self, tests: Iterable[int], rows: Bits) -> list[Bits]:
+        """Those of these rows that reach each test in turn, and last those that they all miss."""
+        return list(itertools.accumulate(tests, lambda left, test: left & ~self.hit_by(test), initial=rows))
+
     def tally(self, rows: Bits, tests: Integers | None = None) -> tuple[Integers, Integers]:
         """How many of these rows each test holds on: the positive ones, and the negative ones.
 
@@ -107,7 +110,7 @@ class PackedSample:
         return tuple(self.names[literal ^ 1] for literal in self.tests[test] if literal >= 0)
 
 
-def pack(truth: Truth, target: Truth, names: Sequence[str], width: int, budget: Budget) -> PackedSample:
+def pack(truth: Booleans, target: Booleans, names: Sequence[str], width: int, budget: Budget) -> PackedSample:
     """Pack a table, given column by column, with every test of up to `width` literals."""
     keys = np.ascontiguousarray(np.packbits(truth, axis=0).T)
     _, first, group = np.unique(keys.view(f"V{keys.shape[1]}").ravel(), return_index=True, return_inverse=True)
@@ -129,7 +132,6 @@ def pack(truth: Truth, target: Truth, names: Sequence[str], width: int, budget: 
         tally_tests=(step, tests.shape[1]),
         tally_counts=(step, 2),
     )
-    link_kernels()
     unavoidable = int(np.minimum(positive, negative).sum())
     return PackedSample(literals, spelled, tests, weights, split, rows, bitsets, unavoidable, budget)
 
@@ -138,7 +140,7 @@ def _work_per_test(rows: Bits, tests: NDArray[np.int32]) -> int:
     return int((len(rows) + 8) * tests.shape[1])
 
 
-def _words(bits: Truth) -> Bits:
+def _words(bits: Booleans) -> Bits:
     return np.ascontiguousarray(np.packbits(bits, axis=-1)).view(np.uint64)
 
 

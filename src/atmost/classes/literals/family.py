@@ -1,6 +1,5 @@
-"""The base of the classes over 0/1 columns, and the counts that their facts rest on."""
+"""The base of the classes over 0/1 columns."""
 
-import itertools
 import math
 from abc import abstractmethod
 from dataclasses import replace
@@ -11,15 +10,15 @@ from atmost.bounds.rounding import LN2, up
 from atmost.classes.abilities import ClassAbilities
 from atmost.classes.base import Budget
 from atmost.classes.builtin import BuiltinClass
+from atmost.classes.literals.cube import count_terms, within_cube
 from atmost.classes.literals.rules import truth_values
+from atmost.classes.stopping import load_search
 from atmost.classes.two_labels import two_labels
 from atmost.errors import InputError
 from atmost.tables import Label, Labels, Table
 
 if TYPE_CHECKING:
     from atmost.classes.literals.bitsets import PackedSample
-
-BitRows = list[tuple[int, ...]]
 
 MAX_TESTS = 20_000_000
 MAX_WIDTH = 100
@@ -32,6 +31,7 @@ class BooleanClass(BuiltinClass):
     """A class of two-label rules over 0/1 columns. Its facts are about the 2^v points of the Boolean cube."""
 
     _symmetric: ClassVar[bool] = False
+    _search_module: ClassVar[str] = "literals.term_search"
 
     def log_growth(self, n: int, n_features: int = 1) -> float:
         """At most 2^v of the points differ, and each labeling needs a member."""
@@ -61,13 +61,7 @@ class BooleanClass(BuiltinClass):
                 f"{self!r} on {len(table.columns):,} columns has {tests:,} tests to search, and the limit is"
                 f" {MAX_TESTS:,}. Use a smaller width or fewer columns"
             )
-        self._import_kernel()
-        from atmost._kernels.linking import link_kernels
-
-        link_kernels()
-
-    def _import_kernel(self) -> None:
-        from atmost.classes.literals import term_kernel  # noqa: F401
+        load_search(self._search_module)
 
     def _sample(self, table: Table, labels: Labels, budget: Budget) -> tuple["PackedSample", tuple[Label, Label]]:
         """The rows as bitsets, and the negative and the positive label."""
@@ -77,40 +71,3 @@ class BooleanClass(BuiltinClass):
         pair, target = two_labels(labels, who, symmetric=self._symmetric)
         names = [column.name for column in table.columns]
         return pack(truth_values(table, who), target, names, self._test_width(), budget), pair
-
-
-def variables(n_features: int) -> int:
-    return whole(n_features, "n_features", least=1)
-
-
-def within_cube(count: int, n_features: int) -> int:
-    """The smaller of `count` and 2^v."""
-    return min(count, 1 << min(variables(n_features), count.bit_length()))
-
-
-def count_terms(n_features: int, width: int) -> int:
-    """How many conjunctions, or clauses, have 1 to `width` literals on different variables."""
-    return sum(math.comb(n_features, size) << size for size in range(1, min(width, n_features) + 1))
-
-
-def conjunction_dimension(n_features: int) -> int:
-    """The VC dimension of conjunctions: v, but 2 for one variable and 1 for none.
-
-    The v points with a single zero are shattered. In any shattered set, each point needs a literal that it alone
-    fails. Two such literals on one variable would be opposites, and no third point could satisfy both.
-    """
-    return n_features if n_features >= 2 else n_features + 1
-
-
-def conjunction_points(n_features: int) -> BitRows:
-    return cube(n_features) if n_features < 2 else with_count(n_features, 0, 1)
-
-
-def cube(n_features: int) -> BitRows:
-    return list(itertools.product((0, 1), repeat=n_features))
-
-
-def with_count(n_features: int, value: int, count: int) -> BitRows:
-    """The points in which exactly `count` variables have this value."""
-    subsets = itertools.combinations(range(n_features), count)
-    return [tuple(value if i in subset else 1 - value for i in range(n_features)) for subset in subsets]

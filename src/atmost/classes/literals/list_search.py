@@ -14,7 +14,7 @@ from atmost.classes.base import Budget
 from atmost.classes.literals.bitsets import OutOfTimeError, PackedSample
 from atmost.classes.literals.list_kernel import FRAME_SIZE, ListSearch, search_lists
 from atmost.classes.literals.proving import ScoredRule, best_guess, close_gap
-from atmost.classes.stopping import StopFlag, run_stoppable
+from atmost.classes.stopping import run_stoppable, stop_flag
 
 Tests = list[int]
 
@@ -62,9 +62,7 @@ def label_rules(sample: PackedSample, tests: Tests) -> list[bool]:
 def shorten(sample: PackedSample, tests: Tests) -> Tests:
     """A list with no more errors, without the rules whose rows those after them would label as well."""
     while True:
-        labels, reaching = label_rules(sample, tests), [sample.rows]
-        for test in tests:
-            reaching.append(reaching[-1] & ~sample.hit_by(test))
+        labels, reaching = label_rules(sample, tests), sample.reaching(tests, sample.rows)
         wrong_if = (sample.positives, sample.negatives)
         kept, wrong = [], wrong_if[labels[-1]]
         for test, label, rows in zip(tests[::-1], labels[-2::-1], reaching[-2::-1], strict=True):
@@ -129,12 +127,7 @@ def _attempt(
     words = len(sample.rows)
     prefixes = min(len(sample.tests) ** min(length - 1, 24), 2 ** min(24, int(np.bitwise_count(sample.rows).sum())))
     seen = np.zeros((min(2 * prefixes, 1 + _MEMORY_WORDS // (words + 2)), words + 2), dtype=np.uint64)
-    search = ListSearch(seen=seen, left=(length, words), frames=(length, FRAME_SIZE), best=(length,))
+    search = ListSearch(stop=stop_flag(), seen=seen, left=(length, words), frames=(length, FRAME_SIZE), best=(length,))
     search.left[0] = sample.rows
-
-    def work(stop: StopFlag, _: int) -> bool:
-        search.stop = stop
-        return search_lists(sample.bitsets, search, cap, floor)
-
-    [finished] = run_stoppable(work, budget)
+    [finished] = run_stoppable([partial(search_lists, sample.bitsets, search, cap, floor)], search.stop, budget)
     return ScoredRule(search.best[: search.length].tolist(), search.errors) if search.length else None, finished

@@ -7,15 +7,13 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost._options import option
 from atmost._support.text import format_list, printable
-from atmost.classes.base import Hypothesis
-from atmost.classes.two_labels import USE_TREES, check_two_labels, name_text, refuse_missing, rule_text
+from atmost.classes.two_labels import USE_TREES, TwoLabelRule, name_text, refuse_missing, require_columns
 from atmost.errors import InputError
 from atmost.tables import Column, Table
 
-Truth = NDArray[np.bool_]
-Variables = Mapping[str, Truth]
+Booleans = NDArray[np.bool_]
+Variables = Mapping[str, Booleans]
 
 _SPELLINGS = {"0": 0, "1": 1, "false": 0, "true": 1}
 _LINE_WIDTH = 100
@@ -38,56 +36,50 @@ class Literal(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 Literals = tuple[Literal, ...]
 
 
-class BooleanRule(Hypothesis, frozen=True, kw_only=True):
-    """A rule over 0/1 columns. Its `labels` are the negative one and the positive one."""
+class BooleanRule(TwoLabelRule, frozen=True, kw_only=True):
+    """A rule over 0/1 columns."""
 
     def __post_init__(self) -> None:
-        check_two_labels(self.labels)
+        super().__post_init__()
         names = {column.name for column in self.columns}
         if not names or len(names) < len(self.columns):
             raise InputError("a rule needs at least one column, and no two with the same name")
         if unknown := sorted({literal.column for literal in self._literals()} - names):
             raise InputError(f"the rule tests {format_list(unknown)}, which is not among its columns")
 
-    def _decide(self, table: Table) -> NDArray[np.int64]:
+    def _is_positive(self, table: Table) -> Booleans:
         variables = dict(zip((column.name for column in self.columns), truth_values(table, "this rule"), strict=True))
-        return self._is_positive(variables, len(table)).astype(np.int64)
+        return self._holds(variables, len(table))
 
     @abstractmethod
     def _literals(self) -> Iterable[Literal]:
         """Every literal that the rule mentions."""
 
     @abstractmethod
-    def _is_positive(self, variables: Variables, n_rows: int) -> Truth:
+    def _holds(self, variables: Variables, n_rows: int) -> Booleans:
         """Which rows get the positive label."""
-
-    def _always(self, positive: bool) -> str:
-        return f"always {printable(self.labels[positive])}"
 
     def _if_then_else(self, parts: list[str], connective: str) -> str:
         """The condition takes one line if it fits, and otherwise a line for each part."""
         line = f" {connective} ".join(parts)
-        return rule_text(line if len(line) <= _LINE_WIDTH else f"\n  {connective} ".join(parts), self.labels)
+        return self._positive_if(line if len(line) <= _LINE_WIDTH else f"\n  {connective} ".join(parts))
 
 
-def all_hold(literals: Iterable[Literal], variables: Variables, n_rows: int) -> Truth:
+def all_hold(literals: Iterable[Literal], variables: Variables, n_rows: int) -> Booleans:
     holds = np.ones(n_rows, dtype=bool)
     for literal in literals:
         holds &= variables[literal.column] == literal.value
     return holds
 
 
-def joined(literals: Literals, connective: str, *, bracket: bool = False) -> str:
+def join_literals(literals: Literals, connective: str, *, bracket: bool = False) -> str:
     text = f" {connective} ".join(map(str, literals))
     return f"({text})" if bracket and len(literals) > 1 else text
 
 
-def truth_values(table: Table, who: str) -> Truth:
+def truth_values(table: Table, who: str) -> Booleans:
     """The table as booleans, one row for each column. Anything but 0, 1, false and true is refused."""
-    if not table.columns:
-        raise InputError(
-            f"{who} needs at least one column; with none, use Constants ({option('hypothesis_class', 'constant')})"
-        )
+    require_columns(table, who)
     # Capacity asks for thousands of tiny fits, where going column by column would take most of the time.
     if len(table) <= _FEW_ROWS and all(c.kind in ("integer", "real") and c.missing is None for c in table.columns):
         values = np.array([column.values for column in table.columns])
@@ -96,12 +88,12 @@ def truth_values(table: Table, who: str) -> Truth:
     return np.array([_column_truth(column, who) for column in table.columns])
 
 
-def _column_truth(column: Column, who: str) -> Truth:
+def _column_truth(column: Column, who: str) -> Booleans:
     refuse_missing(column, who)
     values = column.values
     if column.kind == "category":
         values = np.array([_SPELLINGS.get(name.lower(), -1) for name in column.categories], dtype=np.int64)[values]
-    truth: Truth = values == 1
+    truth: Booleans = values == 1
     if column.kind != "time" and (values == truth).all():
         return truth
     if column.kind == "time":

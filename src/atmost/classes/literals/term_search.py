@@ -15,11 +15,11 @@ from atmost.classes.base import Budget
 from atmost.classes.literals.bitsets import Bits, Integers, OutOfTimeError, PackedSample
 from atmost.classes.literals.proving import ScoredRule, best_guess, close_gap
 from atmost.classes.literals.term_kernel import FRAME_SIZE, TermSearch, search_terms
-from atmost.classes.stopping import StopFlag, run_stoppable
+from atmost.classes.stopping import run_stoppable, stop_flag
 
 Term = list[int]
 # How good each test looks, from the positive and negative rows that it would remove and that the term covers now.
-Score = Callable[[Integers, Integers, int, int], Any]
+ScoreFunction = Callable[[Integers, Integers, int, int], Any]
 
 _STACK_WORDS = 2**24
 
@@ -85,7 +85,7 @@ def _purity_gain(lost: Integers, removed: Integers, positive: int, negative: int
     return np.where((removed > 0) & (lost < positive), 1 + kept * np.maximum(rise, 0), 0)
 
 
-def _grow(sample: PackedSample, term: Term, rows: Bits, score: Score) -> Term:
+def _grow(sample: PackedSample, term: Term, rows: Bits, score: ScoreFunction) -> Term:
     """The term with the best-scoring test added for as long as one scores, or time lasts."""
     term, covered = list(term), sample.missed_by(term, rows)
     with suppress(OutOfTimeError):
@@ -97,9 +97,7 @@ def _grow(sample: PackedSample, term: Term, rows: Bits, score: Score) -> Term:
 
 def _prune(sample: PackedSample, term: Term, rows: Bits) -> Term:
     """The term without each test, last first, whose removal adds no error on these rows."""
-    before = [rows]
-    for test in term:
-        before.append(before[-1] & ~sample.hit_by(test))
+    before = sample.reaching(term, rows)
     kept, after = [], rows
     for test, covered in zip(term[::-1], before[-2::-1], strict=True):
         lost, removed = sample.size(covered & after & sample.hit_by(test))
@@ -137,7 +135,7 @@ def _guesses(sample: PackedSample, most: int) -> Iterator[ScoredRule[list[Term]]
     def regrow(term: Term, rows: Bits) -> Term:
         return _prune(sample, _grow(sample, term, rows, partial(_net_gain, 1)), rows)
 
-    scores: list[Score] = [partial(_net_gain, 3), partial(_net_gain, 1), partial(_net_gain, 10), _purity_gain]
+    scores: list[ScoreFunction] = [partial(_net_gain, 3), partial(_net_gain, 1), partial(_net_gain, 10), _purity_gain]
     for score in scores if most == 1 else [_purity_gain, scores[1]]:
         terms: list[Term] = []
         rows = sample.rows
@@ -161,6 +159,7 @@ def _attempt(
     deepest = most * (min(tests, 64 * sample.split) + 1) + 1
     levels = min(deepest, max(2, _STACK_WORDS // (words + FRAME_SIZE)))
     search = TermSearch(
+        stop=stop_flag(),
         covered=(levels, words),
         stuck=(levels, words),
         frames=(levels, FRAME_SIZE),
@@ -170,12 +169,7 @@ def _attempt(
         best=(most, words),
     )
     search.uncovered[0], search.order[:] = sample.rows, np.arange(tests)
-
-    def work(stop: StopFlag, _: int) -> bool:
-        search.stop = stop
-        return search_terms(sample.bitsets, search, cap, floor)
-
-    [finished] = run_stoppable(work, budget)
+    [finished] = run_stoppable([partial(search_terms, sample.bitsets, search, cap, floor)], search.stop, budget)
     if not search.n_terms:
         return None, finished
     best, errors = search.best[: search.n_terms], search.errors

@@ -10,30 +10,21 @@ from numpy.typing import NDArray
 
 from atmost._support.numbers import exact
 from atmost.classes.abilities import ClassAbilities
-from atmost.classes.base import Budget, Hypothesis, RuleAbilities
-from atmost.classes.builtin import BuiltinClass
+from atmost.classes.base import Budget, RuleAbilities
 from atmost.classes.compression import Compression, Message, rows_holding
-from atmost.classes.counting import log_count
-from atmost.classes.cuts import Cut, at_least, at_most, check_cut, cut_text
+from atmost.classes.counting import log_count_up
+from atmost.classes.cuts import CutValue, at_least, at_most, check_cut, cut_text
+from atmost.classes.numeric import NumericClass, NumericRule, numbers_in
 from atmost.classes.thresholds import chains
 from atmost.classes.thresholds.sweep import Direction, best_edge
-from atmost.classes.two_labels import (
-    check_numbers,
-    check_two_labels,
-    column_named,
-    name_text,
-    numbers_in,
-    require_numbers,
-    rule_text,
-    two_labels,
-)
+from atmost.classes.two_labels import name_text, two_labels
 from atmost.errors import InputError
 from atmost.tables import Column, Label, Labels, Table
 
 _NUMERIC_KINDS = 3
 
 
-class Threshold(Hypothesis, frozen=True, kw_only=True, tag="threshold"):
+class Threshold(NumericRule, frozen=True, kw_only=True, tag="threshold"):
     """Gives the second of its labels where `column` is at `cut` or beyond it in `direction`.
 
     All three are None in the rule that always gives the first label.
@@ -41,35 +32,34 @@ class Threshold(Hypothesis, frozen=True, kw_only=True, tag="threshold"):
 
     column: str | None
     direction: Direction | None
-    cut: Cut | None
+    cut: CutValue | None
 
     def __post_init__(self) -> None:
-        check_two_labels(self.labels)
-        check_numbers(self.columns)
+        super().__post_init__()
         if (self.column, self.direction, self.cut) != (None, None, None):
             if self.column is None or self.direction not in ("above", "below"):
                 raise InputError("a threshold has a column, a direction and a cut, or none of them")
-            check_cut(self.cut, column_named(self.columns, self.column).kind)
+            check_cut(self.cut, self._kind_of(self.column))
 
     def __str__(self) -> str:
         if self.column is None or self.cut is None:
-            return rule_text(None, self.labels)
-        cut = cut_text(self.cut, column_named(self.columns, self.column).kind)
-        return rule_text(f"{name_text(self.column)} {'>=' if self.direction == 'above' else '<='} {cut}", self.labels)
+            return self._always(False)
+        cut = cut_text(self.cut, self._kind_of(self.column))
+        return self._positive_if(f"{name_text(self.column)} {'>=' if self.direction == 'above' else '<='} {cut}")
 
     def _abilities(self) -> RuleAbilities:
         cuts = [] if self.column is None or self.cut is None else [(self.column, self.cut)]
         return replace(super()._abilities(), cuts=cuts)
 
-    def _decide(self, table: Table) -> NDArray[np.int64]:
+    def _is_positive(self, table: Table) -> NDArray[np.bool_]:
         if self.column is None or self.cut is None:
-            return np.zeros(len(table), np.int64)
+            return np.zeros(len(table), bool)
         compare = at_least if self.direction == "above" else at_most
-        return compare(numbers_in(table, self.column), self.cut).astype(np.int64)
+        return compare(numbers_in(table, self.column), self.cut)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Thresholds(BuiltinClass):
+class Thresholds(NumericClass):
     """The rules "positive if x >= t" and "positive if x <= t" on any one column, and "always negative".
 
     Of the best rules, the search returns the one that calls the fewest rows positive, with t on the last of them: the
@@ -84,7 +74,6 @@ class Thresholds(BuiltinClass):
     direction: Literal["both", "above", "below"] = "both"
     midpoint: bool = False
 
-    _name = "threshold"
     _hypothesis = Threshold
 
     def __post_init__(self) -> None:
@@ -102,7 +91,7 @@ class Thresholds(BuiltinClass):
         return dimension, dimension
 
     def log_growth(self, n: int, n_features: int = 1) -> float:
-        return log_count(chains.most_sets(n, len(self._directions) * n_features))
+        return log_count_up(chains.most_sets(n, len(self._directions) * n_features))
 
     def _exact_growth(self, n: int, n_features: int) -> int | None:
         # Two directions tie the chains in pairs. With 2f <= n, the orders i, i+1, i-1, i+2, ... around a circle for
@@ -118,14 +107,12 @@ class Thresholds(BuiltinClass):
     def _closure_faces(self, n_features: int) -> int | None:
         return 1 if self.direction != "both" and not self.midpoint and n_features == 1 else None
 
-    def _prepare(self, table: Table, labels: Labels) -> None:
-        require_numbers(table, "Thresholds")
-
     def _abilities(self) -> ClassAbilities:
         return replace(
             super()._abilities(),
             has_movable_cuts=True,
             usual_features=1,
+            is_slow_on=None,
             compression=_ThresholdEdge(len(self._directions), self.midpoint),
             closure_faces=self._closure_faces,
         )
@@ -140,11 +127,8 @@ class Thresholds(BuiltinClass):
             cut = halfway_out(column, direction, cut)
         return Threshold(columns=table.types, labels=pair, column=column.name, direction=direction, cut=cut), errors
 
-    def _contains(self, hypothesis: Hypothesis) -> bool:
-        return isinstance(hypothesis, Threshold) and hypothesis.direction in (None, *self._directions)
-
-    def _may_be_slow(self, rows: int, n_features: int) -> bool:
-        return False
+    def _allows(self, hypothesis: Threshold) -> bool:
+        return hypothesis.direction in (None, *self._directions)
 
     def _noun(self) -> str:
         return {"both": "threshold", "above": "threshold x >= t", "below": "threshold x <= t"}[self.direction]
@@ -170,7 +154,7 @@ class _ThresholdEdge(Compression):
         if hypothesis.column is None:
             return [], Message()
         position = [column.name for column in table.columns].index(hypothesis.column)
-        column, inside = table.columns[position], hypothesis._decide(table).astype(bool)
+        column, inside = table.columns[position], hypothesis._is_positive(table)
         inner, outer = (np.min, np.max) if hypothesis.direction == "above" else (np.max, np.min)
         ends = [inner(column.values[inside])]
         if self.midpoint:
@@ -186,7 +170,7 @@ class _ThresholdEdge(Compression):
         return Threshold(columns=kept.types, labels=labels, column=column.name, direction=message.direction, cut=cut)
 
 
-def halfway_out(column: Column, direction: Direction, edge: Cut) -> Cut:
+def halfway_out(column: Column, direction: Direction, edge: CutValue) -> CutValue:
     """Halfway from the region's edge to the nearest value outside it; the edge itself where there is no room."""
     outside = column.values[column.values < edge if direction == "above" else column.values > edge]
     if not len(outside):

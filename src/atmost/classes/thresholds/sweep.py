@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost.classes.cuts import Cut
+from atmost.classes.cuts import CutValue
 from atmost.tables import Column
 
 Direction = Literal["above", "below"]
@@ -17,7 +17,7 @@ _BLOCK = 256
 class Edge(NamedTuple):
     column: Column
     direction: Direction
-    value: Cut
+    value: CutValue
 
 
 def best_edge(

@@ -11,7 +11,6 @@ state               the search's memory
 """
 
 import math
-from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -22,15 +21,15 @@ from numpy.typing import NDArray
 from atmost._options import option
 from atmost._support.numbers import whole
 from atmost.bounds.counts import log_choose, log_tree_count
+from atmost.bounds.search import least
 from atmost.classes.abilities import ClassAbilities
-from atmost.classes.base import Budget, Hypothesis
+from atmost.classes.base import Budget
 from atmost.classes.builtin import BuiltinClass
-from atmost.classes.counting import BELOW_LN2, WIDE_ROUND_UP, log_count
+from atmost.classes.counting import BELOW_LN2, WIDE_ROUND_UP, log_count_up
+from atmost.classes.stopping import load_search
 from atmost.classes.trees.tree import Tree
 from atmost.errors import InputError
 from atmost.tables import Labels, Table
-
-__all__ = ["Tree", "Trees"]
 
 _DEEPEST_COUNTED = 62
 _MOST_SIZES = 16
@@ -52,7 +51,6 @@ class Trees(BuiltinClass):
     depth: int | None = 3
     max_leaves: int | None = None
 
-    _name = "tree"
     _hypothesis = Tree
 
     def __post_init__(self) -> None:
@@ -76,7 +74,7 @@ class Trees(BuiltinClass):
         return min(1 << self.depth, self.max_leaves or 1 << self.depth)
 
     def log_size(self, n_features: int = 1) -> float | None:
-        return log_count(2) if self._levels == 0 else None
+        return log_count_up(2) if self._levels == 0 else None
 
     def vc_bounds(self, n_features: int = 1) -> tuple[int, int | None]:
         """On a line, k leaves give k points any labels, but cannot make k + 1 alternate."""
@@ -93,10 +91,7 @@ class Trees(BuiltinClass):
         while not falls_short(leaves + step):
             step *= 2
         # Bisection ends on a size that it saw fall short, and no set of that size is shattered.
-        scale = -(-step // 2**32)
-        return leaves, leaves + scale * bisect_left(
-            range(2**32), True, key=lambda k: falls_short(leaves + k * scale)
-        ) - 1
+        return leaves, least(falls_short, leaves, leaves + step) - 1
 
     def log_growth(self, n: int, n_features: int = 1) -> float:
         return self._log_labelings(n, tests=n_features * max(0, n - 1), labels=2)
@@ -111,7 +106,7 @@ class Trees(BuiltinClass):
 
     def _log_labelings(self, n: int, tests: int, labels: int) -> float:
         """A count of the trees over so many ways to part the points in two, rounded up."""
-        levels, leaves, bounds = self._levels, self._leaves, [n * log_count(labels)]
+        levels, leaves, bounds = self._levels, self._leaves, [n * log_count_up(labels)]
         if levels is not None and levels <= _DEEPEST_COUNTED:
             bounds.append(log_tree_count(tests, levels, labels=labels))
         if leaves is not None and leaves < n and tests:
@@ -124,9 +119,7 @@ class Trees(BuiltinClass):
         return np.repeat(np.arange(self.vc_bounds(1)[0], dtype=float)[:, None], n_features, axis=1)
 
     def _prepare(self, table: Table, labels: Labels) -> None:
-        from atmost.classes.trees.search import link_kernels
-
-        link_kernels()
+        load_search("trees.search")
 
     def _abilities(self) -> ClassAbilities:
         return replace(
@@ -141,22 +134,18 @@ class Trees(BuiltinClass):
             log_growth_on_any_columns=self._undeclared_log_growth,
         )
 
-    def _search(self, table: Table, labels: Labels, budget: Budget) -> tuple[Tree, int]:
-        return self._best_tree(table, labels, budget, None, centre=False)
-
     def _search_for_new_rows(
         self, table: Table, labels: Labels, budget: Budget, costs: Sequence[int] | None
     ) -> tuple[Tree, int]:
-        return self._best_tree(table, labels, budget, costs, centre=True)
+        return self._search(table, labels, budget, costs, centre=True)
 
-    def _best_tree(
-        self, table: Table, labels: Labels, budget: Budget, costs: Sequence[int] | None, *, centre: bool
+    def _search(
+        self, table: Table, labels: Labels, budget: Budget, costs: Sequence[int] | None = None, *, centre: bool = False
     ) -> tuple[Tree, int]:
         from atmost.classes.trees.search import best_tree
 
         costs = [1] * len(labels.classes) if costs is None else [whole(cost, "a cost", least=1) for cost in costs]
-        found = best_tree(table, labels, costs, self._levels, self._leaves, budget, centre=centre)
-        return found.tree, found.lower
+        return best_tree(table, labels, costs, self._levels, self._leaves, budget, centre=centre)
 
     def _sizes(self) -> list["Trees"]:
         most = min(2 ** min(self.depth or 0, 30), self.max_leaves or 2**30)
@@ -167,12 +156,9 @@ class Trees(BuiltinClass):
             )
         return [replace(self, max_leaves=leaves) for leaves in range(min(2, most), most + 1)]
 
-    def _contains(self, hypothesis: Hypothesis) -> bool:
-        return (
-            isinstance(hypothesis, Tree)
-            and (self.depth is None or hypothesis.depth <= self.depth)
-            and (self.max_leaves is None or hypothesis.leaves <= self.max_leaves)
-        )
+    def _allows(self, hypothesis: Tree) -> bool:
+        is_shallow = self.depth is None or hypothesis.depth <= self.depth
+        return is_shallow and (self.max_leaves is None or hypothesis.leaves <= self.max_leaves)
 
     def _may_be_slow(self, rows: int, n_features: int) -> bool:
         levels = self._levels

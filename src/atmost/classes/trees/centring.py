@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost.classes.trees.chains import ROW_BITS, Chains, Order
+from atmost.classes.trees.chains import ROW_BITS, ChainOrder, Chains
 from atmost.classes.trees.shapes import Shape, branches, class_weights, cost_of, route_rows, without_useless_splits
 from atmost.classes.trees.state import LEAF
 from atmost.tables import Rows
@@ -20,7 +20,7 @@ _MOST_ENTRIES, _MOST_TRIES, _MOST_SPLITS = 300_000, 1_000, 63
 _NEAR_TIE = 0.25
 
 
-class _Stretch(NamedTuple):
+class _TiedCuts(NamedTuple):
     width: float
     test: int
     swaps_branches: bool
@@ -39,12 +39,12 @@ def _centre_cuts(chains: Chains, shape: Shape, rows: Rows) -> Shape:
         return shape
     test, first, second = branches(shape)
     inside = chains.inside(test, rows)
-    if chains.sources[test >> ROW_BITS][1] is not Order.CATEGORY:
+    if chains.sources[test >> ROW_BITS][1] is not ChainOrder.CATEGORY:
         extra = _losses(chains, first, rows, inside) - _losses(chains, second, rows, ~inside)
         stretches = [
             stretch
             for chain, (_, order) in enumerate(chains.sources)
-            if order is not Order.CATEGORY
+            if order is not ChainOrder.CATEGORY
             for stretch in _stretches(chains, chain, rows, extra, extra[inside].sum())
         ]
         if stretches:
@@ -65,13 +65,13 @@ def _losses(chains: Chains, branch: Shape, rows: Rows, is_own: NDArray[np.bool_]
     return losses[rows]
 
 
-def _stretches(chains: Chains, chain: int, rows: Rows, extra: NDArray[np.int64], now: int) -> list[_Stretch]:
+def _stretches(chains: Chains, chain: int, rows: Rows, extra: NDArray[np.int64], now: int) -> list[_TiedCuts]:
     """The chain's cuts that cost at most `now`. A row costs `extra` more in the first branch than in the second."""
     position, order = chains.sources[chain]
     column, origins = chains.table.columns[position], chains.origins[rows]
     present = slice(None) if column.missing is None else ~column.missing[origins]
     # Floats may merge neighbouring large integers. That can spoil a move, so `centre_cuts` checks the cost.
-    values = column.values[origins][present].astype(float) * (0.25 if order is Order.ASCENDING else -0.25)
+    values = column.values[origins][present].astype(float) * (0.25 if order is ChainOrder.ASCENDING else -0.25)
     matters = extra[present] != 0
     edges, groups = np.unique(values[matters], return_inverse=True)
     if len(edges) < 2:
@@ -85,5 +85,5 @@ def _stretches(chains: Chains, chain: int, rows: Rows, extra: NDArray[np.int64],
             gap = ties[np.abs((np.cumsum(widths) - widths / 2)[ties] - widths.sum() / 2).argmin()]
             middle = min(edges[gap] / 2 + edges[gap + 1] / 2, np.nextafter(edges[gap + 1], -np.inf))
             last = rows[present][np.where(values <= middle, values, -np.inf).argmax()]
-            found.append(_Stretch(widths.sum(), chain << ROW_BITS | int(last), bool(swaps_branches)))
+            found.append(_TiedCuts(widths.sum(), chain << ROW_BITS | int(last), bool(swaps_branches)))
     return found

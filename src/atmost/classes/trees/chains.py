@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from atmost._support.notices import notice
 from atmost._support.text import printable
-from atmost.classes.trees.distinct import keys_and_distinct_rows, ranked_columns
+from atmost.classes.trees.distinct import keys_and_distinct_rows, rank_columns
 from atmost.errors import InputError
 from atmost.tables import Column, Labels, Rows, Table
 
@@ -33,7 +33,7 @@ _MOST_ENTRIES = 2**31 - 2**20
 _MOST_REPEATED_MISSING = 2**24
 
 
-class Order(Enum):
+class ChainOrder(Enum):
     ASCENDING = auto()
     DESCENDING = auto()
     CATEGORY = auto()
@@ -69,7 +69,7 @@ class Chains:
     weights: NDArray[np.int32]
     all_ones: bool
     unavoidable: int
-    sources: list[tuple[int, Order]]
+    sources: list[tuple[int, ChainOrder]]
     entries: NDArray[np.uint32]
     starts: NDArray[np.uint32]
     n_tests: int
@@ -83,10 +83,10 @@ class Chains:
         own = amounts[rows]
         return [int(own[start:end].sum()) if start < end else 0 for start, end in pairwise(bounds)]
 
-    def column_of(self, test: int) -> int:
-        return self.sources[test >> ROW_BITS][0]
+    def column_of(self, test: int) -> Column:
+        return self.table.columns[self.sources[test >> ROW_BITS][0]]
 
-    def parted(self, test: int, rows: Rows) -> tuple[Rows, Rows]:
+    def part_rows(self, test: int, rows: Rows) -> tuple[Rows, Rows]:
         """Those of these rows that are inside a test, and the others."""
         inside = self.inside(test, rows)
         return rows[inside.nonzero()[0]], rows[(~inside).nonzero()[0]]
@@ -98,7 +98,7 @@ class Chains:
         column = self.table.columns[position]
         rows, last = self.origins[rows], self.origins.item(last)
         values = column.values[rows]
-        if order is Order.CATEGORY:
+        if order is ChainOrder.CATEGORY:
             first = self.origins[self.entries[self.starts[chain]] >> 1]
             inside = np.asarray(values == column.values[first], np.bool_)
             if column.missing is not None:
@@ -106,7 +106,7 @@ class Chains:
                 inside[column.missing[rows]] = column.missing[last]
             return inside
         cut = column.values[last]
-        inside = np.asarray(values <= cut if order is Order.ASCENDING else values >= cut, np.bool_)
+        inside = np.asarray(values <= cut if order is ChainOrder.ASCENDING else values >= cut, np.bool_)
         if column.missing is not None:
             inside &= ~column.missing[rows]
         return inside
@@ -127,19 +127,19 @@ def chains_of(table: Table, labels: Labels, costs: Sequence[int]) -> Chains:
 
     sources, found, starts, complete = [], [np.empty(0, np.uint32)], [0], True
     single_tests = set()
-    for position, (entries, n_groups, first, end, last) in enumerate(ranked_columns(keys, origins)):
+    for position, (entries, n_groups, first, end, last) in enumerate(rank_columns(keys, origins)):
         column, missing = table.columns[position], entries[:0]
         if column.missing is not None:
             entries, missing = _without(entries, column.missing[origins])
         if column.kind == "category":
             groups, whole = _category_chains(column, entries, missing)
-            chains, complete = [(Order.CATEGORY, group) for group in groups], complete and whole
+            chains, complete = [(ChainOrder.CATEGORY, group) for group in groups], complete and whole
         elif len(missing):
-            chains = [(Order.ASCENDING, entries), (Order.DESCENDING, _reverse(entries))]
+            chains = [(ChainOrder.ASCENDING, entries), (ChainOrder.DESCENDING, _reverse(entries))]
         elif 4 * (end - first) > len(entries):
-            chains = [(Order.ASCENDING, entries[:first]), (Order.DESCENDING, _reverse(entries[end:]))]
+            chains = [(ChainOrder.ASCENDING, entries[:first]), (ChainOrder.DESCENDING, _reverse(entries[end:]))]
         else:
-            chains = [(Order.ASCENDING, entries[:last])]
+            chains = [(ChainOrder.ASCENDING, entries[:last])]
         for order, chain in chains:
             # One-hot and binary columns often repeat a test.
             if n_groups == 2 and column.missing is None:

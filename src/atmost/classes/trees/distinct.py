@@ -14,7 +14,7 @@ _MIXER = 0x2545F4914F6CDD1D
 _ALL_BUT_SIGN = 2**63 - 1
 
 
-class Distinct(NamedTuple):
+class DistinctRows(NamedTuple):
     """One row for each distinct (features, class), how often it occurs, and the first row with its features."""
 
     rows: Rows
@@ -22,7 +22,7 @@ class Distinct(NamedTuple):
     twins: NDArray[np.int32]
 
 
-class _Rows(Struct):
+class _RowHashing(Struct):
     keys: Longs2
     is_real: Longs
     labels: Longs
@@ -33,7 +33,7 @@ class _Rows(Struct):
     copies: Longs
 
 
-def keys_and_distinct_rows(table: Table, labels: NDArray[np.int64]) -> tuple[NDArray[np.int64], Distinct]:
+def keys_and_distinct_rows(table: Table, labels: NDArray[np.int64]) -> tuple[NDArray[np.int64], DistinctRows]:
     """The keys by (column, row), and the distinct rows in order of class."""
     parts = [
         column.values if column.missing is None else np.where(column.missing, 0, column.values)
@@ -41,7 +41,7 @@ def keys_and_distinct_rows(table: Table, labels: NDArray[np.int64]) -> tuple[NDA
     ]
     parts += [column.missing.astype(np.int64) for column in table.columns if column.missing is not None]
     bits = (2 * len(table)).bit_length()
-    rows = _Rows(
+    rows = _RowHashing(
         keys=np.array([part.view(np.int64) for part in parts], np.int64).reshape(len(parts), len(table)),
         is_real=np.array([part.dtype.kind == "f" for part in parts], np.int64),
         labels=np.array(labels, np.int64),
@@ -56,11 +56,11 @@ def keys_and_distinct_rows(table: Table, labels: NDArray[np.int64]) -> tuple[NDA
     # Runs of one class and one weight let the pair counts pack many rows into a word.
     runs = labels if len(firsts) == len(table) else labels[firsts] * 16 + np.minimum(rows.copies[firsts], 15)
     firsts = firsts[runs.astype(np.min_scalar_type(runs.max())).argsort(kind="stable")]
-    return rows.keys[: len(table.columns)], Distinct(firsts, rows.copies[firsts], rows.twins[firsts])
+    return rows.keys[: len(table.columns)], DistinctRows(firsts, rows.copies[firsts], rows.twins[firsts])
 
 
 @entry_point
-def _find_copies(rows: _Rows) -> None:
+def _find_copies(rows: _RowHashing) -> None:
     """Turn the bits of floats into keys, and count each row's copies in a hash table. The keys decide, not the hash."""
     keys, hashes, slots, labels, twins = rows.keys, rows.hashes, rows.slots, rows.labels, rows.twins
     for part in range(len(keys)):
@@ -89,7 +89,7 @@ def _find_copies(rows: _Rows) -> None:
         rows.copies[other] += 1
 
 
-class Ranked(NamedTuple):
+class RankedColumn(NamedTuple):
     """A column's rows in ascending order, as entries, and the bounds of its largest group and of its last one."""
 
     entries: NDArray[np.uint32]
@@ -109,7 +109,7 @@ class _Sorting(Struct):
     groups: Longs2
 
 
-def ranked_columns(keys: NDArray[np.int64], origins: Rows) -> list[Ranked]:
+def rank_columns(keys: NDArray[np.int64], origins: Rows) -> list[RankedColumn]:
     """Sort each column's keys at these rows. Equal keys keep their order.
 
     Sorting values is several times faster than sorting places, so each key's lowest bits make way for its place.
@@ -131,7 +131,9 @@ def ranked_columns(keys: NDArray[np.int64], origins: Rows) -> list[Ranked]:
         if not _unpack(sorting, column):
             sorting.packed[:] = sorting.keys.argsort(kind="stable")
             _unpack(sorting, column)
-    return [Ranked(entries, *groups) for entries, groups in zip(sorting.entries, sorting.groups.tolist(), strict=True)]
+    return [
+        RankedColumn(entries, *groups) for entries, groups in zip(sorting.entries, sorting.groups.tolist(), strict=True)
+    ]
 
 
 @entry_point

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmost.classes.base import Budget
-from atmost.classes.stopping import StopFlag, run_stoppable
+from atmost.classes.stopping import run_stoppable
 from atmost.classes.trees.chains import ROW_BITS
 from atmost.classes.trees.exact import begin, narrow, solve
 from atmost.classes.trees.greedy import best_tests
@@ -29,7 +29,7 @@ from atmost.classes.trees.shapes import (
     with_stumps,
     without_useless_splits,
 )
-from atmost.classes.trees.state import LEAF, UNBOUNDED, Memory, SearchNode
+from atmost.classes.trees.state import LEAF, UNBOUNDED, SearchMemory, SearchNode
 from atmost.tables import Rows
 
 _MOST_REMEMBERED = 2**16
@@ -46,7 +46,7 @@ class _Stopped(Exception):
 class LocalSearch:
     """Improves on a shape. `shape` and `cost` are the best so far."""
 
-    def __init__(self, memory: Memory, shape: Shape) -> None:
+    def __init__(self, memory: SearchMemory, shape: Shape) -> None:
         depth = self._depth = memory.depth
         self._chains, self._leaves = memory.chains, memory.leaves
         self._worker = memory.worker()
@@ -66,8 +66,7 @@ class LocalSearch:
     def run(self, budget: Budget, lower: int, *, until_stale: bool) -> None:
         """Go on until the deadline, or until the cost is down to the proved bound `lower`."""
 
-        def work(stop: StopFlag, _: int) -> None:
-            self._worker.stop = stop
+        def work() -> None:
             while self.cost > lower and not (until_stale and self.is_stale):
                 state = self._random.getstate()
                 try:
@@ -76,7 +75,7 @@ class LocalSearch:
                     self._random.setstate(state)
                     return
 
-        run_stoppable(work, budget, watch=lambda: show_progress(self.cost, lower))
+        run_stoppable([work], self._worker.stop, budget, watch=lambda: show_progress(self.cost, lower))
 
     def _round(self) -> None:
         # Twice as many rounds on each lower level take about equal time.
@@ -96,30 +95,30 @@ class LocalSearch:
     def _descend(self, shape: Shape, rows: Rows, level: int, leaves: int, target: int) -> Shape:
         """The shape, with a new subtree at the end of a random path down to the target level."""
         if level == target or shape == [LEAF]:
-            return self._renewed(shape, rows, level, leaves)
+            return self._renew(shape, rows, level, leaves)
         test, *sides = branches(shape)
         side = self._random.randrange(2)
-        part = self._chains.parted(test, rows)[side]
+        part = self._chains.part_rows(test, rows)[side]
         sides[side] = self._descend(sides[side], part, level + 1, leaves - leaves_in(sides[1 - side]), target)
         return [test, *sides[0], *sides[1]]
 
-    def _renewed(self, shape: Shape, rows: Rows, level: int, leaves: int) -> Shape:
+    def _renew(self, shape: Shape, rows: Rows, level: int, leaves: int) -> Shape:
         chains, depth, old_cost = self._chains, self._depth - level, cost_of(self._chains, shape, rows)
         if not old_cost:
             return shape
-        node = self._narrowed(rows, self._nodes[0], level)
+        node = self._narrow_to(rows, self._nodes[0], level)
         if depth == 3 and level and self._random.random() < _EXACT:
             return self._exact(rows, depth, leaves, lambda: node, old_cost) or shape
-        new = self._shaken(shape, rows, node, depth, leaves) if self._rounds else shape
+        new = self._shake(shape, rows, node, depth, leaves) if self._rounds else shape
         cost = UNBOUNDED
         while True:
-            new = self._polished(new, rows, level, leaves, node)
+            new = self._polish(new, rows, level, leaves, node)
             previous, cost = cost, cost_of(chains, new, rows)
             # Gains dwindle, so a shape that is still far behind is not worth another pass.
             if cost >= previous or cost - old_cost > 2 * (previous - cost):
                 return new
 
-    def _shaken(self, shape: Shape, rows: Rows, node: SearchNode, depth: int, leaves: int) -> Shape:
+    def _shake(self, shape: Shape, rows: Rows, node: SearchNode, depth: int, leaves: int) -> Shape:
         """A shape with another root test, over greedy subtrees or the old ones."""
         chains, chance = self._chains, self._random.random
         n_entries = int(node.starts[-1])
@@ -139,12 +138,12 @@ class LocalSearch:
             new = [test, *self._random.choice(sides), *self._random.choice(sides)]
             if leaves_in(new) <= leaves:
                 return new
-        inside, outside = chains.parted(test, rows)
+        inside, outside = chains.part_rows(test, rows)
         share = leaves // 2 if leaves >= 1 << depth else self._random.randrange(1, leaves)
         first = greedy_shape(chains, inside, depth - 1, share, node)
         return [test, *first, *greedy_shape(chains, outside, depth - 1, leaves - share, node)]
 
-    def _polished(self, shape: Shape, rows: Rows, level: int, leaves: int, node: SearchNode) -> Shape:
+    def _polish(self, shape: Shape, rows: Rows, level: int, leaves: int, node: SearchNode) -> Shape:
         """One pass from the top down. `node` holds these rows."""
         chains, depth = self._chains, self._depth - level
         if shape == [LEAF]:
@@ -152,12 +151,12 @@ class LocalSearch:
             if shape == [LEAF]:
                 return shape
         test, *sides = self._with_best_root(shape, rows, node)
-        for side, part in enumerate(chains.parted(test, rows)):
+        for side, part in enumerate(chains.part_rows(test, rows)):
             room = leaves - leaves_in(sides[1 - side])
             if depth == 3:
-                sides[side] = self._exact(part, 2, room, partial(self._narrowed, part, node, level + 1))
+                sides[side] = self._exact(part, 2, room, partial(self._narrow_to, part, node, level + 1))
             elif cost_of(chains, sides[side], part):
-                sides[side] = self._polished(sides[side], part, level + 1, room, self._narrowed(part, node, level + 1))
+                sides[side] = self._polish(sides[side], part, level + 1, room, self._narrow_to(part, node, level + 1))
         return [test, *sides[0], *sides[1]]
 
     def _with_best_root(self, shape: Shape, rows: Rows, node: SearchNode) -> tuple[int, Shape, Shape]:
@@ -190,7 +189,7 @@ class LocalSearch:
                 )
         return right
 
-    def _narrowed(self, rows: Rows, parent: SearchNode, level: int) -> SearchNode:
+    def _narrow_to(self, rows: Rows, parent: SearchNode, level: int) -> SearchNode:
         if self._worker.stop[0]:
             raise _Stopped
         self._worker.kept[:] = 0

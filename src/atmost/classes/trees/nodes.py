@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmost._support.text import printable
-from atmost.classes.cuts import Cut, at_most, check_cut, cut_text
+from atmost.classes.cuts import CutValue, at_most, check_cut, cut_text
 from atmost.classes.two_labels import name_text
 from atmost.errors import InputError
 from atmost.tables import Column, Kind, Rows
@@ -35,7 +35,7 @@ class Split(
     """
 
     column: str
-    at_most: Cut | None = None
+    at_most: CutValue | None = None
     equals: str | None = None
     missing: bool
 
@@ -55,7 +55,7 @@ class Split(
         name = name_text(self.column)
         if self.at_most is None and self.equals is None:
             return f"{name} is missing"
-        test = f"== {_quoted(self.equals)}" if self.at_most is None else f"<= {cut_text(self.at_most, kind)}"
+        test = f"== {_quote_category(self.equals)}" if self.at_most is None else f"<= {cut_text(self.at_most, kind)}"
         return f"{name} {test}{' or is missing' * self.missing}"
 
     def check(self, kind: Kind) -> None:
@@ -67,5 +67,5 @@ class Split(
             raise InputError(f"the tree has a split on '{printable(self.column)}' that asks nothing")
 
 
-def _quoted(category: str | None) -> str:
+def _quote_category(category: str | None) -> str:
     return '"' + printable(str(category).replace("\\", "\\\\").replace('"', '\\"')) + '"'

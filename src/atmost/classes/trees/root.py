@@ -8,6 +8,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 
 from atmost._support.notices import progress
 from atmost.classes.base import Budget
@@ -15,7 +16,7 @@ from atmost.classes.stopping import StopFlag, run_stoppable, stop_flag
 from atmost.classes.trees.exact import begin, evaluate, next_stage
 from atmost.classes.trees.shapes import Shape, with_stumps
 from atmost.classes.trees.spans import absorb, plan
-from atmost.classes.trees.state import UNBOUNDED, Job, Memory, Worker
+from atmost.classes.trees.state import UNBOUNDED, Job, SearchMemory, Worker
 
 # A job that is planned early knows less. So the queue starts with one, and grows as the search turns out long.
 _JOBS_PER_PLACE = 3
@@ -31,7 +32,7 @@ def show_progress(cost: int, lower: int) -> None:
 class RootSearch:
     """The search for the best tree that costs less than `cap`. It can be stopped, and run again from there."""
 
-    def __init__(self, memory: Memory, cap: int) -> None:
+    def __init__(self, memory: SearchMemory, cap: int) -> None:
         self.memory = memory
         self.node = memory.root()
         self.node.known[:] = memory.chains.unavoidable
@@ -77,7 +78,8 @@ class RootSearch:
         threads = min(budget.threads, _LONGEST_QUEUE)
         while len(self._workers) < threads:
             self._workers.append((self.memory.worker(), [self.node]))
-        run_stoppable(self._work, budget, workers=threads, watch=lambda: self._show_progress(other_cost, other_lower))
+        tasks = [partial(self._work, stop, number) for number in range(threads)]
+        run_stoppable(tasks, stop, budget, watch=partial(self._show_progress, other_cost, other_lower))
 
     def _steps_are_short(self) -> bool:
         """A job of stage 2 is one sweep. Each later stage multiplies that by at most the number of tests."""

@@ -3,31 +3,21 @@
 import math
 from collections.abc import Sequence
 from contextlib import nullcontext
-from typing import NamedTuple
 
-from atmost._kernels.linking import link_kernels
 from atmost._support.notices import progress_sent_to
 from atmost.classes.base import Budget
 from atmost.classes.trees.centring import centre_cuts
 from atmost.classes.trees.chains import Chains, chains_of
 from atmost.classes.trees.root import RootSearch
 from atmost.classes.trees.shapes import Shape, as_tree, cost_of, depth_of, greedy_shape
-from atmost.classes.trees.state import DEEPEST, UNBOUNDED, Memory
+from atmost.classes.trees.state import DEEPEST, UNBOUNDED, SearchMemory
 from atmost.classes.trees.tree import Tree
-from atmost.classes.trees.turns import Standing, take_turns
+from atmost.classes.trees.turns import BestKnown, take_turns
 from atmost.tables import Labels, Table
-
-__all__ = ["best_tree", "link_kernels"]
 
 _QUICK_GREEDY = 2 * 10**6  # Entries.
 _SHALLOW = 3
 _MOST_FIRST_SPANS = 2**22  # A limit on leaves takes a span for each chain and each way to share them.
-
-
-class BestTree(NamedTuple):
-    tree: Tree
-    cost: int
-    lower: int
 
 
 def best_tree(
@@ -39,13 +29,12 @@ def best_tree(
     budget: Budget,
     *,
     centre: bool,
-) -> BestTree:
-    """The cheapest tree found within the limits and the budget. A mistake on a row of class c costs `costs[c]`."""
-    link_kernels()
+) -> tuple[Tree, int]:
+    """The cheapest tree found, and a proved lower bound. A mistake on a row of class c costs `costs[c]`."""
     chains = chains_of(table, labels, costs)
     shape, lower = _best_shape(chains, depth, leaves, budget)
-    tree, cost = as_tree(chains, centre_cuts(chains, shape) if centre else shape, labels.classes)
-    return BestTree(tree, cost, lower if chains.complete or depth == 0 else chains.unavoidable)
+    tree = as_tree(chains, centre_cuts(chains, shape) if centre else shape, labels.classes)
+    return tree, lower if chains.complete or depth == 0 else chains.unavoidable
 
 
 def _best_shape(chains: Chains, depth: int | None, leaves: int | None, budget: Budget) -> tuple[Shape, int]:
@@ -58,21 +47,21 @@ def _best_shape(chains: Chains, depth: int | None, leaves: int | None, budget: B
         if search.finished:
             return search.shape, search.lower
     shape = greedy_shape(chains, chains.rows, depth, leaves)
-    standing = Standing(shape, cost_of(chains, shape, chains.rows), chains.unavoidable)
+    best = BestKnown(shape, cost_of(chains, shape, chains.rows), chains.unavoidable)
     if depth is None or depth <= 1 or not len(chains.sources):
-        return shape, standing.cost
+        return shape, best.cost
     # If no tree is better than the greedy one, a shallow one may still be as good.
-    reach = min(depth, _SHALLOW) if standing.is_settled else _reach(chains, depth, leaves)
+    reach = min(depth, _SHALLOW) if best.is_settled else _reach(chains, depth, leaves)
     if search is None:
-        search = _exact_search(chains, reach, leaves, standing.cost + 1)
+        search = _exact_search(chains, reach, leaves, best.cost + 1)
     # What a shallower search proves does not hold for the class, so it is not shown either.
     with nullcontext() if reach == depth else progress_sent_to(None):
         # The local search has memory for `reach` levels only.
-        if budget.deadline < math.inf and reach >= max(3, depth_of(shape)) and not standing.is_settled:
-            take_turns(standing, search, budget)
+        if budget.deadline < math.inf and reach >= max(3, depth_of(shape)) and not best.is_settled:
+            take_turns(best, search, budget)
         else:
-            standing.run(search, budget)
-    return standing.shape, standing.lower if reach == depth else chains.unavoidable
+            best.run(search, budget)
+    return best.shape, best.lower if reach == depth else chains.unavoidable
 
 
 def _reach(chains: Chains, depth: int, leaves: int | None) -> int:
@@ -84,4 +73,4 @@ def _reach(chains: Chains, depth: int, leaves: int | None) -> int:
 
 def _exact_search(chains: Chains, depth: int, leaves: int | None, cap: int) -> RootSearch:
     limit = min(leaves, 1 << depth) if leaves is not None and leaves < len(chains.labels) else 1 << depth
-    return RootSearch(Memory(chains, depth, limit), cap)
+    return RootSearch(SearchMemory(chains, depth, limit), cap)

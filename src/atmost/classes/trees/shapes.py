@@ -10,11 +10,12 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from atmost.classes.cuts import Cut, cut_between
+from atmost.classes.cuts import cut_between
 from atmost.classes.trees.chains import Chains
 from atmost.classes.trees.greedy import best_tests
+from atmost.classes.trees.nodes import Leaf, Split
 from atmost.classes.trees.state import ANY_STUMP, LEAF, STUMP, SearchNode
-from atmost.classes.trees.tree import Leaf, Split, Tree
+from atmost.classes.trees.tree import Tree
 from atmost.tables import Column, Label, Rows
 
 Shape = list[int]
@@ -27,7 +28,7 @@ def route_rows(chains: Chains, shape: Shape, rows: Rows) -> Iterator[tuple[int, 
         rows = waiting.pop()
         yield test, rows
         if test >= 0:
-            waiting += reversed(chains.parted(test, rows))
+            waiting += reversed(chains.part_rows(test, rows))
 
 
 def class_weights(chains: Chains, rows: Rows) -> NDArray[np.int64]:
@@ -78,7 +79,7 @@ def without_useless_splits(chains: Chains, shape: Shape, rows: Rows) -> tuple[Sh
     options = [([LEAF], leaf_cost(chains, rows))]
     if shape != [LEAF] and options[0][1]:
         test, first, second = branches(shape)
-        inside, outside = chains.parted(test, rows)
+        inside, outside = chains.part_rows(test, rows)
         first, first_cost = without_useless_splits(chains, first, inside)
         second, second_cost = without_useless_splits(chains, second, outside)
         for side in (first, second):
@@ -104,7 +105,7 @@ def greedy_shape(
         for (node, own), test in zip(parents.items(), chosen, strict=True):
             if test != LEAF:
                 tests[node], children[node] = test, len(tests)
-                for part in chains.parted(test, own):
+                for part in chains.part_rows(test, own):
                     if cost := leaf_cost(chains, part):
                         growing[len(tests)] = part
                     tests.append(LEAF)
@@ -131,26 +132,25 @@ def greedy_shape(
     return shape
 
 
-def as_tree(chains: Chains, shape: Shape, classes: tuple[Label, ...]) -> tuple[Tree, int]:
-    """The tree that parts the rows as the shape does, and its cost. Every test must part the rows that reach it."""
+def as_tree(chains: Chains, shape: Shape, classes: tuple[Label, ...]) -> Tree:
+    """The tree that parts the rows as the shape does. Every test must part the rows that reach it."""
     ends = subtree_ends(shape)
     nodes: list[Split | Leaf] = []
-    waiting, cost = [(0, chains.rows)], 0
+    waiting = [(0, chains.rows)]
     while waiting:
         place, rows = waiting.pop()
         if shape[place] == LEAF:
             weights, counts = chains.class_totals(chains.weights, rows), chains.class_totals(chains.copies, rows)
             label = weights.index(max(weights))
             nodes.append(Leaf(label, sum(counts), sum(counts) - counts[label]))
-            cost += sum(weights) - weights[label]
             continue
-        sides = chains.parted(shape[place], rows)
-        column = chains.table.columns[chains.column_of(shape[place])]
+        sides = chains.part_rows(shape[place], rows)
+        column = chains.column_of(shape[place])
         split, yes = _split_between(column, [chains.origins[side] for side in sides])
         nodes.append(split)
         children = [(place + 1, sides[0]), (ends[place + 1], sides[1])]
         waiting += [children[1 - yes], children[yes]]
-    return Tree(columns=chains.table.types, labels=classes, nodes=tuple(nodes)), cost
+    return Tree(columns=chains.table.types, labels=classes, nodes=tuple(nodes))
 
 
 def subtree_ends(shape: Shape) -> list[int]:
@@ -179,11 +179,8 @@ def _split_between(column: Column, sides: list[Rows]) -> tuple[Split, int]:
     missing = bool(lacking[0]) if any(lacking) or column.missing is None else len(sides[yes]) > len(sides[1 - yes])
     if column.kind == "category":
         return Split(column=column.name, equals=column.categories[values[yes][0]], missing=missing), yes
-    return Split(
-        column=column.name, at_most=_cut(values[yes].max(), values[1 - yes].min(), column), missing=missing
-    ), yes
-
-
-def _cut(low: np.generic, high: np.generic, column: Column) -> Cut:
-    cut = cut_between(low, high, column.kind)
-    return cut + 0.5 if column.kind == "integer" and cut == low and abs(cut) < 2**52 else cut
+    low = values[yes].max()
+    cut = cut_between(low, values[1 - yes].min(), column.kind)
+    if column.kind == "integer" and cut == low and abs(cut) < 2**52:
+        cut += 0.5
+    return Split(column=column.name, at_most=cut, missing=missing), yes

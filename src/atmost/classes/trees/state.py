@@ -144,7 +144,7 @@ class Worker(Struct):
     wide_pairs: Ints2
 
 
-class Memory:
+class SearchMemory:
     """Allocates nodes, jobs and workers for one table and one class of trees."""
 
     def __init__(self, chains: Chains, depth: int, leaves: int) -> None:
@@ -152,7 +152,7 @@ class Memory:
         self._n_rows, self._n_chains = len(chains.labels), len(chains.sources)
         self._tree_room = 2 * min(leaves, self._n_rows) + 8
         self._heap_room = self._n_chains * (leaves if leaves < 2**depth else 1) + _HEAP_ROOM + HEAP_RESERVE
-        self._tests, self._row_tests = _listed_tests(chains)
+        self._tests, self._row_tests = _tests_for_pair_counts(chains)
         self._pair_rows = chains.n_classes * len(self._tests) * self._row_tests.shape[1]
 
     def root(self) -> SearchNode:
@@ -256,7 +256,7 @@ class _Listing(Struct):
     row_tests: Shorts2
 
 
-def _listed_tests(chains: Chains) -> tuple[NDArray[np.int64], NDArray[np.int16]]:
+def _tests_for_pair_counts(chains: Chains) -> tuple[NDArray[np.int64], NDArray[np.int16]]:
     """Every test, and the tests that each row is inside, if there are few enough for pair counts."""
     n_tests = 1 + chains.n_tests
     if n_tests > 1 + _MOST_TESTS_PER_CHAIN * len(chains.sources) or chains.n_classes * n_tests**2 > _MOST_PAIR_CELLS:

@@ -10,7 +10,6 @@ branch, and then by its whole "no" branch:
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,16 +19,6 @@ from atmost.classes.base import Hypothesis, RuleAbilities
 from atmost.classes.trees.nodes import Leaf, Split
 from atmost.errors import InputError
 from atmost.tables import Table, class_key
-
-__all__ = ["Leaf", "Split", "Tree"]
-
-
-class Place(NamedTuple):
-    """A node, how many splits lie above it, and whether it starts the "no" branch of the nearest one."""
-
-    node: Split | Leaf
-    level: int
-    is_no: bool
 
 
 class Tree(Hypothesis, frozen=True, kw_only=True, tag="tree"):
@@ -69,7 +58,7 @@ class Tree(Hypothesis, frozen=True, kw_only=True, tag="tree"):
     @property
     def depth(self) -> int:
         """The most tests on a path."""
-        return max(place.level for place in self._places())
+        return max(level for _, level, _ in self._places())
 
     def to_sql(self, dialect: str = "duckdb") -> str:
         """A SQL `CASE` expression that gives each row's class, whichever types the database gave the columns.
@@ -100,12 +89,12 @@ class Tree(Hypothesis, frozen=True, kw_only=True, tag="tree"):
             lines.append(f"{lines.pop()} {leaf}" if lines else f"always {leaf}")
         return "\n".join(lines)
 
-    def _places(self) -> Iterator[Place]:
-        """The nodes in order, each with its place in the tree."""
+    def _places(self) -> Iterator[tuple[Split | Leaf, int, bool]]:
+        """Each node, how many splits lie above it, and whether it starts the "no" branch of the nearest one."""
         waiting = [(0, False)]
         for node in self.nodes:
             level, is_no = waiting.pop()
-            yield Place(node, level, is_no)
+            yield node, level, is_no
             if isinstance(node, Split):
                 waiting += [(level + 1, True), (level + 1, False)]
 

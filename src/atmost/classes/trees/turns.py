@@ -5,6 +5,7 @@ the time limit.
 """
 
 import time
+from dataclasses import dataclass
 
 from atmost.classes.base import Budget
 from atmost.classes.trees.local import LocalSearch
@@ -18,11 +19,13 @@ _STAGE_GROWTH = 8  # A stage seldom takes less than so many times the one before
 _RUNGS = ((0.65, 14), (0.8, 7), (0.9, 3))
 
 
-class Standing:
+@dataclass
+class BestKnown:
     """The best shape that any search has found, and the best lower bound that any has proved."""
 
-    def __init__(self, shape: Shape, cost: int, lower: int) -> None:
-        self.shape, self.cost, self.lower = shape, cost, lower
+    shape: Shape
+    cost: int
+    lower: int
 
     @property
     def is_settled(self) -> bool:
@@ -41,34 +44,34 @@ class Standing:
             self.shape, self.cost = local.shape, local.cost
 
 
-def take_turns(standing: Standing, exact: RootSearch, budget: Budget) -> None:
+def take_turns(best: BestKnown, exact: RootSearch, budget: Budget) -> None:
     turn = _TURN * budget.seconds_left
 
     def turns(count: int) -> Budget:
         return Budget(min(budget.deadline, time.monotonic() + count * turn), budget.threads)
 
     def goes_on() -> bool:
-        return not standing.is_settled and budget.seconds_left > 0
+        return not best.is_settled and budget.seconds_left > 0
 
-    standing.run(exact, turns(1))
+    best.run(exact, turns(1))
     if not goes_on():
         return
-    local = LocalSearch(exact.memory, standing.shape)
-    standing.improve(local, turns(2), until_stale=True)
+    local = LocalSearch(exact.memory, best.shape)
+    best.improve(local, turns(2), until_stale=True)
 
     spent = turn
     while goes_on() and (stages_to_come := exact.memory.depth - exact.node.stage):
         if spent * _STAGE_GROWTH**stages_to_come > budget.seconds_left:
-            standing.improve(local, budget, until_stale=False)
+            best.improve(local, budget, until_stale=False)
             return
-        standing.run(exact, turns(1))
+        best.run(exact, turns(1))
         spent += turn
 
     for share, times_longer in _RUNGS:
-        if goes_on() and (cap := int(share * standing.cost)) > standing.lower:
+        if goes_on() and (cap := int(share * best.cost)) > best.lower:
             started = time.monotonic()
-            standing.run(RootSearch(exact.memory, cap), budget)
+            best.run(RootSearch(exact.memory, cap), budget)
             if times_longer * (time.monotonic() - started) < budget.seconds_left:
                 break
     if goes_on():
-        standing.run(exact, budget)
+        best.run(exact, budget)

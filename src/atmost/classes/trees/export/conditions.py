@@ -12,7 +12,7 @@ from functools import reduce
 
 from sqlglot import exp
 
-from atmost.classes.cuts import Cut
+from atmost.classes.cuts import CutValue
 from atmost.classes.trees.export.dialects import SqlDialect
 from atmost.classes.trees.export.stored import stored_value
 from atmost.classes.trees.nodes import Split
@@ -38,10 +38,10 @@ def literal(value: Label, dialect: SqlDialect) -> str:
         for at, piece in enumerate(re.split(rf"([{special}]|\$(?={{))", value))
         if piece
     ]
-    return _joined(parts, dialect) if parts else "''"
+    return _concatenate(parts, dialect) if parts else "''"
 
 
-def _joined(parts: Iterable[str], dialect: SqlDialect) -> str:
+def _concatenate(parts: Iterable[str], dialect: SqlDialect) -> str:
     pieces: list[exp.Expr] = [exp.Var(this=part) for part in parts]
     return reduce(lambda left, right: exp.DPipe(this=left, expression=right), pieces).sql(dialect.name)
 
@@ -81,9 +81,9 @@ class Conditions:
 
     def _fail(self, expected: str) -> str:
         words = literal(f"{self._name} must hold {expected}, but has ", self._dialect)
-        return self._dialect.fail.format(message=_joined(["'column '", words, self._text], self._dialect))
+        return self._dialect.fail.format(message=_concatenate(["'column '", words, self._text], self._dialect))
 
-    def _at_most(self, cut: Cut) -> str:
+    def _at_most(self, cut: CutValue) -> str:
         below = float(cut) if float(cut) <= cut else math.nextafter(float(cut), -math.inf)
         test = f"{self._number} <= {literal(below, self._dialect)}"
         if 0 <= cut < 1:
@@ -95,7 +95,7 @@ class Conditions:
         return f"COALESCE({test}, {self._fail('plain numbers')})"
 
     def _time(self, comparison: str, nanoseconds: int) -> str:
-        first_day = _joined([self._text, "'-01'"], self._dialect)
+        first_day = _concatenate([self._text, "'-01'"], self._dialect)
         iso = _case((f"{self._text} LIKE '____-__'", first_day), otherwise=f"REPLACE({self._text}, '/', '-')")
         ticks = self._dialect.ticks.format(column=self._column, text=iso)
         # Some databases would guess the order of day and month.
@@ -104,13 +104,13 @@ class Conditions:
         return f"COALESCE({test}, {self._fail('ISO dates')})"
 
     def _equals(self, category: str) -> str:
-        spelled = self._spelled(category)
-        if (stored := self._stored(category)) is None:
+        spelled = self._equals_as_text(category)
+        if (stored := self._equals_as_stored(category)) is None:
             return spelled
         typed = f"{self._column} IS NOT NULL AND {self._dialect.typed.format(column=self._column)}"
         return _case((typed, stored), otherwise=spelled)
 
-    def _spelled(self, category: str) -> str:
+    def _equals_as_text(self, category: str) -> str:
         """Whether text is one of the spellings that reading a table takes for this category."""
         text = self._text
         if category in ("true", "false"):
@@ -127,7 +127,7 @@ class Conditions:
             text = self._dialect.composed.format(text=text)
         return self._among(text, [category, unicodedata.normalize("NFD", category)])
 
-    def _stored(self, category: str) -> str | None:
+    def _equals_as_stored(self, category: str) -> str | None:
         """Whether a boolean, a number or a time is what a database makes of this category, if it makes anything."""
         value = stored_value(category)
         if isinstance(value, bool):
