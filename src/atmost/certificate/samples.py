@@ -193,7 +193,7 @@ class GroupSample(Sample):
         return "betting-on-capped-groups", CappedGroups(**asdict(groups), max_size=self.declared.max_group_size)
 
 
-Cell = tuple[int, float, float]  # so many values, from the least to the greatest
+ValueCell = tuple[int, float, float]  # so many values, from the least to the greatest
 
 
 class ValueSample(Sample):
@@ -203,7 +203,9 @@ class ValueSample(Sample):
         assert declared.value_range is not None
         super().__init__(((*key[:2], cell[0]) for key, cell in counts.cells.items()), counts.data_sha256, declared)
         self.usual, self.value_range = GROUP_MEAN if self.grouped else MEAN, declared.value_range
-        self._cells: defaultdict[Segment, defaultdict[str | None, list[Cell]]] = defaultdict(lambda: defaultdict(list))
+        self._cells: defaultdict[Segment, defaultdict[str | None, list[ValueCell]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
         for (segment, group, _), cell in counts.cells.items():
             for scope in _scopes(segment):
                 self._cells[scope][group].append(cell)
@@ -231,7 +233,7 @@ class ValueSample(Sample):
         return "betting" if quantity is MEAN else "betting-on-group-means", facts
 
 
-def _mean_of(cells: Sequence[Cell]) -> Cell:
+def _mean_of(cells: Sequence[ValueCell]) -> ValueCell:
     """One group as one value, known to lie between the means of its cells' two ends."""
     counts, least, greatest = zip(*cells, strict=True)
     low, high = (

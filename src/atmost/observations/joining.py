@@ -25,7 +25,7 @@ from atmost.tables.options import by_first_release
 
 
 @dataclass(frozen=True)
-class _Sheet:
+class _JoinedFile:
     """One of the files. `numbers` holds the number of each id that was kept, and `every` those of dropped rows too."""
 
     name: str
@@ -56,19 +56,19 @@ class _Ids:
 def read_joined(sources: Mapping[str, Source], query: ModelQuery) -> LossMatrix:
     query.check_for_table()
     ids, options = _Ids(), next(iter(sources.values())).options
-    sheets = _read_sheets(sources, query, ids)
-    names = [name for sheet in sheets for name in sheet.models]
+    files = _read_files(sources, query, ids)
+    names = [name for file in files for name in file.models]
     check_count(names, "these files have", "Give a file for each model")
-    common = _common_ids(sheets, ids)
-    orders = [_positions(sheet.numbers, common, len(ids)) for sheet in sheets]
-    truth = _agreed_labels(sheets, orders, common, ids)
+    common = _common_ids(files, ids)
+    orders = [_positions(file.numbers, common, len(ids)) for file in files]
+    truth = _agreed_labels(files, orders, common, ids)
     lines: list[NDArray[Any]] = []
     sole: dict[str, str] = {}
-    for sheet, order in zip(sheets, orders, strict=True):
-        columns, rows = sheet.columns, order
+    for file, order in zip(files, orders, strict=True):
+        columns, rows = file.columns, order
         if truth is not None and columns.labels is None:
             columns, rows = _beside(truth, columns.predictions, order, options), np.arange(len(order))
-        for name, (column, outcomes) in zip(sheet.models, columns.outcomes.items(), strict=True):
+        for name, (column, outcomes) in zip(file.models, columns.outcomes.items(), strict=True):
             lines.append(outcomes.entries[rows])
             if column in columns.sole_classes:
                 sole[name] = columns.sole_classes[column]
@@ -76,7 +76,7 @@ def read_joined(sources: Mapping[str, Source], query: ModelQuery) -> LossMatrix:
     return LossMatrix(names, np.stack(lines), query.value_range, assumptions, sole_classes=sole)
 
 
-def _read_sheets(sources: Mapping[str, Source], query: ModelQuery, ids: _Ids) -> list[_Sheet]:
+def _read_files(sources: Mapping[str, Source], query: ModelQuery, ids: _Ids) -> list[_JoinedFile]:
     first = next(iter(sources.values()))
     labels = {name: _label_column(source, query) for name, source in sources.items()}
     labelled = [name for name, label in labels.items() if label is not None]
@@ -85,7 +85,7 @@ def _read_sheets(sources: Mapping[str, Source], query: ModelQuery, ids: _Ids) ->
     # A name may be in only some of the files, but one that is in none is a slip.
     anywhere = {fold(column): column for source in sources.values() for column in source.names}
     query.model_columns(Names("this set of files", list(anywhere.values())), [], by_first_release(first.options))
-    sheets, looked_at = [], set[str]()
+    files, looked_at = [], set[str]()
     for name, source in sources.items():
         row_id, label = source.find("id", query.id), labels[name]
         models = _offered(source, query, [label, row_id], may_be_none=labelled == [name])
@@ -99,11 +99,11 @@ def _read_sheets(sources: Mapping[str, Source], query: ModelQuery, ids: _Ids) ->
                 f" with {option('id')}"
             )
         named = [name] if len(models) == 1 else [f"{name}:{column}" for column in models]
-        sheets.append(_Sheet(source.name, named, columns, numbers, every))
+        files.append(_JoinedFile(source.name, named, columns, numbers, every))
         # The files hold the same rows, so a column that they share is looked at once.
         source.note_other_columns([label, row_id, *models, *looked_at])
         looked_at.update(set(source.names) - {label, row_id, *models})
-    return sheets
+    return files
 
 
 def _label_column(source: Source, query: ModelQuery) -> str | None:
@@ -127,17 +127,17 @@ def _offered(source: Source, query: ModelQuery, reserved: Sequence[str | None], 
     return models
 
 
-def _common_ids(sheets: Sequence[_Sheet], ids: _Ids) -> Rows:
+def _common_ids(files: Sequence[_JoinedFile], ids: _Ids) -> Rows:
     """Those that every file kept, in the first file's order."""
-    first, *others = sheets
+    first, *others = files
     for other in others:
         # The first file's ids have the lowest numbers.
         if not len(other.every) == len(first.every) > other.every.max():
             sides = [(one.name, np.setdiff1d(one.every, two.every)) for one, two in ((first, other), (other, first))]
             alone = "; ".join(f"only {name} has {ids.examples(own)}" for name, own in sides if len(own))
             raise InputError(f"the ids do not match: {alone}. Score every model on the same rows")
-    files_with = np.bincount(np.concatenate([sheet.numbers for sheet in sheets]))
-    if not len(common := first.numbers[files_with[first.numbers] == len(sheets)]):
+    files_with = np.bincount(np.concatenate([file.numbers for file in files]))
+    if not len(common := first.numbers[files_with[first.numbers] == len(files)]):
         raise InputError(f"no row is left after {option('missing', 'drop')}: each lacks a value in some file")
     return np.asarray(common)
 
@@ -148,11 +148,11 @@ def _positions(numbers: Rows, wanted: Rows, size: int) -> Rows:
     return rows[wanted]
 
 
-def _agreed_labels(sheets: Sequence[_Sheet], orders: Sequence[Rows], common: Rows, ids: _Ids) -> Labels | None:
+def _agreed_labels(files: Sequence[_JoinedFile], orders: Sequence[Rows], common: Rows, ids: _Ids) -> Labels | None:
     found = [
-        (sheet.name, sheet.columns.labels.take(order))
-        for sheet, order in zip(sheets, orders, strict=True)
-        if sheet.columns.labels is not None
+        (file.name, file.columns.labels.take(order))
+        for file, order in zip(files, orders, strict=True)
+        if file.columns.labels is not None
     ]
     for name, labels in found[1:]:
         if len(differing := common[mistakes(found[0][1], labels)]):

@@ -10,8 +10,8 @@ from atmost._options import option
 from atmost._support.text import quote
 from atmost.errors import InputError
 from atmost.tables.cells import IN_MEMORY, Cells, Context
-from atmost.tables.spellings import Spellings, masked_column, note_leading_zeros
 from atmost.tables.table import Column
+from atmost.tables.text_columns import TextColumn, masked_column, note_leading_zeros
 
 _PLAIN_CHARACTERS = re.compile(r"[0-9eE+\-. ]*")
 
@@ -30,14 +30,14 @@ def typed_column(cells: Cells, kind: str | None = None, context: Context = IN_ME
         return replace(typed_column(cells._replace(values=seconds), kind or "real", context), per_second=per_second)
     native = cells.values.dtype.kind
     if kind in ("category", "code") or (kind is None and cells.categorical):
-        return Spellings(cells, context).categories(keeps_na=kind == "code")
+        return TextColumn(cells, context).categories(keeps_na=kind == "code")
     if native in "biuf" and kind != "time" and not context.options.na:
         return as_preferred(_from_numbers(cells, context), kind)
     if native == "M" and kind in (None, "time"):
         return _from_times(cells, context)
     if kind != "time" and (plain := _plain_numbers(cells, context, kind)) is not None:
         return as_preferred(plain, kind or "integer")
-    return as_preferred(Spellings(cells, context).column(kind), kind)
+    return as_preferred(TextColumn(cells, context).column(kind), kind)
 
 
 def _parsed_alike(cells: Cells, kind: str | None, context: Context) -> bool:
@@ -124,7 +124,7 @@ def _from_numbers(cells: Cells, context: Context) -> Column:
     values, missing = cells.values, cells.missing
     if values.dtype.kind != "f":
         if values.dtype == np.uint64 and (values >= 2**63).any():
-            return Spellings(cells, context).column("number")
+            return TextColumn(cells, context).column("number")
         return masked_column(cells.name, "integer", values.astype(np.int64, copy=False), missing)
     if not np.isfinite(values).all():
         _refuse_any(

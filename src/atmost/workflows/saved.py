@@ -9,7 +9,7 @@ from atmost.certificate.result import restore
 from atmost.errors import InputError
 
 
-class Kind(NamedTuple):
+class ResultKind(NamedTuple):
     """The workflow that writes a format. It exports the result's class, and `rerun`."""
 
     workflow: str
@@ -21,11 +21,11 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "atmost.certificate": Kind("certify", "Certificate"),
-    "atmost.model": Kind("learn", "Model", is_learned=True),
-    "atmost.monitor": Kind("watch", "Monitor"),
-    "atmost.selection": Kind("select", "Selection"),
-    "atmost.threshold": Kind("threshold", "Cut"),
+    "atmost.certificate": ResultKind("certify", "Certificate"),
+    "atmost.model": ResultKind("learn", "Model", is_learned=True),
+    "atmost.monitor": ResultKind("watch", "Monitor"),
+    "atmost.selection": ResultKind("select", "Selection"),
+    "atmost.threshold": ResultKind("threshold", "Cut"),
 }
 
 
@@ -37,7 +37,7 @@ def load(path: PathLike) -> Any:
     return open_saved(path)[1]
 
 
-def open_saved(path: PathLike) -> tuple[Kind, Any]:
+def open_saved(path: PathLike) -> tuple[ResultKind, Any]:
     document = read_document(path)
     try:
         return kind_of(document), from_document(document)
@@ -45,7 +45,7 @@ def open_saved(path: PathLike) -> tuple[Kind, Any]:
         raise InputError(f"{path}: {error.template}") from None
 
 
-def kind_of(document: Document) -> Kind:
+def kind_of(document: Document) -> ResultKind:
     if (kind := KINDS.get(format_name(document))) is None:
         raise InputError(
             f"the format {document['format']!r} holds no certificate or model, or comes from a newer release of atmost"

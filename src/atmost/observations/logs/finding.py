@@ -10,8 +10,8 @@ from atmost._options import option
 from atmost._support.text import format_list, printable
 from atmost.errors import InputError
 from atmost.observations.logs.harness import read_samples
-from atmost.observations.logs.harness_results import Results, results_of, task_and_time
-from atmost.observations.logs.recognise import Kind, kind_of, logs_in
+from atmost.observations.logs.harness_results import HarnessResults, results_of, task_and_time
+from atmost.observations.logs.recognise import LogKind, kind_of, logs_in
 from atmost.observations.logs.runs import Run, choose
 
 
@@ -45,10 +45,10 @@ def read_runs(path: Path, options: LogOptions, fields: Sequence[str], first_rele
     return [run]
 
 
-def _logs_at(path: Path) -> dict[Path, Kind]:
+def _logs_at(path: Path) -> dict[Path, LogKind]:
     kind = kind_of(path)
     if kind == "results":
-        results = Results.read(path)
+        results = HarnessResults.read(path)
         return {file: kind for file, kind in logs_in(path.parent).items() if kind == "samples" and results.wrote(file)}
     if kind == "manifest" or path.is_dir():
         found = logs_in(path if kind is None else path.parent)

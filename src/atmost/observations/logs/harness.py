@@ -13,7 +13,7 @@ from atmost._options import option
 from atmost._support.text import printable
 from atmost.errors import InputError
 from atmost.observations.logs import runs
-from atmost.observations.logs.harness_results import Results
+from atmost.observations.logs.harness_results import HarnessResults
 from atmost.observations.logs.recognise import whole_text
 from atmost.observations.logs.runs import Answer, Run
 from atmost.tables.streams import open_text
@@ -31,7 +31,7 @@ _NOT_METRICS = frozenset(
 
 
 def read_samples(
-    path: Path, task: str, results: Results | None, wanted_filter: str | None, fields: Sequence[str]
+    path: Path, task: str, results: HarnessResults | None, wanted_filter: str | None, fields: Sequence[str]
 ) -> Run:
     by_filter: dict[str, list[Answer]] = defaultdict(list)
     seen: Counter[str] = Counter()

@@ -20,12 +20,12 @@ def task_and_time(path: Path) -> tuple[str, str | None]:
 
 
 @dataclass(frozen=True)
-class Results:
+class HarnessResults:
     path: Path
     content: dict[str, Any]
 
     @classmethod
-    def read(cls, path: Path) -> "Results":
+    def read(cls, path: Path) -> "HarnessResults":
         return cls(path, runs.decode(whole_text(path), dict[str, Any], printable(path)))
 
     def task_of(self, samples: Path) -> str | None:
@@ -69,16 +69,16 @@ class Results:
         return found
 
 
-def results_of(samples: Sequence[Path]) -> dict[Path, tuple[str, Results | None]]:
+def results_of(samples: Sequence[Path]) -> dict[Path, tuple[str, HarnessResults | None]]:
     """Each file's task, and the results that lie beside it, whatever --output_path called them."""
     times = {task_and_time(path)[1] for path in samples}
     beside = [
-        Results.read(path)
+        HarnessResults.read(path)
         for folder in sorted({path.parent for path in samples})
         for path in sorted(folder.glob("*.json*"))
         if (None in times or task_and_time(path)[1] in {*times, None}) and kind_of(path) == "results"
     ]
-    found: dict[Path, tuple[str, Results | None]] = {}
+    found: dict[Path, tuple[str, HarnessResults | None]] = {}
     for path in samples:
         fitting = [(task, results) for results in beside if (task := results.task_of(path))]
         found[path] = max(fitting, key=lambda pair: pair[1].wrote(path), default=(task_and_time(path)[0], None))

@@ -38,7 +38,7 @@ class _Score(msgspec.Struct):
     value: Any = None
 
 
-class _Sample(msgspec.Struct):
+class _LoggedSample(msgspec.Struct):
     id: int | str
     epoch: int = 1
     input: str | list[dict[str, Any]] = ""
@@ -90,7 +90,7 @@ class _EarlyStopping(msgspec.Struct):
     early_stops: list[Any] = []
 
 
-class _Results(msgspec.Struct):
+class _LoggedResults(msgspec.Struct):
     logged_samples: int | None = None
     early_stopping: _EarlyStopping | None = None
     scores: list[_Scorer] = []
@@ -101,8 +101,8 @@ class _Log(msgspec.Struct):
     version: int = _NEWEST_VERSION
     status: str = "started"
     invalidated: bool = False
-    results: _Results | None = None
-    samples: list[_Sample] | None = None
+    results: _LoggedResults | None = None
+    samples: list[_LoggedSample] | None = None
     reductions: list[_Reduction] | None = None
 
 
@@ -138,12 +138,12 @@ def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo, place: str) -> 
         return b"".join(iter(lambda: file.read(_READ_BYTES), b""))
 
 
-def _samples(archive: zipfile.ZipFile, members: Iterable[zipfile.ZipInfo], name: str) -> Iterator[_Sample]:
+def _samples(archive: zipfile.ZipFile, members: Iterable[zipfile.ZipInfo], name: str) -> Iterator[_LoggedSample]:
     # The summaries would be quicker to read, but they shorten the questions.
     for member in members:
         if member.filename.startswith("samples/") and member.filename.endswith(".json"):
             place = f"{printable(member.filename)} in {name}"
-            yield runs.decode(_unpacked(archive, member, place), _Sample, place)
+            yield runs.decode(_unpacked(archive, member, place), _LoggedSample, place)
 
 
 def _finished(log: _Log, name: str) -> _Log:
@@ -151,7 +151,7 @@ def _finished(log: _Log, name: str) -> _Log:
         raise InputError(
             f"{name} has version {log.version} of Inspect's format, which is newer than this release reads"
         )
-    results = log.results or _Results()
+    results = log.results or _LoggedResults()
     if log.status != "success":
         reason = _UNFINISHED.get(log.status, f"has the status {log.status!r}")
     elif results.logged_samples is not None:
@@ -168,8 +168,8 @@ def _finished(log: _Log, name: str) -> _Log:
     )
 
 
-def _run(log: _Log, samples: Iterable[_Sample], fields: Sequence[str], name: str) -> Run:
-    scorers = [*(log.eval.scorers or ()), *(log.results or _Results()).scores]
+def _run(log: _Log, samples: Iterable[_LoggedSample], fields: Sequence[str], name: str) -> Run:
+    scorers = [*(log.eval.scorers or ()), *(log.results or _LoggedResults()).scores]
     clusters = sorted(set(_clusters([log.eval.metrics, *(scorer.metrics for scorer in scorers)])))
     answers = [_answer(sample, [*fields, *clusters], name) for sample in samples]
     if not answers:
@@ -226,7 +226,7 @@ def _by_metric(scorer: str, value: object) -> dict[str, object]:
     return {scorer: _as_number(value)}
 
 
-def _answer(sample: _Sample, fields: Sequence[str], name: str) -> Answer:
+def _answer(sample: _LoggedSample, fields: Sequence[str], name: str) -> Answer:
     place = f"sample {printable(sample.id)}, epoch {sample.epoch}, of {name}"
     if sample.epoch < 1:
         raise InputError(f"{place} is impossible: epochs start at 1")
@@ -251,7 +251,7 @@ def _as_number(value: object) -> object:
         return value
 
 
-def _fingerprint(sample: _Sample) -> str:
+def _fingerprint(sample: _LoggedSample) -> str:
     """A hash of what was asked. Message ids differ from run to run, and so may the order of the choices."""
     asked = sample.input if isinstance(sample.input, list) else [{"role": "user", "content": sample.input}]
     messages = [(message.get("role"), _content(message.get("content"))) for message in asked]

@@ -11,7 +11,7 @@ from atmost.errors import InputError
 from atmost.observations.logs import runs
 from atmost.tables.streams import open_text
 
-Kind = Literal["samples", "results", "inspect", "manifest"]
+LogKind = Literal["samples", "results", "inspect", "manifest"]
 TIME = r"\d{4}-\d\d-\d\dT[\d.-]+"
 
 _HEAD = 2**16
@@ -31,7 +31,7 @@ def whole_text(path: Path) -> bytes:
     return bytes(data)
 
 
-def kind_of(path: Path) -> Kind | None:
+def kind_of(path: Path) -> LogKind | None:
     """Which of the tools' files this is. Only a regular file is opened, since looking would use up a pipe."""
     try:
         if not path.is_file():
@@ -62,7 +62,7 @@ def kind_of(path: Path) -> Kind | None:
     return None
 
 
-def logs_in(folder: Path) -> dict[Path, Kind]:
+def logs_in(folder: Path) -> dict[Path, LogKind]:
     """The logs in a folder, or else in its subfolders: the harness writes one for each model."""
     for pattern in ("*", "*/*"):
         paths = sorted(path for path in folder.glob(pattern) if not path.name.startswith("."))

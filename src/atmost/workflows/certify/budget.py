@@ -43,7 +43,7 @@ _NO_OTHER_CLASSES = (
 
 
 @dataclass(frozen=True)
-class _Cell:
+class _ClassInSegment:
     """One class in one segment. `share` is of its family's δ, and `pass_share` of the δ at which its family passes."""
 
     scope: dict[str, str]
@@ -58,7 +58,7 @@ class _Family:
     """`condition` names what must be given for the cells to be fixed, if anything."""
 
     condition: RowSet | str | None
-    cells: list[_Cell]
+    cells: list[_ClassInSegment]
 
 
 class DeltaBudget:
@@ -142,7 +142,7 @@ class DeltaBudget:
                 where = {"class": None if subject.target is None else name, "segment": segment}
                 scope = {key: value for key, value in where.items() if value is not None}
                 method, evidence = sample.evidence(subject.quantity, name, segment)
-                cells.append(_Cell(scope, method, evidence, share / len(segments), pass_share))
+                cells.append(_ClassInSegment(scope, method, evidence, share / len(segments), pass_share))
         return _Family(condition, cells)
 
     def _classes(self, subject: Subject) -> Sequence[str | None]:

@@ -203,28 +203,28 @@ def _assumptions(read: SampleAsRead) -> Iterable[str]:
         yield "Every value, seen or not, lies from {:.15g} to {:.15g}.".format(*sample.value_range)
 
 
-class _Log(msgspec.Struct):
+class _RecordedLog(msgspec.Struct):
     metric: str
     filter: str | None
     task: str | None
     seed: int
 
 
-class _Model(msgspec.Struct):
+class _RecordedModel(msgspec.Struct):
     file: str | None
 
 
-class _Record(msgspec.Struct):
+class _CertifyRecord(msgspec.Struct):
     certify: Request
     columns: ColumnNames = ColumnNames()
-    log: _Log | None = None
-    model: _Model | None = None
+    log: _RecordedLog | None = None
+    model: _RecordedModel | None = None
 
 
 def rerun(saved: Certificate, data: SavedData) -> Rerun:
     if "certify" not in saved.provenance:
         raise InputError("this certificate is part of another result; verify the file that holds all of it")
-    record = convert(saved.provenance, _Record, "the certificate's provenance")
+    record = convert(saved.provenance, _CertifyRecord, "the certificate's provenance")
     if record.model is not None and record.model.file is None:
         raise InputError("this certificate is for a model that was in memory, so it cannot be run on the data again")
     options, log = recorded_reading(saved, data.reading), record.log

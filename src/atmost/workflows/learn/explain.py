@@ -21,7 +21,7 @@ _MOST_ROWS = 10**10
 
 
 @dataclass(frozen=True)
-class Comparison:
+class TheoremComparison:
     """
     Attributes:
         theorem: Its name.
@@ -34,9 +34,9 @@ class Comparison:
     certified: bool = False
 
 
-def compare_theorems(model: ModelParts) -> list[Comparison]:
+def compare_theorems(model: ModelParts) -> list[TheoremComparison]:
     hypothesis_class, fit, claim = model.hypothesis_class, model.record.fit, model.certificate.claims[0]
-    held_out = [] if claim.method in _TITLES else [Comparison("Held-out rows", claim.upper, certified=True)]
+    held_out = [] if claim.method in _TITLES else [TheoremComparison("Held-out rows", claim.upper, certified=True)]
     if model.record.split.groups is not None:
         return held_out  # The other theorems need independent rows.
     n, n_features, delta = fit.rows, max(1, len(model.record.columns)), claim.delta
@@ -50,15 +50,15 @@ def compare_theorems(model: ModelParts) -> list[Comparison]:
         textbook["Finite class, Hoeffding"] = fit.errors / n + bounds.finite_uniform_radius(n, delta, log_size=log_size)
         if fit.errors == 0:
             textbook["Finite class, no training errors"] = bounds.finite_consistent_upper(n, delta, log_size=log_size)
-    comparisons = [Comparison(title, min(1.0, upper)) for title, upper in textbook.items()] + held_out
+    comparisons = [TheoremComparison(title, min(1.0, upper)) for title, upper in textbook.items()] + held_out
     for theorem in options:
         evidence = all_rows.evidence_of_fit(theorem, hypothesis_class, model.hypothesis, fit.errors, n, n_features)
         upper = derive_claim(claim.quantity, theorem, evidence, delta).upper
-        comparisons.append(Comparison(_TITLES[theorem], upper, theorem == claim.method))
+        comparisons.append(TheoremComparison(_TITLES[theorem], upper, theorem == claim.method))
     return sorted(comparisons, key=lambda comparison: -comparison.upper)
 
 
-def with_comparisons(summary: Summary, comparisons: Sequence[Comparison]) -> Summary:
+def with_comparisons(summary: Summary, comparisons: Sequence[TheoremComparison]) -> Summary:
     """A model's summary with them, before its assumptions."""
     rows = [(c.theorem + (" (certified)" if c.certified else ""), percent(c.upper, "up")) for c in comparisons]
     heading = "A comparison, not a certificate: only the theorem that was fixed beforehand may be quoted."

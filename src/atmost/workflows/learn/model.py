@@ -15,7 +15,7 @@ from atmost.classes.registry import class_from_document, hypothesis_from_documen
 from atmost.errors import InputError
 from atmost.tables import Labels, Table, as_table, table_array
 from atmost.workflows.learn.consistency import model_mismatches
-from atmost.workflows.learn.explain import Comparison, compare_theorems
+from atmost.workflows.learn.explain import TheoremComparison, compare_theorems
 from atmost.workflows.learn.fingerprint import RowHashes
 from atmost.workflows.learn.novelty import note_unseen
 from atmost.workflows.learn.record import (
@@ -23,7 +23,7 @@ from atmost.workflows.learn.record import (
     FORMAT_WITH_CODES,
     Candidate,
     ModelParts,
-    Record,
+    ModelRecord,
     TrainingFit,
     facts_document,
 )
@@ -50,7 +50,7 @@ class Model(Certified):
     hypothesis_class: Any
     certificate: Certificate
     floor: Certificate | None
-    _record: Record = field(repr=False)
+    _record: ModelRecord = field(repr=False)
     _as_loaded: Document | None = field(default=None, repr=False)
     _takes_array: bool = field(default=False, repr=False)
 
@@ -82,7 +82,7 @@ class Model(Certified):
             note_unseen(self._record.categories, X := as_table(X, like=self._record.columns))
         return self.hypothesis.predict(X)
 
-    def explain(self) -> list[Comparison]:
+    def explain(self) -> list[TheoremComparison]:
         """What each theorem would give for this fit, loosest first. These are comparisons, not certificates."""
         return compare_theorems(self._parts)
 
@@ -117,7 +117,7 @@ class Model(Certified):
 
     @classmethod
     def _from_facts(cls, document: Document) -> Self:
-        parts, record = convert(document, _SavedParts, "the model"), convert(document, Record, "the model")
+        parts, record = convert(document, _SavedParts, "the model"), convert(document, ModelRecord, "the model")
         if sum(candidate.chosen for candidate in record.candidates) != 1:
             raise InputError("the model is malformed: exactly one of its candidates must be the chosen one")
         return cls(

@@ -101,7 +101,7 @@ class Candidate(msgspec.Struct, frozen=True):
     floor: float | None
 
 
-class Record(msgspec.Struct, frozen=True):
+class ModelRecord(msgspec.Struct, frozen=True):
     """The facts in a model file, other than its class, hypothesis and certificates."""
 
     columns: tuple[ColumnType, ...]
@@ -124,14 +124,14 @@ class ModelParts:
     hypothesis_class: Any
     certificate: Certificate
     floor: Certificate | None
-    record: Record
+    record: ModelRecord
 
     @property
     def chosen(self) -> Candidate:
         return next(candidate for candidate in self.record.candidates if candidate.chosen)
 
 
-def facts_document(hypothesis: Predictor, hypothesis_class: Any, record: Record) -> Document | None:
+def facts_document(hypothesis: Predictor, hypothesis_class: Any, record: ModelRecord) -> Document | None:
     """A model's document without its certificates, or None if it is code and so has none."""
     saved_class = class_abilities(hypothesis_class).document
     if saved_class is None or rule_abilities(hypothesis).to_json is None:

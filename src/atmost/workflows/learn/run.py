@@ -24,7 +24,7 @@ from atmost.workflows.learn.record import (
     Baseline,
     Candidate,
     FitCounts,
-    Record,
+    ModelRecord,
     RowOrigin,
     facts_document,
     model_digest,
@@ -197,7 +197,7 @@ def _assemble(
     candidates = tuple(_candidate(trial, plan, trial is chosen) for trial in trials)
     counts = np.bincount(examples.labels.codes)
     categories = note_rule(chosen.fit.hypothesis, examples, data.test)
-    record = Record(
+    record = ModelRecord(
         columns=() if examples.table is None else examples.table.types,
         split=plan.split,
         fit=candidates[trials.index(chosen)].fit,

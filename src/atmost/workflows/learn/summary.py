@@ -15,7 +15,7 @@ from atmost.certificate.quantities import quantity_named
 from atmost.certificate.summary import assumptions_section, confidence_words, group_by_requirement, notes_section, tally
 from atmost.classes.base import rule_abilities
 from atmost.classes.trees.drawing import tree_blocks
-from atmost.workflows.learn.record import Candidate, ModelParts, Record
+from atmost.workflows.learn.record import Candidate, ModelParts, ModelRecord
 
 _KINDS = {"real": "numbers", "integer": "whole numbers", "time": "times", "category": "categories"}
 _THEOREMS = {"occam": "Occam's razor", "compression": "sample compression", "hypergeometric": "its growth function"}
@@ -43,7 +43,7 @@ def model_summary(model: ModelParts) -> Summary:
     return Summary("Model", sections, certificate.verdict, ["", f"The {rule.noun}", "Each class", "What was tried"])
 
 
-def _data(record: Record) -> list[TextBlock]:
+def _data(record: ModelRecord) -> list[TextBlock]:
     """A user's own code may take rows that have no columns."""
     names: dict[str, list[str]] = {}
     for column in record.columns:
@@ -53,7 +53,7 @@ def _data(record: Record) -> list[TextBlock]:
     return [f"Predicting {label} from {format_count(len(record.columns), 'column')}.", kinds] if names else []
 
 
-def _candidates(record: Record) -> Tabular:
+def _candidates(record: ModelRecord) -> Tabular:
     def row(candidate: Candidate) -> list[str]:
         is_proved = candidate.fit.optimal or record.cost is not None
         return [

@@ -24,7 +24,7 @@ def count_scores(matrix: LossMatrix) -> dict[str, Score]:
 
 def count_gaps(matrix: LossMatrix) -> dict[Pair, Gap]:
     """The counts for any pair, taken when it is first asked for."""
-    return _Counted(partial(_gap, matrix))
+    return _GapsOnDemand(partial(_gap, matrix))
 
 
 def _gap(matrix: LossMatrix, pair: Pair) -> Gap:
@@ -55,7 +55,7 @@ def _wrong_alone(cells: NDArray[Any]) -> NDArray[np.int64]:
     return np.array([np.bitwise_count(wrong & ~words).sum(axis=1, dtype=np.int64) for wrong in words])
 
 
-class _Counted(dict[Pair, Gap]):
+class _GapsOnDemand(dict[Pair, Gap]):
     def __init__(self, count: Callable[[Pair], Gap]) -> None:
         self._count = count
 

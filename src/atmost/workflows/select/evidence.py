@@ -35,7 +35,7 @@ Gap = Disagreements | Values
 Pair = tuple[str, str]
 
 
-class Comparison(msgspec.Struct, frozen=True):
+class RivalTest(msgspec.Struct, frozen=True):
     """A model against the rival that comes nearest to beating it.
 
     Attributes:
@@ -112,14 +112,14 @@ class SelectionEvidence:
             for name in self.ranking
         ]
 
-    def comparisons(self) -> list[Comparison]:
+    def comparisons(self) -> list[RivalTest]:
         pairs = [(self.rivals[name], name) for name in self.ranking[1:]]
-        return [Comparison(name, rival, to_document(self.gaps[rival, name])) for rival, name in pairs]
+        return [RivalTest(name, rival, to_document(self.gaps[rival, name])) for rival, name in pairs]
 
     def tied(self) -> list[str]:
         share = self.delta / (2 * (self.tried - 1))
 
-        def is_beaten(comparison: Comparison) -> bool:
+        def is_beaten(comparison: RivalTest) -> bool:
             derivation = Derivation(DIFFERENCES[self._quantity], self._sign_method, comparison.evidence)
             bound = derivation.bound(self._good_side, share)
             return bound < 0 if self.lower_is_better else bound > 0

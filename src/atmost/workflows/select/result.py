@@ -15,7 +15,7 @@ from atmost.certificate.methods.values import Values
 from atmost.certificate.quantities import MEAN
 from atmost.certificate.verdict import judge
 from atmost.errors import InputError
-from atmost.workflows.select.evidence import Comparison, Gap, Pair, Score, SelectionEvidence
+from atmost.workflows.select.evidence import Gap, Pair, RivalTest, Score, SelectionEvidence
 from atmost.workflows.select.summary import selection_summary
 
 
@@ -49,7 +49,7 @@ class Selection(Certified):
     p_value: float | None
     certificate: Certificate = field(repr=False)
     difference: Certificate | None = field(repr=False)
-    comparisons: list[Comparison] = field(repr=False)
+    comparisons: list[RivalTest] = field(repr=False)
 
     @property
     def verdict(self) -> Verdict | None:

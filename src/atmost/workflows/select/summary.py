@@ -15,7 +15,7 @@ from atmost.certificate.claim import claim_bounds, value_words
 from atmost.certificate.methods.values import Values
 from atmost.certificate.quantities import ERROR, MEAN, Difference, is_overall_rate, quantity_named
 from atmost.certificate.summary import assumptions_section, confidence_words, misses, notes_section, verdict_section
-from atmost.workflows.select.evidence import Comparison
+from atmost.workflows.select.evidence import RivalTest
 
 _MOST_SHOWN = 20
 
@@ -32,7 +32,7 @@ class Choice(Protocol):
     p_value: float | None
     certificate: Certificate
     difference: Certificate | None
-    comparisons: list[Comparison]
+    comparisons: list[RivalTest]
 
 
 def selection_summary(result: Choice) -> Summary:

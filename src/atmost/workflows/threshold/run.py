@@ -113,7 +113,7 @@ def _choose(table: Any, task: Task, names: ColumnNames, reading: ReadOptions | N
     return task.run(scores, bad, {**facts, "positive": positive}, read.assumptions)
 
 
-class _Record(msgspec.Struct):
+class _ThresholdRecord(msgspec.Struct):
     seed: int
     positive: str | None = None
     columns: ColumnNames = ColumnNames()
@@ -121,7 +121,7 @@ class _Record(msgspec.Struct):
 
 def rerun(saved: Cut, data: SavedData) -> Rerun:
     certificate = saved.certificate
-    record = convert(certificate.provenance, _Record, "the threshold's provenance")
+    record = convert(certificate.provenance, _ThresholdRecord, "the threshold's provenance")
     task = Task.of([each.text for each in certificate.requirements], record.positive, certificate.delta, record.seed)
     reading = recorded_reading(certificate, data.reading)
     task = replace(task, by_first_release=by_first_release(reading))

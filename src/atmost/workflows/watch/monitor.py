@@ -49,7 +49,7 @@ BLIND_ORDER = "The order of the rows has nothing to do with what they hold, and 
 ONE_RUN = "No other run has watched these rows: a rerun without the state (--state) voids the verdict."
 
 
-class _Facts(msgspec.Struct):
+class _MonitorFacts(msgspec.Struct):
     verdict: Verdict
     rows: Count
     expect: Fraction | None
@@ -113,7 +113,7 @@ class Monitor(Certified):
         self._notes: list[str] = []
         self._provenance: Document = reading_facts(reading)
         self._certificate: Certificate | None = None
-        self._saved: _Facts | None = None
+        self._saved: _MonitorFacts | None = None
         self._lock = threading.RLock()
 
     @property
@@ -385,11 +385,11 @@ class Monitor(Certified):
 
     def _facts(self) -> Document:
         now = self.verdict, self.rows, self._expect, self._positive, sorted(self._classes_seen), self.certificate
-        return msgspec.structs.asdict(self._saved or _Facts(*now))
+        return msgspec.structs.asdict(self._saved or _MonitorFacts(*now))
 
     @classmethod
     def _from_facts(cls, document: Document) -> Self:
-        saved = convert(document, _Facts, "the monitor")
+        saved = convert(document, _MonitorFacts, "the monitor")
         certificate = saved.certificate
         facts = certificate.requirements[0].evidence if certificate.requirements else {}
         monitor = cls(

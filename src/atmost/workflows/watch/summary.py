@@ -14,7 +14,7 @@ from atmost.certificate.summary import assumptions_section, evidence_section, no
 from atmost.workflows.watch.trial import Trial
 
 
-class _Order(msgspec.Struct):
+class _RecordedOrder(msgspec.Struct):
     seed: int | None
 
 
@@ -30,7 +30,9 @@ def monitor_summary(certificate: Certificate, trial: Trial) -> Summary:
 
 
 def _progress(certificate: Certificate, trial: Trial) -> str:
-    orders = convert(certificate.provenance.get("stretches", []), list[_Order], "the record of the monitor's inputs")
+    orders = convert(
+        certificate.provenance.get("stretches", []), list[_RecordedOrder], "the record of the monitor's inputs"
+    )
     seeds = sorted({order.seed for order in orders if order.seed is not None})
     taken = (
         f"{format_count(trial.rows, 'row')}, {f'shuffled with seed {format_list(seeds)}' if seeds else 'as they came'}"

@@ -16,7 +16,7 @@ from atmost.workflows.watch.streams import Stream
 from atmost.workflows.watch.trackers import Tracker
 
 
-class _Record(msgspec.Struct, forbid_unknown_fields=True):
+class _TrialRecord(msgspec.Struct, forbid_unknown_fields=True):
     evidence: list[Document]
     later: list[Document]
     later_rows: Count
@@ -109,12 +109,14 @@ class Trial:
     def record(self) -> Document:
         evidence = [each.evidence for each in self.trackers]
         later = to_document(self.later)
-        return dict(to_document(_Record(evidence, later, self.later_rows, self.first_release_rows)))
+        return dict(to_document(_TrialRecord(evidence, later, self.later_rows, self.first_release_rows)))
 
     def restore(self, certificate: Certificate, rows: int, key: str = "trial") -> None:
-        first_release = _Record([each.evidence for each in certificate.requirements], to_document(self.later), 0, rows)
+        first_release = _TrialRecord(
+            [each.evidence for each in certificate.requirements], to_document(self.later), 0, rows
+        )
         what = "the monitor's evidence"
-        record = convert(certificate.provenance.get(key, to_document(first_release)), _Record, what)
+        record = convert(certificate.provenance.get(key, to_document(first_release)), _TrialRecord, what)
         if not len(record.evidence) == len(record.later) == len(self.trackers):
             raise InputError(f"{what} is malformed: it does not match the requirements")
         self.rows, self.later_rows, self.first_release_rows = rows, record.later_rows, record.first_release_rows

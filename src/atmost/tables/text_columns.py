@@ -52,7 +52,7 @@ def note_leading_zeros(column: str, spaced_texts: str) -> None:
         )
 
 
-class Spellings:
+class TextColumn:
     """A column of text or of mixed Python values. Each distinct value is read once."""
 
     def __init__(self, cells: Cells, context: Context) -> None:
