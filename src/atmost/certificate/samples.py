@@ -203,9 +203,7 @@ class ValueSample(Sample):
         assert declared.value_range is not None
         super().__init__(((*key[:2], cell[0]) for key, cell in counts.cells.items()), counts.data_sha256, declared)
         self.usual, self.value_range = GROUP_MEAN if self.grouped else MEAN, declared.value_range
-        self._cells: defaultdict[Segment, defaultdict[str | None, list[ValueCell]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
+        self._cells: dict[Segment, dict[str | None, list[ValueCell]]] = defaultdict(lambda: defaultdict(list))
         for (segment, group, _), cell in counts.cells.items():
             for scope in _scopes(segment):
                 self._cells[scope][group].append(cell)
