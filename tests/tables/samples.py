@@ -52,12 +52,16 @@ def counts(data, **options):
     """By segment, where the table has a column of that name."""
     source = open_source(data, ReadOptions(**options))
     segment = next((name for name in source.names if name.lower() == "segment"), None)
-    return source.prediction_counts(source.find("label"), source.find("prediction"), segment=segment)
+    return source.counts(label=source.find("label"), prediction=source.find("prediction"), segment=segment)
+
+
+def errors_in(found):
+    return sum(rows for (label, prediction, *_), rows in found.cells.items() if label != prediction)
 
 
 def rows_and_errors(data, **options):
     found = counts(data, **options)
-    return found.rows, found.errors
+    return found.rows, errors_in(found)
 
 
 def feature(data, name="x", **options):

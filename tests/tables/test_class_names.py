@@ -12,7 +12,8 @@ from atmost.observations.labels import as_labels, label_array, mistakes
 from atmost.observations.missing import MISSING, NO_PREDICTION
 from atmost.observations.source import open_source
 from atmost.tables import ReadOptions, class_key, positive_class
-from tests.tables.samples import counts, notices, refused, rows_and_errors, text_of
+from atmost.tables.reader import Grid
+from tests.tables.samples import counts, errors_in, notices, refused, rows_and_errors, text_of
 
 ORIGINS = ["csv", "jsonl", "dict", "arrays", "pandas", "polars"]
 
@@ -106,7 +107,7 @@ def test_a_doubt_is_refused_and_has_a_way_through(labels, predictions, message, 
     data = table(label=labels, prediction=predictions)
     with refused(message):
         counts(data)
-    assert counts(data, **option).errors == errors
+    assert errors_in(counts(data, **option)) == errors
 
 
 def test_each_rule_for_missing_values(table):
@@ -132,7 +133,7 @@ def test_a_rare_class_is_not_a_total(classes):
 
 @pytest.mark.parametrize("columns", [{"a": ["a", "b"], "b": ["b", "a"]}, {"0": [0, 0], "1": [1, 1]}])
 def test_a_class_may_be_named_like_its_column(columns):
-    assert open_source(columns).prediction_counts(*columns).errors == 2
+    assert errors_in(open_source(columns).counts(**dict(zip(("label", "prediction"), columns, strict=True)))) == 2
 
 
 def test_a_word_among_numbered_classes_is_pointed_out(table):
@@ -157,9 +158,9 @@ def test_an_id_is_not_a_label_or_a_segment(table):
 
 
 def test_right_and_wrong(table):
-    assert open_source(table(ok=["yes", "FAIL", "1.0", "true"], id=[1, 2, 3, 4])).correct_counts("ok").errors == 1
+    assert errors_in(open_source(table(ok=["yes", "FAIL", "1.0", "true"], id=[1, 2, 3, 4])).counts(correct="ok")) == 1
     with refused("must be 1 for right or 0 for wrong", "'0.5'"):
-        open_source(table(ok=[1.0, 0.5], id=[1, 2])).correct_counts("ok")
+        open_source(table(ok=[1.0, 0.5], id=[1, 2])).counts(correct="ok")
 
 
 def test_the_hash_depends_on_the_counts_alone(table):
@@ -170,14 +171,14 @@ def test_the_hash_depends_on_the_counts_alone(table):
 
 def test_values_are_counted_on_a_grid(table):
     data = table(loss=[0.0, 0.24, 0.25, 1.0, 0.1], segment=["a", "a", "a", "a", "b"])
-    assert open_source(data).value_counts("loss", 0, 1, 4, segment="segment").cells == {
+    assert open_source(data).value_counts("loss", Grid(0, 1, 4), segment="segment").cells == {
         ("a", None, 0): (2, 0.0, 0.24),
         ("a", None, 1): (1, 0.25, 0.25),
         ("a", None, 4): (1, 1.0, 1.0),
         ("b", None, 0): (1, 0.1, 0.1),
     }
     with refused("outside the range 0 to 0.5", "--range"):
-        open_source(data).value_counts("loss", 0, 0.5, 4)
+        open_source(data).value_counts("loss", Grid(0, 0.5, 4))
 
 
 def test_scores_are_finite_and_present(table):

@@ -61,7 +61,7 @@ def test_a_frame_and_its_file_agree(kind, library, tmp_path):
 def test_durations_are_seconds_but_were_not_in_the_first_release():
     path = DATA / "faults" / "durations.parquet"
     assert values_of(feature(path))[:3] == [0.0, 1.0, 2.0]
-    assert min(open_source(path).value_counts("x", 0, 1000, 1000).cells.values()) == (1, 0.0, 0.0)
+    assert min(open_source(path).value_counts("x", Grid(0, 1000, 1000)).cells.values()) == (1, 0.0, 0.0)
     old = open_source(path, FirstReleaseOptions()).read(features=["x"]).table.columns[0]
     assert values_of(old)[:3] == [0, 10**6, 2 * 10**6]
 

@@ -23,8 +23,9 @@ from atmost.observations.source import open_source
 from atmost.tables import ReadOptions, as_table, opening
 from atmost.tables.dates import read_moment
 from atmost.tables.numerals import read_numeral
+from atmost.tables.reader import Grid
 from tests.paths import OWN_DATA
-from tests.tables.samples import CLEAN, RECORDS, counts
+from tests.tables.samples import CLEAN, RECORDS, counts, errors_in
 
 fuzz = settings(max_examples=int(os.environ.get("ATMOST_FUZZ_EXAMPLES", 50)))
 
@@ -86,8 +87,8 @@ def use_in_every_way(data, chosen):
         first, last = (source.names or ["absent"])[0], (source.names or ["absent"])[-1]
         for use in (
             lambda: counts(data, **chosen),
-            lambda: source.correct_counts(first, group=last),
-            lambda: source.value_counts(source.find("score"), 0, 1, 10, segment=last),
+            lambda: source.counts(correct=first, group=last),
+            lambda: source.value_counts(source.find("score"), Grid(0, 1, 10), segment=last),
             lambda: source.read(features=source.names, label=last),
             lambda: source.read(numbers=[first], ids=[last], copied=[first]),
             source.note_other_columns,
@@ -184,7 +185,7 @@ def test_the_engine_agrees_with_the_plain_reader(path, text, packed, chosen):
     def both():
         return [
             outcome(lambda: counts(path, **chosen)),
-            outcome(lambda: open_source(path, ReadOptions(**chosen)).value_counts("score", 0, 1, 8)),
+            outcome(lambda: open_source(path, ReadOptions(**chosen)).value_counts("score", Grid(0, 1, 8))),
         ]
 
     plain = both()
@@ -208,4 +209,4 @@ def test_whatever_the_csv_module_writes_is_counted_right(path, rows, delimiter, 
     path.write_bytes(text.getvalue().encode())
     with patch.object(opening, "LARGE_BYTES", large):
         found = counts(path, as_is=True)
-    assert (found.rows, found.errors) == (len(rows), sum(label != prediction for label, prediction, _ in rows))
+    assert (found.rows, errors_in(found)) == (len(rows), sum(label != prediction for label, prediction, _ in rows))

@@ -9,6 +9,7 @@ import pytest
 from atmost.observations.source import open_source
 from atmost.tables import engine
 from atmost.tables.csv_reader import CsvReader
+from atmost.tables.reader import Grid
 from tests.tables.samples import counts, refused, rows_and_errors
 
 PAIRS = 11_000
@@ -96,7 +97,7 @@ def test_quotes_alone_cost_no_second_pass(above, end, saved, monkeypatch):
 
 
 def test_values(saved, few_rows_parsed):
-    assert open_source(saved(HEADER + BODY + ",,,,\n")).value_counts("score", 0, 1, 2).cells == {
+    assert open_source(saved(HEADER + BODY + ",,,,\n")).value_counts("score", Grid(0, 1, 2)).cells == {
         (None, None, 0): (PAIRS, 0.25, 0.25),
         (None, None, 1): (PAIRS, 0.75, 0.75),
     }

@@ -105,7 +105,7 @@ def test_an_id_in_a_long_array_is_refused_from_its_first_rows():
 def test_the_limit_on_combinations(saved, either_size, monkeypatch):
     monkeypatch.setattr(limits, "MAX_COMBINATIONS", 5)
     with refused("more than 5 distinct values together"):
-        open_source(saved(CLEAN)).prediction_counts("label", "prediction", group="id")
+        open_source(saved(CLEAN)).counts(label="label", prediction="prediction", group="id")
 
 
 def test_the_limit_on_a_json_document(saved, monkeypatch):

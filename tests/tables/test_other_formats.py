@@ -22,6 +22,7 @@ from tests.tables.samples import (
     RECORDS,
     ROWS,
     counts,
+    errors_in,
     feature,
     notices,
     refused,
@@ -54,9 +55,9 @@ def test_json(form, saved):
 
 def test_members_of_nested_objects_are_columns(saved):
     source = open_source(saved('{"label": 1, "out": {"class": 1, "tokens": [1]}}\n{"label": 0, "out": {"class": 1}}'))
-    assert source.prediction_counts("label", "out.class").errors == 1
+    assert errors_in(source.counts(label="label", prediction="out.class")) == 1
     with refused("'out.tokens' holds lists"):
-        source.prediction_counts("label", "out.tokens")
+        source.counts(label="label", prediction="out.tokens")
 
 
 def test_json_keeps_long_ids_apart(saved):
@@ -115,7 +116,7 @@ def test_choosing_a_sheet(saved):
 
 def test_the_users_own_names_find_the_header_of_a_sheet(saved):
     path = saved(workbook(run=[["model", "small"], ["seen", "said"], ["cat", "cat"], ["dog", "cat"]]))
-    assert open_source(path, wanted=["seen", "said"]).prediction_counts("seen", "said").rows == 2
+    assert open_source(path, wanted=["seen", "said"]).counts(label="seen", prediction="said").rows == 2
 
 
 def test_a_sheets_cells_keep_their_types(saved):

@@ -14,7 +14,7 @@ import pytest
 
 import atmost as am
 from atmost.errors import InputError
-from atmost.observations.outcomes import MarkedRows
+from atmost.observations.outcomes import ScoredRows
 from atmost.workflows.watch.ledger import Stretch
 from tests.paths import OWN_DATA
 
@@ -59,7 +59,7 @@ def test_an_undecided_result_warns_against_a_fresh_start(cli, tmp_path):
 
 def test_a_shuffle_depends_on_the_rows():
     """With one order for all tables, the sorted ones with 99 and with 100 errors would differ in one place."""
-    first, second = (Stretch(0, 300, 0, 2).taken_from(MarkedRows(np.arange(300) < errors), 0) for errors in (99, 100))
+    first, second = (Stretch(0, 300, 0, 2).taken_from(ScoredRows(np.arange(300) < errors), 0) for errors in (99, 100))
     assert (first.wrong != second.wrong).sum() > 50
 
 

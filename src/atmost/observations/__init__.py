@@ -1,1 +1,16 @@
-"""Columns in roles: aligned rows or an engine's tally, with the notes and assumptions that reading them gave."""
+"""Columns in roles: aligned rows or an engine's tally, with the notes and assumptions that reading them gave.
+
+A verb says what it needs, and comes in by one of these:
+    query, reader         one model: `read_tally` gives `tallies`, and `read_rows` gives `aligned` rows and `outcomes`
+    feed, history         the same, for rows that arrive some at a time
+    model_query, models   several models, as a `loss_matrix`; `joining` lines up a file for each
+    examples              labels and groups beside the features that `learn` takes
+
+All of them read through `source`, which finds columns in what `tables/` opened, and applies:
+    naming, strays        which texts name the same class, and which are refused
+    missing, ranges       what stands for a missing value, and the range of a bounded one
+    notes, other_columns  what the classes, and the columns that are not used, should make a reader wary of
+
+`logs/` reads evaluation logs, and `questions` fits one to a query. `labels`, `confusion` and `hashing` compare, count
+and hash rows that have been read.
+"""

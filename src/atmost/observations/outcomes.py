@@ -35,41 +35,23 @@ class Outcomes(ABC):
 
 
 @dataclass(frozen=True)
-class ValuedRows(Outcomes):
-    values: NDArray[np.float64]
+class ScoredRows(Outcomes):
+    """Only whether each row was wrong, or its value."""
+
+    scores: NDArray[np.bool_] | NDArray[np.float64]
 
     def __len__(self) -> int:
-        return len(self.values)
+        return len(self.scores)
 
-    def take(self, rows: Rows) -> "ValuedRows":
-        return ValuedRows(self.values[rows])
-
-    @property
-    def entries(self) -> NDArray[np.float64]:
-        return self.values
-
-    def content(self) -> bytes:
-        return (self.values + 0.0).astype("<f8").tobytes()
-
-
-@dataclass(frozen=True)
-class MarkedRows(Outcomes):
-    """Only whether each row was wrong."""
-
-    wrong: NDArray[np.bool_]
-
-    def __len__(self) -> int:
-        return len(self.wrong)
-
-    def take(self, rows: Rows) -> "MarkedRows":
-        return MarkedRows(self.wrong[rows])
+    def take(self, rows: Rows) -> "ScoredRows":
+        return ScoredRows(self.scores[rows])
 
     @property
-    def entries(self) -> NDArray[np.bool_]:
-        return self.wrong
+    def entries(self) -> NDArray[Any]:
+        return self.scores
 
     def content(self) -> bytes:
-        return self.wrong.tobytes()
+        return self.scores.tobytes() if self.scores.dtype == bool else (self.scores + 0.0).astype("<f8").tobytes()
 
 
 @dataclass(frozen=True)

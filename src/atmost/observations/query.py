@@ -9,6 +9,7 @@ from atmost._options import option
 from atmost._support.text import quote
 from atmost.errors import InputError
 from atmost.observations.logs import LogOptions, refuse_log_as_table
+from atmost.observations.missing import assumed_of_missing
 from atmost.observations.ranges import Range, worst_end
 from atmost.tables import ReadOptions
 from atmost.tables.columns import Names
@@ -72,6 +73,10 @@ class Query:
     @property
     def worst(self) -> float | None:
         return worst_end(self.value_range, self.high_is_bad)
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return assumed_of_missing(self.options, of_values=self.columns.value is not None, of_mistakes=not self.predicts)
 
     def check_for_table(self) -> None:
         """Before a table is opened, since that may take long or use up a pipe."""

@@ -7,12 +7,12 @@ from typing import Any, Generic, TypeVar
 from atmost._support.notices import note
 from atmost.observations.aligned import Columns
 from atmost.observations.history import History
-from atmost.observations.missing import assumed_of_missing
 from atmost.observations.notes import one_answer_notes
 from atmost.observations.query import ColumnNames, Query
 from atmost.observations.questions import log_in, read_questions
 from atmost.observations.source import Source, open_source
 from atmost.observations.tallies import Counts, ValueCounts
+from atmost.tables.reader import Grid
 
 T = TypeVar("T")
 
@@ -39,16 +39,13 @@ def read_tally(data: Any, query: Query) -> Observations[Counts | ValueCounts]:
     """Counts, which an engine makes without handing over its rows."""
     opened = _open(data, query)
     source, query, names = opened.data, opened.query, opened.query.columns
+    scopes = {"segment": names.by, "group": names.group}
     tally: Counts | ValueCounts
     if names.value is not None and query.value_range is not None:
         steps = _STEPS if names.by is None else _STEPS_BY_SEGMENT
-        tally = source.value_counts(
-            names.value, *query.value_range, steps, worst=query.worst, segment=names.by, group=names.group
-        )
-    elif names.correct is not None:
-        tally = source.correct_counts(names.correct, segment=names.by, group=names.group)
+        tally = source.value_counts(names.value, Grid(*query.value_range, steps), query.worst, **scopes)
     else:
-        tally = source.prediction_counts(str(names.label), str(names.prediction), segment=names.by, group=names.group)
+        tally = source.counts(label=names.label, prediction=names.prediction, correct=names.correct, **scopes)
         note(*one_answer_notes(tally.sole_classes, tally.rows))
     source.note_other_columns(query.wanted, group=names.group)
     return Observations(tally, query, opened.assumptions, opened.log)
@@ -82,14 +79,10 @@ def _open(data: Any, query: Query) -> Observations[Source]:
         query.check_for_table()
         source = open_source(data, query.options, wanted=query.wanted)
         found = replace(query, columns=query.find_columns(source))
-        return Observations(source, found, _assumed(found))
+        return Observations(source, found, found.assumptions)
     questions = read_questions(path, query)
     score, given = f"the score {questions.metric}", query.columns
     names = ColumnNames(by=given.by, group=given.group, **{"correct" if questions.right_or_wrong else "value": score})
     found = replace(query, columns=names, value_range=None if questions.right_or_wrong else questions.value_range)
     source = open_source({score: questions.values, **questions.fields}, query.options)
-    return Observations(source, found, (*_assumed(found), *questions.assumptions), questions.provenance)
-
-
-def _assumed(query: Query) -> tuple[str, ...]:
-    return assumed_of_missing(query.options, of_values=query.columns.value is not None, of_mistakes=not query.predicts)
+    return Observations(source, found, (*found.assumptions, *questions.assumptions), questions.provenance)

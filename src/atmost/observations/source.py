@@ -17,7 +17,7 @@ from atmost.observations.history import History
 from atmost.observations.naming import Field, NameResolver
 from atmost.observations.notes import class_notes, missing_notes, sole_classes
 from atmost.observations.other_columns import OtherColumns
-from atmost.observations.outcomes import MarkedRows, Outcomes, PredictedRows, ValuedRows
+from atmost.observations.outcomes import Outcomes, PredictedRows, ScoredRows
 from atmost.observations.ranges import Range
 from atmost.observations.tallies import Counts, ValueCounts
 from atmost.tables.cells import Cells, Context
@@ -97,8 +97,13 @@ class Source(Names):
                 self.resolver.spell(one)
                 self.resolver.refuse_too_many(one)
 
-    def _counts(self, **given: str | None) -> Counts:
+    def counts(self, **given: str | None) -> Counts:
+        """Checked counts, from the columns for `label` and `prediction` or `correct`, and `segment` and `group`.
+
+        With `correct` every label is "1". Under --missing error, what is missing is MISSING or NO_PREDICTION.
+        """
         roles = {role: column for role, column in given.items() if column is not None}
+        _refuse_label_as_prediction(roles.get("label"), [roles.get("prediction", "")])
         self._probe(roles)
         tally = self.count(list(roles.values()))
         fields = self._named(roles, tally)
@@ -114,38 +119,17 @@ class Source(Names):
         note(*class_notes(fields, lambda: ((key[0], key[1], rows) for key, rows in cells.items())))
         return Counts(dict(cells), sole_classes(fields))
 
-    def prediction_counts(
-        self, label: str, prediction: str, *, segment: str | None = None, group: str | None = None
-    ) -> Counts:
-        """Checked counts. Under --missing error a missing prediction is NO_PREDICTION, and a missing label MISSING."""
-        _refuse_label_as_prediction(label, [prediction])
-        return self._counts(label=label, prediction=prediction, segment=segment, group=group)
-
-    def correct_counts(self, correct: str, *, segment: str | None = None, group: str | None = None) -> Counts:
-        """Counts from a column of right and wrong: every label is "1", and the prediction is "1" or "0"."""
-        return self._counts(correct=correct, segment=segment, group=group)
-
-    def value_counts(
-        self,
-        value: str,
-        low: float,
-        high: float,
-        steps: int,
-        *,
-        segment: str | None = None,
-        group: str | None = None,
-        worst: float | None = None,
-    ) -> ValueCounts:
-        """Counts of a number in [low, high] by its cell, `floor((x - low) * (steps / (high - low)))`, up to steps.
+    def value_counts(self, value: str, grid: Grid, worst: float | None = None, **given: str | None) -> ValueCounts:
+        """Counts of a number by its cell in the grid, and by the columns for `segment` and `group`.
 
         Under --missing error a missing value is `worst`. With none given it spans the range, in the cell -1.
         """
-        roles = {role: column for role, column in (("segment", segment), ("group", group)) if column is not None}
+        roles = {role: column for role, column in given.items() if column is not None}
         self._probe(roles)
         raw: GridTally = {}
         for part in self._parts:
             *columns, own = self._own(part, [*roles.values(), value])
-            for key, entry in part.count_grid(columns, own, Grid(float(low), float(high), steps)).items():
+            for key, entry in part.count_grid(columns, own, grid).items():
                 add_to_grid(raw, key, *entry)
         self._refuse_empty(len(raw))
         fields = self._named(roles, {key: entry[0] for key, entry in raw.items()})
@@ -155,8 +139,8 @@ class Source(Names):
         for (*texts, cell), entry in raw.items():
             keys = {one.role: one.keys[text] for one, text in zip(fields, texts, strict=True)}
             if cell is None and self.options.missing == "error":
-                cell = -1 if worst is None else min(steps, int((worst - low) * (steps / (high - low))))
-                entry = (entry[0], low, high) if worst is None else (entry[0], worst, worst)
+                cell = -1 if worst is None else min(grid.steps, int((worst - grid.low) * grid.scale))
+                entry = (entry[0], grid.low, grid.high) if worst is None else (entry[0], worst, worst)
             if cell is not None and None not in keys.values():
                 add_to_grid(cells, (keys.get("segment"), keys.get("group"), cell), *entry)
         self._refuse_empty(len(cells), dropped=True)
@@ -245,10 +229,10 @@ class Source(Names):
             self._refuse_empty(int(kept.sum()), dropped=True)
         rows: Any = slice(None) if kept.all() else np.flatnonzero(kept)
         labels = None if label is None else coded[0].labels(rows, positive, as_given=labels_as_given)
-        outcomes: dict[str, Outcomes] = {name: ValuedRows(values[name][0][rows]) for name in values if value_range}
+        outcomes: dict[str, Outcomes] = {name: ScoredRows(values[name][0][rows]) for name in values if value_range}
         for one in coded:
             if one.field.role == "correct":
-                outcomes[one.field.column] = MarkedRows(one.is_named("0", rows))
+                outcomes[one.field.column] = ScoredRows(one.is_named("0", rows))
             elif one.field.role == "id":
                 id_names[one.field.column] = objects(one.distinct_keys())[one.codes]
                 if known_ids is not None:

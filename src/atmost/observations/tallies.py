@@ -30,10 +30,6 @@ class Counts:
         return sum(self.cells.values())
 
     @property
-    def errors(self) -> int:
-        return sum(rows for key, rows in self.cells.items() if key[0] != key[1])
-
-    @property
     def data_sha256(self) -> str:
         """A hash of the sorted counts, which neither the engine nor the order of the rows changes."""
         return _digest(self.cells)

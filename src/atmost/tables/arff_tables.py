@@ -7,9 +7,8 @@ from typing import Any
 
 import arff
 
-from atmost._support.text import printable, quote
+from atmost._support.text import printable
 from atmost.errors import InputError
-from atmost.tables import limits
 from atmost.tables.cells import Cells
 from atmost.tables.layout import Record
 from atmost.tables.names import cell_text
@@ -24,13 +23,9 @@ class ArffReader(RecordReader):
     def __init__(self, lines: Callable[[], Iterable[str]], name: str, options: ReadOptions) -> None:
         self._lines, self.name, self.options = lines, name, options
         with self._decoded() as (table, _):
-            kinds = [(cell_text(title), kind) for title, kind in table["attributes"]]
-        limits.check_columns(len(kinds), name)
-        self.names = [title for title, _ in kinds]
-        self.positions = {title: at for at, title in enumerate(self.names)}
-        if twice := [title for at, title in enumerate(self.names) if self.positions[title] != at]:
-            raise InputError(f"{name}: two attributes are named {quote(twice[0])}, but for spaces; rename one")
-        self._nominal = {title for title, kind in kinds if isinstance(kind, list)}
+            kinds = dict(table["attributes"])
+        self._set_names(kinds, "attributes")
+        self._nominal = {cell_text(title) for title, kind in kinds.items() if isinstance(kind, list)}
 
     @contextmanager
     def _decoded(self) -> Iterator[tuple[dict[str, Any], Callable[[], int]]]:

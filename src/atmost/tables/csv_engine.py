@@ -24,7 +24,7 @@ from atmost.tables.delimited import CsvDialect
 from atmost.tables.feeding import ByteSurvey, can_pipe, in_place, is_plain_text, piped
 from atmost.tables.layout import refuse_totals
 from atmost.tables.names import cell_text
-from atmost.tables.reader import Grid, GridTally, Tally, grid_tally_of, tally_of
+from atmost.tables.reader import Grid, GridTally, Tally, tally_of
 from atmost.tables.streams import FileOrigin
 
 T = TypeVar("T")
@@ -62,8 +62,7 @@ class CsvEngine:
         # DuckDB reads 1_000 as a number, and the plain reader does not.
         number = f"CASE WHEN NOT contains({key}, '_') THEN try_cast({key} AS DOUBLE) END"
         rows = self._grouped(lambda table: engine.grid_query(self._keys(columns), number, table, grid), columns, -3)
-        tally = None if rows is None else grid_tally_of(rows, [*columns, value])
-        return tally if tally is not None and engine.all_within(tally, grid) else None
+        return None if rows is None else engine.grid_tally(rows, [*columns, value], grid)
 
     def spread(self, column: str, first: int) -> tuple[int, int] | None:
         (key,) = self._keys([column])

@@ -11,7 +11,7 @@ import numpy as np
 
 from atmost.errors import InputError
 from atmost.tables import limits
-from atmost.tables.reader import Grid, GridTally, check_combinations
+from atmost.tables.reader import Grid, GridTally, check_combinations, grid_tally_of
 
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -93,8 +93,8 @@ def grid_query(keys: Sequence[str], number: str, table: str, grid: Grid) -> str:
     return f"SELECT {outer}, count(*), min(x), max(x) FROM (SELECT {inner} FROM {table}) GROUP BY ALL"
 
 
-def all_within(tally: GridTally, grid: Grid) -> bool:
-    """Whether every value is present and in range. If not, the plain reader finds the row and words the message."""
-    return all(
-        key[-1] is not None and grid.low <= least <= most <= grid.high for key, (_, least, most) in tally.items()
-    )
+def grid_tally(rows: Sequence[Any], columns: Sequence[str], grid: Grid) -> GridTally | None:
+    """None if a value is missing or out of range. The plain reader then finds the row and words the message."""
+    tally = grid_tally_of(rows, columns)
+    within = (key[-1] is not None and grid.low <= least <= most <= grid.high for key, (_, least, most) in tally.items())
+    return tally if all(within) else None

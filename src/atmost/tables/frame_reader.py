@@ -12,7 +12,7 @@ from atmost._options import option
 from atmost._support.text import quote
 from atmost.errors import InputError
 from atmost.tables import limits
-from atmost.tables.cells import Cells, compound_values, row_number
+from atmost.tables.cells import Cells, compound_values
 from atmost.tables.features import outside_range
 from atmost.tables.frames import frame_cells, numbered, wrap_frame
 from atmost.tables.memory import BATCH_ROWS, MANY_ROWS
@@ -30,9 +30,6 @@ class FrameReader(Reader):
         self.names, self.remote = list(self._types), isinstance(self._frame, nw.LazyFrame)
         # A look at the first rows of a lazy frame may cost as much as all of them.
         self.large = not self.remote and len(self._frame) > MANY_ROWS
-
-    def place(self, row: int) -> str:
-        return row_number(row)
 
     def cells(self, columns: Sequence[str]) -> Iterator[Cells]:
         return iter(frame_cells(self._frame, columns))

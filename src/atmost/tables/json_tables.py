@@ -14,7 +14,6 @@ from atmost.errors import InputError
 from atmost.tables import limits
 from atmost.tables.columns import default_names, fold
 from atmost.tables.layout import Record
-from atmost.tables.names import cell_text
 from atmost.tables.options import ReadOptions
 from atmost.tables.reader import RecordReader
 from atmost.tables.streams import too_long
@@ -169,13 +168,9 @@ class JsonReader(RecordReader):
     ) -> None:
         self._rows, self.name, self.options = rows, name, options
         self._keys = dict.fromkeys(key for _, row in sample for key in row)
-        self.names = [cell_text(key) for key in self._keys]
-        self.positions = {title: at for at, title in enumerate(self.names)}
-        if not self.names:
+        if not self._keys:
             raise InputError(f"{name} has no data rows")
-        limits.check_columns(len(self.names), name)
-        if twice := [title for at, title in enumerate(self.names) if self.positions[title] != at]:
-            raise InputError(f"{name}: two keys are named {quote(twice[0])}, but for spaces; rename one")
+        self._set_names(self._keys, "keys")
 
     def records(self) -> Iterator[Record]:
         known, warned = self._keys.keys(), False

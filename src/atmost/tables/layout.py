@@ -289,7 +289,7 @@ def even_rows(records: Iterable[Record], layout: Layout, name: str, footer: int 
             if not any(texts) and not (width == 1 and fields == [""]):
                 yield line, _EMPTY_CELLS if len(fields) > 1 else _EMPTY_LINE
                 continue
-            if header and repeats_header(texts, header):
+            if header and sorted(map(fold, filter(None, texts))) == sorted(map(fold, filter(None, header))):
                 raise InputError(
                     f"line {line:,} of {name} repeats the header, as if files had been concatenated."
                     " Delete that line, or pass the files one by one"
@@ -297,10 +297,6 @@ def even_rows(records: Iterable[Record], layout: Layout, name: str, footer: int 
             if len(fields) != width:
                 raise _ragged(line, texts, layout, width, name)
         yield record
-
-
-def repeats_header(texts: Sequence[str], header: Sequence[str]) -> bool:
-    return sorted(fold(text) for text in texts if text) == sorted(fold(title) for title in header if title)
 
 
 def _ragged(line: int, texts: list[str], layout: Layout, width: int, name: str) -> InputError:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from atmost.tables.arrays import array_cells, common_length, named_columns
-from atmost.tables.cells import Cells, row_number
+from atmost.tables.cells import Cells
 from atmost.tables.options import ReadOptions
 from atmost.tables.pairing import note_unpaired
 from atmost.tables.reader import Reader
@@ -32,6 +32,3 @@ class MemoryReader(Reader):
 
     def cells(self, columns: Sequence[str]) -> Iterator[Cells]:
         return (self._cells[name] for name in columns)
-
-    def place(self, row: int) -> str:
-        return row_number(row)

@@ -12,8 +12,15 @@ _DRESSED = re.compile(
     rf"\s?(?P<after>%|{_CURRENCY})?(?(open)\)|(?P<last_sign>-)?)"
 )
 _PLAIN_FORMS = str.maketrans(
-    {"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'", "％": "%", "．": ".", "，": ","}
-    | {chr(0xFF10 + digit): str(digit) for digit in range(10)}
+    {
+        "−": "-",
+        "–": "-",
+        "\xa0": " ",
+        "\u202f": " ",
+        "\u2009": " ",
+        "’": "'",
+    }
+    | dict(zip("％．，＋－０１２３４５６７８９", "%.,+-0123456789", strict=True))
 )
 # Which marks a numeral allows depends on no digit but 0.
 _ONES = str.maketrans("23456789", "1" * 8)

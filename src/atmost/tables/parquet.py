@@ -16,7 +16,7 @@ from atmost.tables.columns import ROW_INDEX
 from atmost.tables.folders import Partition
 from atmost.tables.names import cell_text
 from atmost.tables.options import ReadOptions, has_first_release_values
-from atmost.tables.reader import Grid, GridTally, Reader, Tally, grid_tally_of, objects, tally_of
+from atmost.tables.reader import Grid, GridTally, Reader, Tally, objects, tally_of
 from atmost.tables.sql_columns import SqlColumn
 from atmost.tables.streams import FileOrigin
 
@@ -87,6 +87,9 @@ class ParquetReader(Reader):
             table = f"(FROM {table} LIMIT {first})" if hidden else f"(FROM {table} WHERE file_row_number < {first})"
         return f"(SELECT *{self._constants} FROM {table})" if self._constants else table
 
+    def place(self, row: int) -> str:
+        return f"{super().place(row)} of {self.name}"
+
     def _key(self, name: str) -> str:
         return self._columns[name].for_rows()
 
@@ -117,8 +120,8 @@ class ParquetReader(Reader):
             with self._file() as path:
                 number = f"{self._key(value)}::DOUBLE"
                 query = engine.grid_query(list(map(self._key, columns)), number, self._from(path), grid)
-                tally = grid_tally_of(engine.grouped(query, columns), [*columns, value])
-            if engine.all_within(tally, grid):
+                tally = engine.grid_tally(engine.grouped(query, columns), [*columns, value], grid)
+            if tally is not None:
                 return tally
         return super().count_grid(columns, value, grid)
 

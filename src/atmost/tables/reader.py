@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from atmost._support.text import format_list, quote
 from atmost.errors import InputError
 from atmost.tables import limits
-from atmost.tables.cells import Cells, Context
+from atmost.tables.cells import Cells, Context, row_number
 from atmost.tables.features import finite_numbers
 from atmost.tables.layout import Record
 from atmost.tables.names import cell_text
@@ -61,14 +61,12 @@ class Reader(ABC):
         """These columns, some rows at a time, in order."""
 
     def place(self, row: int) -> str:
-        return f"row {row + 1:,} of {self.name}"
+        """Where a row is, in words."""
+        return row_number(row)
 
     def decimal(self) -> str | None:
         """The decimal mark that the whole table suggests, as `Context.decimal`."""
         return None
-
-    def context(self, offset: int = 0) -> Context:
-        return Context(self.options, lambda row: self.place(offset + row), self.decimal)
 
     def cells(self, columns: Sequence[str]) -> Iterator[Cells]:
         """These columns, whole, one after the other."""
@@ -84,8 +82,9 @@ class Reader(ABC):
         """As `count`, with the cell of `value` at the end of each key. It is None where the value is missing."""
         tally: GridTally = {}
         offset = 0
+        context = Context(self.options, lambda row: self.place(offset + row), self.decimal)
         for *batch, cells in self.batches([*columns, value]):
-            numbers, missing = finite_numbers(cells, self.context(offset), within=(grid.low, grid.high))
+            numbers, missing = finite_numbers(cells, context, within=(grid.low, grid.high))
             steps = np.floor((numbers - grid.low) * grid.scale).clip(0, grid.steps).astype(np.int64)
             keys, codes = _combinations([*batch, Cells(value, steps, missing)], len(numbers))
             least, most = np.full(len(keys), np.inf), np.full(len(keys), -np.inf)
@@ -119,6 +118,14 @@ class RecordReader(Reader):
 
     positions: dict[str, int]
     unit = "line"
+
+    def _set_names(self, titles: Iterable[str], kind: str) -> None:
+        """For a format that declares its columns, and calls them by this `kind`."""
+        self.names = list(map(cell_text, titles))
+        self.positions = {title: at for at, title in enumerate(self.names)}
+        limits.check_columns(len(self.names), self.name)
+        if twice := [title for at, title in enumerate(self.names) if self.positions[title] != at]:
+            raise InputError(f"{self.name}: two {kind} are named {quote(twice[0])}, but for spaces; rename one")
 
     @abstractmethod
     def records(self) -> Iterator[Record]:

@@ -218,14 +218,9 @@ def _choose_encoding(sample: bytes, among: list[str]) -> str | None:
     return min(found, key=among.index).replace("_", "-") if found else None
 
 
-def _is_ascii_text(data: bytes) -> bool:
-    """Such bytes leave no encoding to choose."""
-    return data.isascii() and 0 not in data
-
-
 def _transcoded(chunks: Iterator[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
     refuse_other_format(first := next(chunks, b""), name)
-    if encoding is None and not _is_ascii_text(first[:4]):
+    if encoding is None and (0 in first[:4] or not first[:4].isascii()):
         # After a mark, the first letter takes two bytes or four.
         encoding = _choose_encoding(first[:4], _WIDE_ENCODINGS) or _choose_encoding(first[:6], _WIDE_ENCODINGS)
     if encoding is None:

@@ -138,6 +138,10 @@ class TextColumn:
         row = int(np.isin(self.codes, indexes).argmax())
         return self.context.place(row), self.texts[self.codes[row]]
 
+    def _refusal(self, indexes: Sequence[int], why: str) -> InputError:
+        place, text = self._first(indexes)
+        return InputError(f"{place}: {quote(self.name)} has {quote(text)}, {why}")
+
     def _refuse_strays(self, read: dict[int, Any], what: str, kind: str | None) -> None:
         if strays := [index for index in self.present if index not in read]:
             place, text = self._first(strays)
@@ -158,11 +162,8 @@ class TextColumn:
         mark = self._decimal_mark(numerals)
         numbers = {index: number for index, n in numerals.items() if (number := n.value(mark)) is not None}
         if unread := [index for index in numerals if index not in numbers]:
-            place, text = self._first(unread)
-            raise InputError(
-                f"{place}: {quote(self.name)} has {quote(text)}, but its decimal mark is '{mark}'. Write all its"
-                f" numbers in one style; {option('decimal')} names the mark"
-            )
+            advice = f"Write all its numbers in one style; {option('decimal')} names the mark"
+            raise self._refusal(unread, f"but its decimal mark is '{mark}'. {advice}")
         if not has_first_release_values(self.context.options):
             # With an exponent it spells a float, which is not quite the integer that its digits make.
             large = (index for index, number in numbers.items() if 2**53 <= abs(number) < 2**63)
@@ -171,11 +172,8 @@ class TextColumn:
             return self._spread("integer", {index: int(number) for index, number in numbers.items()})
         reals = {index: float(number) for index, number in numbers.items()}
         if inexact := [index for index in numbers if not self._holds(reals[index], numbers[index], index)]:
-            place, text = self._first(inexact)
-            raise InputError(
-                f"{place}: {quote(self.name)} has {quote(text)}, and neither float64 nor int64 holds the whole column"
-                f" exactly. Drop or rescale it. {self._as_categories()}"
-            )
+            advice = f"Drop or rescale it. {self._as_categories()}"
+            raise self._refusal(inexact, f"and neither float64 nor int64 holds the whole column exactly. {advice}")
         return self._spread("real", reals)
 
     def _holds(self, real: float, number: Decimal, index: int) -> bool:
@@ -189,11 +187,9 @@ class TextColumn:
         # Beside percentages, a bare 12 may mean 12% or 1,200%, and a bare 0.5 may mean 0.5% or 50%.
         bare = [index for index, n in numerals.items() if not n.unit and (n.point or n.comma)] if "%" in units else []
         if len(units) > 1 or bare:
-            place, text = self._first(bare or [index for index, n in numerals.items() if n.unit == max(units)])
-            raise InputError(
-                f"{place}: {quote(self.name)} has {quote(text)}, but other values in it are in"
-                f" {format_list(sorted(units if bare else units - {max(units)}))}. Write them all in one unit"
-            )
+            odd = bare or [index for index, n in numerals.items() if n.unit == max(units)]
+            others = format_list(sorted(units if bare else units - {max(units)}))
+            raise self._refusal(odd, f"but other values in it are in {others}. Write them all in one unit")
 
     def _decimal_mark(self, numerals: dict[int, Numeral]) -> str:
         if self.context.options.decimal:
@@ -208,21 +204,16 @@ class TextColumn:
             return suggested
         if suggested is None and not any("," in self.texts[index] for index in unsure):
             return "."
-        place, text = self._first(unsure)
-        raise InputError(
-            f"{place}: {quote(self.name)} has {quote(text)}, where the mark may separate thousands or decimals. Name"
-            f" the decimal mark with {option('decimal', '.')} or {option('decimal', ',')}"
-        )
+        advice = f"Name the decimal mark with {option('decimal', '.')} or {option('decimal', ',')}"
+        raise self._refusal(unsure, f"where the mark may separate thousands or decimals. {advice}")
 
     def _times(self, moments: dict[int, dict[str, int]]) -> Column:
         allowed = [self.context.options.dates] if self.context.options.dates else list(ORDERS)
         orders = [order for order in allowed if all(order in moment for moment in moments.values())]
         if not orders:
-            place, text = self._first([index for index, moment in moments.items() if allowed[0] not in moment])
-            raise InputError(
-                f"{place}: {quote(self.name)} has {quote(text)}, which is no date in the order {allowed[0]}. Write"
-                f" all its dates in one order, and name it with {option('dates', 'dmy')}, mdy or ymd"
-            )
+            unread = [index for index, moment in moments.items() if allowed[0] not in moment]
+            advice = f"Write all its dates in one order, and name it with {option('dates', 'dmy')}, mdy or ymd"
+            raise self._refusal(unread, f"which is no date in the order {allowed[0]}. {advice}")
         if unsure := [index for index, moment in moments.items() if len({moment[order] for order in orders}) > 1]:
             place, text = self._first(unsure)
             raise InputError(
