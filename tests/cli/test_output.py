@@ -33,9 +33,9 @@ def test_json_is_utf8_whatever_the_locale(cli, cli_process, tmp_path, encoding):
 def noting(tmp_path):
     write_csv(tmp_path / "t.csv", {"label": [0, 1] * 20, "prediction": [0, 1] * 20})
 
-    def start(*arguments, stderr=subprocess.STDOUT):
+    def start(*arguments, stderr=subprocess.STDOUT, program=("-c", NOTING)):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": stderr}
-        return subprocess.Popen([sys.executable, "-c", NOTING, *arguments], cwd=tmp_path, text=True, **pipes)
+        return subprocess.Popen([sys.executable, *program, *arguments], cwd=tmp_path, text=True, **pipes)
 
     return start
 
@@ -59,8 +59,8 @@ def test_it_is_said_first_where_no_text_follows(noting, options, then):
 
 
 def test_an_endless_pipe_gets_it_at_once(noting):
-    with noting("watch", "--require", "error<=1%", "--missing", "drop") as process:
+    with noting("watch", "--require", "error<=1%", "--missing", "drop", program=("-m", "atmost")) as process:
         process.stdin.write("label,prediction\n1,1\n1,\n0,0\n")
         process.stdin.flush()
         assert select.select([process.stdout], [], [], 120)[0]
-        assert process.stdout.readline().startswith("note: Rows with no ")
+        assert process.stdout.readline().startswith("note: 1 row with no ")

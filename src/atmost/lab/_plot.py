@@ -25,7 +25,9 @@ def draw(charts: Sequence[Chart]) -> Figure:
     """The charts side by side, each with its legend below it."""
     names = max(len(_names(chart)) for chart in charts)
     width = 7.6 if len(charts) == 1 else 5.6 * len(charts)
-    figure = Figure(figsize=(width + 1.5 * bool(names), max(5.0, 2 + 0.24 * names)), layout="constrained")
+    if names:
+        width += 1.5
+    figure = Figure(figsize=(width, max(5.0, 2 + 0.24 * names)), layout="constrained")
     panels = figure.subplots(1, len(charts), squeeze=False, gridspec_kw={"wspace": 0.06})[0]
     for axes, chart in zip(panels, charts, strict=True):
         (_draw_rows if _names(chart) else _draw_lines)(axes, chart)

@@ -38,7 +38,8 @@ def run(
     student = Learner.of_class(learner, "growth")
     width, most = read_n_features(student, n_features), whole(points, "points", least=1, most=200)
     sizes, dimension = range(1, most + 1), vc_bounds(student.given, width)[1]
-    cases = [(n, from_shattered) for n in sizes for from_shattered in (True, *[False] * (trials - 1))]
+    # The first set of each size starts from points that the class shatters.
+    cases = [(n, trial == 0) for n in sizes for trial in range(trials)]
     counts = np.reshape(runner.repeat("counting labelings", partial(_count, student, width), cases), (most, trials))
     rows: list[dict[str, Any]] = [
         {
