@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from atmost._options import option
 from atmost._support.documents import Document
 from atmost._support.notices import progress
 from atmost._support.numbers import whole
@@ -137,7 +138,7 @@ def count_labelings(points: ClassOnPoints, budget: Budget) -> int:
             cause = (
                 f"{points.class_name}.erm neither fitted a labeling nor proved errors_lower >= 1"
                 if budget.seconds_left
-                else "time ran out; raise time_limit, or use fewer points"
+                else f"time ran out; raise {option('time_limit')}, or use fewer points"
             )
             raise SearchCutShortError(f"counted {format_count(count, 'labeling')}, and could not go on: {cause}")
         count += 1

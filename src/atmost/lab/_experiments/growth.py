@@ -79,7 +79,9 @@ def _count(student: Learner, n_features: int, case: tuple[int, bool], random: Ra
     try:
         return growth(student.given, np.vstack([first, others])[:size])
     except SearchCutShortError as reason:
-        raise SearchCutShortError(f"on {size:,} points, {reason}".replace("raise time_limit, or ", "")) from None
+        # An experiment has no time limit to raise.
+        cause = "time ran out; use fewer points" if "time_limit" in reason.options else reason
+        raise SearchCutShortError(f"on {size:,} points, {cause}") from None
 
 
 def _chart(table: Measurements, dimension: int | None, is_exact: bool) -> Chart:

@@ -22,7 +22,8 @@ from atmost.tables.columns import match_name
 from atmost.tables.pairing import note_unpaired
 from atmost.workflows.certify.inputs import SampleAsRead, read_sample
 from atmost.workflows.certify.request import Request
-from atmost.workflows.learn import Model
+from atmost.workflows.learn.fingerprint import RowHashes
+from atmost.workflows.learn.model import Model, record_of
 from atmost.workflows.learn.suspicions import note_tested_columns
 from atmost.workflows.recorded_reading import reading_for_model
 from atmost.workflows.saved import load_model
@@ -34,14 +35,15 @@ class SavedModel:
         self._model = given if self._path is None else load_model(self._path)
         if not isinstance(self._model, Model):
             raise InputError("model is what atmost.learn gave, or its file; for any other, pass its predictions")
-        self._origin = self._model._record.data
+        self._record = record_of(self._model)
+        self._origin = self._record.data
 
     def read_table(self, data: Any, given: ColumnNames, request: Request, options: ReadOptions | None) -> SampleAsRead:
         if log_in(data) is not None or (given.prediction, given.correct, given.value) != (None, None, None):
             raise InputError(
                 f"{option('model')} makes the predictions itself, so it needs a table of features and labels only"
             )
-        types = self._model._record.columns
+        types = self._record.columns
         options = reading_for_model(self._model.certificate, options)
         label = given.label or self._origin.label
         source = open_source(data, options, wanted=[label, given.by, given.group, *(each.name for each in types)])
@@ -68,10 +70,12 @@ class SavedModel:
         self, X: Any, y: Any, others: dict[str, Any], request: Request, options: ReadOptions | None
     ) -> SampleAsRead:
         note_unpaired({"X": X, "y": y, **others})
-        table, labels = as_table(X, like=self._model._record.columns), as_labels(y)
+        table, labels = as_table(X, like=self._record.columns), as_labels(y)
         if len(table) != len(labels):
             raise InputError(f"there are {len(table):,} rows of features but {len(labels):,} labels")
-        self._model._refuse_seen_rows(table, labels)
+        hashes = RowHashes(table, labels)
+        for seen in filter(None, (self._origin.training, self._origin.test)):
+            hashes.refuse_if_seen(seen, "these rows")
         note_tested_columns(self._model.hypothesis, table, labels)
         if self._origin.group is not None and "group" not in others:
             note(

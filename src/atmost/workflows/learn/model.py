@@ -13,10 +13,9 @@ from atmost.certificate import Certificate, Certified
 from atmost.classes.base import Predictor, rule_abilities
 from atmost.classes.registry import class_from_document, hypothesis_from_document
 from atmost.errors import InputError
-from atmost.tables import Labels, Table, as_table, table_array
+from atmost.tables import Table, as_table, table_array
 from atmost.workflows.learn.consistency import model_mismatches
 from atmost.workflows.learn.explain import TheoremComparison, compare_theorems
-from atmost.workflows.learn.fingerprint import RowHashes
 from atmost.workflows.learn.novelty import note_unseen
 from atmost.workflows.learn.record import (
     FORMAT,
@@ -99,11 +98,6 @@ class Model(Certified):
     def _parts(self) -> ModelParts:
         return ModelParts(self.hypothesis, self.hypothesis_class, self.certificate, self.floor, self._record)
 
-    def _refuse_seen_rows(self, table: Table, labels: Labels) -> None:
-        hashes = RowHashes(as_table(table, like=self._record.columns), labels)
-        for seen in filter(None, (self._record.data.training, self._record.data.test)):
-            hashes.refuse_if_seen(seen, "these rows")
-
     def _facts(self) -> Document:
         if self._as_loaded is not None:
             return self._as_loaded
@@ -128,6 +122,10 @@ class Model(Certified):
             record,
             document,
         )
+
+
+def record_of(model: Model) -> Record:
+    return model._record
 
 
 class _SavedParts(msgspec.Struct):
