@@ -124,7 +124,7 @@ class Model(Certified):
         )
 
 
-def record_of(model: Model) -> Record:
+def record_of(model: Model) -> ModelRecord:
     return model._record
 
 
