@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from atmost.observations.source import open_source
-from atmost.tables import engine
+from atmost.tables import engine, open_readers
 from atmost.tables.csv_reader import CsvReader
 from atmost.tables.reader import Grid
 from tests.tables.samples import counts, refused, rows_and_errors
@@ -101,3 +101,12 @@ def test_values(saved, few_rows_parsed):
         (None, None, 0): (PAIRS, 0.25, 0.25),
         (None, None, 1): (PAIRS, 0.75, 0.75),
     }
+
+
+def test_rows_keep_their_order_when_several_threads_parse_them(saved):
+    rows = "".join(f"{at},{'w' * 1000},r{at},{at % 2}\n" for at in range(8000))
+    (reader,) = open_readers(saved("number,filler,word,label\n" + rows))
+    for _ in range(10):
+        numbers, words = reader.cells(["number", "word"])
+        assert numbers.values.tolist() == list(range(8000))
+        assert words.values.tolist() == [f"r{at}" for at in range(8000)]

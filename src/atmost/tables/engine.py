@@ -16,6 +16,8 @@ from atmost.tables.reader import Grid, GridTally, check_combinations, grid_tally
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
+    # It would make a join of a long IN list, and a join does not keep the order of the rows.
+    "disabled_optimizers": "in_clause",
     # Different files go by the same name, one after the other.
     "enable_external_file_cache": False,
     "python_enable_replacements": False,
