@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -16,6 +17,7 @@ StopFlag = NDArray[np.int64]
 _WATCH_SECONDS = 0.1
 
 
+@cache
 def load_search(module: str) -> Any:
     """A module of this package, with its kernels compiled. That cannot be stopped, so do it before a clock starts."""
     from atmost._kernels.linking import link_kernels

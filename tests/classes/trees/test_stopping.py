@@ -115,6 +115,15 @@ def test_local_search_improves_on_the_greedy_tree_within_the_class(cls, data):
     assert cls._contains(tree)
 
 
+@pytest.fixture
+def ctrl_c_raises():
+    """A shell starts a background job with SIGINT ignored, and the search would then never end."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("ctrl_c_raises")
 @pytest.mark.parametrize("time_limit", [None, 1e5])
 def test_ctrl_c_ends_a_search_that_would_never_end(time_limit, monkeypatch):
     details, threads = [], threading.active_count()
