@@ -1,6 +1,8 @@
 """The same rows and options give the same counts, refusals and notes under every verb, in every form."""
 
+import copy
 import json
+import pickle
 
 import pandas as pd
 import pytest
@@ -202,3 +204,17 @@ def test_a_monitor_tells_spellings_apart_among_thousands_of_classes():
         monitor.update(names[start : start + 100], names[start : start + 100])
     with pytest.raises(am.errors.InputError, match="differ only in case"):
         monitor.update("answer 7", "Answer 2500")
+
+
+def test_single_rows_that_repeat_count_as_in_a_batch_and_in_each_copy_apart():
+    labels, predictions = ["a", "b", "a", "a"] * 10, ["a", "b", "b", "a"] * 10
+    single, batch = am.Monitor(require="error<=25%"), am.Monitor(require="error<=25%")
+    for pair in zip(labels, predictions, strict=True):
+        single.update(*pair)
+    batch.update(labels, predictions)
+    for twin in (copy.deepcopy(single), pickle.loads(pickle.dumps(single))):
+        twin.update("a", "a")
+        assert (twin.rows, twin._history.rows, single._history.rows) == (41, 41, 40)
+    assert single.certificate.claims == batch.certificate.claims
+    with pytest.raises(am.errors.InputError, match="differ only in case"):
+        single.update("a", "A")

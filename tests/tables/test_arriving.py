@@ -56,7 +56,7 @@ def test_a_row_is_given_before_the_next_is_written(text, form):
             os.write(inlet, later.pop(0))
 
     with follow(f"/dev/fd/{outlet}", before_waiting=write_more) as feed:
-        for pair in feed.values("label", "prediction"):
+        for _, pair in feed.values("label", "prediction"):
             seen.append(tuple(pair))
             if len(seen) == len(ROWS):
                 break

@@ -64,7 +64,7 @@ def test_blank_rows_in_a_file(table, pack, saved, either_size):
 def test_blank_rows_as_they_arrive(table, saved):
     text, blank, _ = TABLES[table]
     with follow(saved(text), ReadOptions(missing="error"), wanted=["ok"]) as feed:
-        assert sorted(feed.values("ok")) == [[""]] * blank + [["1"]] * 5
+        assert sorted(values for _, values in feed.values("ok")) == [[""]] * blank + [["1"]] * 5
 
 
 def test_a_stream_that_is_left_early_still_has_a_note(saved):

@@ -14,12 +14,12 @@ from atmost.observations.query import Query
 from atmost.observations.reader import Observations, read_rows
 from atmost.observations.source import Source
 from atmost.tables.arriving import ArrivingRows, follow
+from atmost.tables.layout import Record
 from atmost.tables.memory import MemoryReader
 from atmost.tables.reader import objects
 
 # Takes some rows, and says whether it has had enough.
 Deliver = Callable[[Observations[Columns]], bool]
-Row = tuple[str, list[Any]]  # where it is, and its values
 
 
 class _Enough(Exception):
@@ -45,8 +45,8 @@ def read_arriving(path: PathLike, query: Query, history: History, deliver: Deliv
 class _Feed:
     def __init__(self, rows: ArrivingRows, query: Query, history: History, deliver: Deliver) -> None:
         self._rows, self._query, self._history, self._deliver = rows, query, history, deliver
-        self._waiting: list[Row] = []
-        self._checked: list[Row] = []
+        self._waiting: list[Record] = []
+        self._checked: list[Record] = []
         self._seen: list[set[Any]] = [] if query.columns.value else [set() for _ in query.wanted]
         others = [name for name in rows.names if name not in query.wanted]
         self.ids = ArrivedIds(others, rows.options)
@@ -55,15 +55,16 @@ class _Feed:
             note_unused_weights(name)
 
     def read(self) -> None:
+        line = 0
         try:
-            for values in self._rows.values(*self._query.wanted, *self.ids.names):
-                self._waiting.append((self._rows.place, values))
+            for line, values in self._rows.values(*self._query.wanted, *self.ids.names):
+                self._waiting.append((line, values))
         except InputError:
             self.hand_over()
             raise
         self.hand_over()
         self._history.has_ended = True
-        self._history.check_as_complete(self._source([(self._rows.place, [""] * len(self._query.wanted))]).resolver)
+        self._history.check_as_complete(self._source([(line, [""] * len(self._query.wanted))]).resolver)
         self._release()
 
     def hand_over(self) -> None:
@@ -76,7 +77,7 @@ class _Feed:
             if self._rows.options.as_is or not self._history.is_in_doubt:
                 self._release()
 
-    def _runs(self, rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
+    def _runs(self, rows: Sequence[Record]) -> Iterator[Sequence[Record]]:
         """A row with a new name stands alone, so that it is judged by the rows before it and by no later one."""
         start = 0
         for at, (_, values) in enumerate(rows):
@@ -87,7 +88,7 @@ class _Feed:
                 start = at + 1
         yield from filter(None, [rows[start:]])
 
-    def _check(self, rows: Sequence[Row]) -> None:
+    def _check(self, rows: Sequence[Record]) -> None:
         try:
             read_rows(self._source(rows), self._query, self._history).data.commit()
         except InputError:
@@ -101,27 +102,27 @@ class _Feed:
     def _release(self) -> None:
         rows, self._checked = self._checked, []
         if rows:
-            self.ids.add([values[len(self._query.wanted) :] for _, values in rows])
+            self.ids.add(values[len(self._query.wanted) :] for _, values in rows)
             read = read_rows(self._source(rows), self._query, self._history)
             if len(read.data.outcome) and self._deliver(read):
                 raise _Enough
 
-    def _source(self, rows: Sequence[Row]) -> Source:
+    def _source(self, rows: Sequence[Record]) -> Source:
         columns = {name: objects([values[at] for _, values in rows]) for at, name in enumerate(self._query.wanted)}
-        return Source([_Arrived(columns, self._rows, [place for place, _ in rows])])
+        return Source([_Arrived(columns, self._rows, [line for line, _ in rows])])
 
 
 class _Arrived(MemoryReader):
-    def __init__(self, columns: dict[str, Any], origin: ArrivingRows, places: Sequence[str]) -> None:
+    def __init__(self, columns: dict[str, Any], origin: ArrivingRows, lines: Sequence[int]) -> None:
         super().__init__(columns, origin.options)
-        self.name, self._mark, self._places = origin.name, origin.decimal, places
+        self.name, self._origin, self._lines = origin.name, origin, lines
 
     def place(self, row: int) -> str:
-        return self._places[row]
+        return self._origin.place(self._lines[row])
 
     def locate(self, column: str, texts: Any) -> str:
         """A fault in an earlier row shows at the last one."""
-        return super().locate(column, texts) or self._places[-1]
+        return super().locate(column, texts) or self.place(-1)
 
     def decimal(self) -> str | None:
-        return self._mark
+        return self._origin.decimal

@@ -1,7 +1,7 @@
 """What the columns that a verb does not use say of its rows: weights that were passed over, and ids that repeat."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -105,9 +105,9 @@ class ArrivedIds:
         self.names, self._options = list(filter(is_id_by_name, others))[:_MOST_IDS], options
         self._rows: list[Sequence[object]] = []
 
-    def add(self, rows: Sequence[Sequence[object]]) -> None:
+    def add(self, rows: Iterable[Sequence[object]]) -> None:
         if self.names:
-            self._rows += rows[: _MOST_ARRIVED - len(self._rows)]
+            self._rows += islice(rows, _MOST_ARRIVED - len(self._rows))
 
     def note_repeats(self) -> None:
         if self._rows:

@@ -1,6 +1,7 @@
 """What a verb asks of some rows, and which column has which role."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -66,7 +67,7 @@ class Query:
                 " one of the three"
             )
 
-    @property
+    @cached_property
     def wanted(self) -> list[str]:
         return list(self.columns.given.values())
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain
-from typing import Any
 
 from atmost._support.files import PathLike
 from atmost.errors import InputError
 from atmost.tables.columns import ROLE_OF, Names, fold
 from atmost.tables.delimited import CsvDialect, lines_of
 from atmost.tables.json_tables import JsonReader, json_lines, looks_like_json
+from atmost.tables.layout import Record
 from atmost.tables.options import DEFAULT_OPTIONS, ReadOptions
 from atmost.tables.streams import describe, opened, text_blocks
 
@@ -60,20 +60,17 @@ class ArrivingRows(Names):
             self._positions, self._records = dialect.layout.positions, dialect.rows(chain(head, lines))
             has_header, self.decimal = dialect.layout.header is not None, dialect.decimal
         super().__init__(name, list(self._positions), has_header)
-        self._line = 0
 
-    @property
-    def place(self) -> str:
-        """Where the latest row is, in words."""
-        return f"line {self._line:,} of {self.name}"
+    def place(self, line: int) -> str:
+        return f"line {line:,} of {self.name}"
 
-    def values(self, *columns: str) -> Iterator[list[Any]]:
+    def values(self, *columns: str) -> Iterator[Record]:
         positions = [self._positions[name] for name in columns]
         for line, fields in self._records:
-            self._line, values = line, [fields[at] for at in positions]
+            values = [fields[at] for at in positions]
             if list in map(type, values):
-                raise InputError(f"{self.place} has a list where one plain value is needed")
-            yield values
+                raise InputError(f"{self.place(line)} has a list where one plain value is needed")
+            yield line, values
 
 
 def _head(lines: Iterator[str], options: ReadOptions, wanted: Sequence[str]) -> list[str]:

@@ -18,7 +18,7 @@ _REAL = r" *-?(?:0|[1-9][0-9]*)(?:\.[0-9]{1,40})?(?:[eE][+-]?[0-9]{1,2})?"
 _NO_NUMBER = {"NaN", *(form for word in PLACEHOLDERS for form in (word, word.upper(), word.title()))}
 
 
-def literals(texts: Iterable[str]) -> str:
+def _literals(texts: Iterable[str]) -> str:
     return ", ".join(map(literal, texts))
 
 
@@ -47,11 +47,11 @@ class CsvColumn:
             return [
                 f"CASE WHEN regexp_full_match({self.sql}, '{self.pattern}') THEN {self.sql}::DOUBLE"
                 f" WHEN {self.sql} = '' THEN 'nan'::DOUBLE"
-                f" WHEN trim({self.sql}) NOT IN ({literals(_NO_NUMBER)}) THEN 'inf'::DOUBLE END"
+                f" WHEN trim({self.sql}) NOT IN ({_literals(_NO_NUMBER)}) THEN 'inf'::DOUBLE END"
             ]
         if not self.common:
             return [self.sql]
-        code = f"coalesce(list_position([{literals(self.common)}], {self.sql}), 0)::SMALLINT"
+        code = f"coalesce(list_position([{_literals(self.common)}], {self.sql}), 0)::SMALLINT"
         return [code, f"CASE WHEN {code} = 0 THEN {self.sql} ELSE '' END"]
 
     def numbers(self, array: Any, written: Callable[[], Cells]) -> Cells | None:

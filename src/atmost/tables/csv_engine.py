@@ -5,6 +5,7 @@ it is the one that words every refusal.
 """
 
 import csv
+import re
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -19,7 +20,7 @@ from atmost.tables import engine, limits
 from atmost.tables.blanks import FEW_AT_END, blanks_are_rows, note_skipped
 from atmost.tables.cells import Cells
 from atmost.tables.columns import fold
-from atmost.tables.csv_columns import CsvColumn, literals
+from atmost.tables.csv_columns import CsvColumn
 from atmost.tables.delimited import CsvDialect
 from atmost.tables.feeding import ByteSurvey, can_pipe, in_place, is_plain_text, piped
 from atmost.tables.layout import refuse_totals
@@ -75,10 +76,11 @@ class CsvEngine:
         """Columns may come as numbers if `written` is there to give their text, by their place in `columns`."""
         chosen = [self._column(name, as_numbers=written is not None) for name in columns]
         expressions = [column.for_arrays() for column in chosen]
-        last, titles = self._columns[self._layout.last_named], literals({"", *self._layout.title_forms})
+        last = self._columns[self._layout.last_named]
+        titles = engine.literal("|".join(map(re.escape, {"", *self._layout.title_forms})))
         # Null marks what may be a second header.
         is_blank = (
-            f"CASE WHEN NOT list_contains([{titles}], trim({last})) THEN false"
+            f"CASE WHEN NOT regexp_full_match(trim({last}), {titles}) THEN false"
             f" WHEN trim({last}) = '' THEN trim(concat({', '.join(self._keys(columns))})) < '!' END"
         )
 

@@ -20,7 +20,7 @@ from atmost.tables.streams import too_long
 
 Numbered = tuple[int, dict[str, Any]]
 _START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\[\]])')
-_COMMENT = re.compile(r"\s*(?://|/\*|#)")
+_COMMENT = re.compile(r"\s*(?://|/\*|#|```)")
 _SPACE = re.compile(r"\s*")
 
 
@@ -33,11 +33,12 @@ def refuse_commented_json(lines: Sequence[str], name: str) -> None:
     filled = [(number, line) for number, line in enumerate(lines[:100], 1) if line.strip()]
     rest = "".join(line for _, line in filled if not _COMMENT.match(line))
     if filled and _COMMENT.match(filled[0][1]) and looks_like_json(rest):
-        raise _comment(filled[0][0], name)
+        raise _comment(*filled[0], name)
 
 
-def _comment(line: int, name: str) -> InputError:
-    return InputError(f"line {line:,} of {name} is a comment, which JSON does not allow; delete it")
+def _comment(line: int, text: str, name: str) -> InputError:
+    what = "a Markdown fence" if text.lstrip().startswith("```") else "a comment"
+    return InputError(f"line {line:,} of {name} is {what}, which JSON does not allow; delete it")
 
 
 def is_json_lines(lines: Sequence[str]) -> bool:
@@ -97,7 +98,7 @@ def json_lines(lines: Iterable[str], name: str) -> Iterator[Numbered]:
             row = _flat(row) if type(row) is dict else None
         except (ValueError, RecursionError) as error:
             if _COMMENT.match(line):
-                raise _comment(number, name) from None
+                raise _comment(number, line, name) from None
             raise _refusal(error, f"line {number:,} of {name}") from None
         if row is None:
             raise InputError(f'line {number:,} of {name} is not a JSON object such as {{"label": 1, "prediction": 0}}')
@@ -125,7 +126,7 @@ def json_document(blocks: Iterable[bytes], name: str) -> list[Numbered]:
             return list(enumerate(map(_flat, rows), 1))
     except (ValueError, RecursionError) as error:
         if isinstance(error, json.JSONDecodeError) and _COMMENT.match(text, error.pos):
-            raise _comment(error.lineno, name) from None
+            raise _comment(error.lineno, text[error.pos :], name) from None
         place = f"line {error.lineno:,} of {name}" if isinstance(error, json.JSONDecodeError) else name
         raise _refusal(error, place) from None
     raise InputError(f'row {odd:,} of {name} is not a JSON object such as {{"label": 1, "prediction": 0}}')

@@ -35,7 +35,7 @@ from atmost.observations.history import History
 from atmost.observations.naming import MANY_ROWS, lookalike_error
 from atmost.observations.outcomes import Outcomes, PredictedRows
 from atmost.observations.query import ColumnNames, Query, name_arrays, refuse_groups
-from atmost.observations.reader import read_rows
+from atmost.observations.repeated_rows import RepeatedRows
 from atmost.tables import ReadOptions, class_key
 from atmost.tables.names import loose_name
 from atmost.workflows.recorded_reading import reading_facts, reading_from
@@ -106,7 +106,7 @@ class Monitor(Certified):
         self._trial = Trial(self._trackers)
         self._after_pass: Trial | None = None
         self._classes_seen: set[str] = set()
-        self._reading, self._history = reading, History()
+        self._reading, self._history, self._repeated = reading, History(), RepeatedRows()
         self._announced: set[str] = set()
         self._announced_at: Verdict = "undecided"
         self._assumptions = [INDEPENDENT_ROWS, FIXED_MODEL, BLIND_ORDER, ONE_RUN]
@@ -157,7 +157,7 @@ class Monitor(Certified):
         table, names = name_arrays(**{role: _as_rows(each) for role, each in arrays.items() if each is not None})
         with self._lock:
             query = self._query(names, self._reading)
-            read = read_rows(table, query, self._history)
+            read = self._repeated.read(table, query, self._history)
             batch = read.data.outcome
             if len(batch) >= MANY_ROWS or self._would_decide(batch):
                 read.data.check_as_complete()

@@ -9,6 +9,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, cast
 
 import numpy as np
@@ -229,9 +230,7 @@ class MeanTracker(Tracker):
 
     def _gains(self, upper: bool) -> Floats:
         low, high = self.evidence.low, self.evidence.high
-        return log_gains(
-            np.arange(STEPS + 1) / STEPS, (float(self.requirement.limit) - low) / (high - low), upper=upper
-        )
+        return _gains_at_marks((float(self.requirement.limit) - low) / (high - low), upper)
 
     def _log_wealth(self, times: float, upper: bool) -> float:
         return float(log_mean_wealth(times * _totals(self.evidence) / UNIT @ self._gains(upper)))
@@ -246,11 +245,11 @@ class MeanTracker(Tracker):
 
     def _candidates(self, evidence: RunningValues, block: Floats) -> Iterator[NDArray[np.intp]]:
         marks, above = _marks(evidence, block)
-        share = above[:, None] / UNIT
+        share, totals = above[:, None] / UNIT, _totals(evidence) / UNIT
         for upper, goal in self._goals.items():
             gains = self._gains(upper)
             steps = (1 - share) * gains[marks] + share * gains[marks + 1]
-            wealth = log_mean_wealth(_totals(evidence) / UNIT @ gains + np.cumsum(steps, axis=0))
+            wealth = log_mean_wealth(totals @ gains + np.cumsum(steps, axis=0))
             yield np.flatnonzero(wealth >= goal)
 
 
@@ -282,6 +281,11 @@ def trackers_for(
     if value_range is not None:
         raise InputError(f"a range goes with a requirement on the mean, not with {first.text}")
     return [RateTracker(each, RateTracker.empty(each, expect), delta, to_fail) for each in requirements]
+
+
+@lru_cache(maxsize=16)
+def _gains_at_marks(limit: float, upper: bool) -> Floats:
+    return log_gains(np.arange(STEPS + 1) / STEPS, limit, upper=upper)
 
 
 def _totals(evidence: RunningValues) -> NDArray[np.int64]:
