@@ -205,6 +205,7 @@ NOT_READ = {
     "Strict Open XML": (FAULTS / "strict.xlsx").read_bytes(),
     "line 1 of": (FAULTS / "comment.jsonl").read_bytes(),
     "is a comment": '{"label": 1, "prediction": 1}\n{"label": 1, "prediction": 1}\n# done\n',
+    "is a Markdown fence": '```json\n{"label": 1, "prediction": 1}\n```\n',
     "(npy)": written(lambda file: np.save(file, np.eye(2))),
     "(npz)": written(lambda file: np.savez(file, np.eye(2))),
     "a Python pickle": pickle.dumps(COLUMNS),
