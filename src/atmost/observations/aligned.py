@@ -110,10 +110,12 @@ class CodedColumn:
 
 
 class KnownIds:
-    """The names of the ids in earlier files, by their spelling. Most files that are joined spell them alike."""
+    """The names of the ids in earlier files, by their spelling. Most joined files spell and order them alike."""
 
     def __init__(self) -> None:
         self._names: dict[Any, str | None] = {}
+        self._last_values: list[Any] = []
+        self._last_names = objects([])
 
     def learn(self, ids: CodedColumn) -> None:
         if not ids.field.absent:
@@ -124,5 +126,7 @@ class KnownIds:
         cells = cells.as_written()
         if cells.missing is None and cells.values.dtype.kind in "Oi":
             with suppress(KeyError, TypeError):
-                return np.fromiter(map(self._names.__getitem__, cells.values.tolist()), object, len(cells.values))
+                if (values := cells.values.tolist()) != self._last_values:
+                    self._last_values, self._last_names = values, objects(list(map(self._names.__getitem__, values)))
+                return self._last_names
         return None

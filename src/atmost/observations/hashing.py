@@ -61,9 +61,11 @@ def words_sha256(columns: Iterable[Words]) -> str:
 def _unspelled(words: Words) -> Words:
     """Each of a few values is replaced by the number of the row where it first occurs."""
     few = max(2, min(_FEW_VALUES, len(words) // 4))
-    if len(np.unique(words[:_GLANCE_ROWS])) > few or len(values := np.unique(words)) > few:
+    if len(np.unique(words[:_GLANCE_ROWS])) > few:
         return words
-    return _first_rows(np.searchsorted(values, words))
+    # Asking for the counts makes NumPy sort, which is ten times as quick as its hashing.
+    values, _ = np.unique(words, return_counts=True)
+    return words if len(values) > few else _first_rows(np.searchsorted(values, words))
 
 
 def _first_rows(codes: NDArray[np.int64]) -> Words:

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import cast
 
 from atmost._options import option
 from atmost._support.notices import notice
@@ -57,7 +58,7 @@ class Field:
 
     @property
     def names(self) -> set[str]:
-        return {key for key in self.keys.values() if key is not None} - {MISSING, NO_PREDICTION}
+        return cast(set[str], set(self.keys.values()) - {None, MISSING, NO_PREDICTION})
 
     @property
     def rows_by_name(self) -> Counter[str]:
@@ -211,10 +212,13 @@ class NameResolver:
                 " a spreadsheet has rounded, so different ones may look alike. Save the column as text, or pass"
                 f" {option('as_is', True)}"
             )
+        names = one.names | (truth.names if truth else set())
+        if len(set(map(loose_name, names))) == len(names):
+            return
         rows = one.rows_by_name + (truth.rows_by_name if truth else Counter())
         seen: dict[str, str] = {}
         # The commonest spelling comes first, so that the message points to the odd one.
-        for name in sorted(one.names | (truth.names if truth else set()), key=lambda name: (-rows[name], name)):
+        for name in sorted(names, key=lambda name: (-rows[name], name)):
             if (usual := seen.setdefault(loose_name(name), name)) != name:
                 place = self._at(one if name in one.names or truth is None else truth, {name})
                 raise lookalike_error(place, "segments" if one.role == "segment" else "classes", usual, name)

@@ -46,15 +46,16 @@ def _fate(role: str, policy: str | None) -> str:
 def class_notes(fields: Sequence[Field], pairs: Pairs) -> Iterator[str]:
     if (truth := next((one for one in fields if one.role == "label"), None)) is None:
         return
-    if words := _words_among_numbers(truth.rows_by_name):
+    rows = truth.rows_by_name
+    if words := _words_among_numbers(rows):
         yield f"{quote(truth.column)} holds numbers, but also {format_names(words)}: read as classes"
     if not (predictions := [one.names for one in fields if one.role == "prediction"]):
         return
     labels, predicted = truth.names, set[str]().union(*predictions)
-    yield from _unlabelled(truth.rows_by_name, predicted, "taken as a class that is never predicted")
+    yield from _unlabelled(rows, predicted, "taken as a class that is never predicted")
     if (unknown := predicted - labels - {"0", "1", "-1"}) and len(labels) <= MANY_ROWS:
         yield f"Some classes are predicted but never a label, so always counted as wrong: {format_names(unknown)}"
-    yield from _regression(labels, pairs)
+    yield from _regression(rows, pairs)
 
 
 def sole_classes(fields: Sequence[Field]) -> dict[str, str]:
@@ -102,10 +103,13 @@ def _stands_apart(marker: str, others: Collection[str]) -> bool:
     return all(number >= 0 if marker[0] == "-" else 2 * abs(number) < int(marker) for number in numbers)
 
 
-def _regression(labels: Collection[str], pairs: Pairs) -> Iterator[str]:
+def _regression(labels: Counter[str], pairs: Pairs) -> Iterator[str]:
     """Many numbers as labels, if most predictions miss and either come near or are on no scale of classes."""
     numbers = {name: float(number) for name in labels if (number := key_number(name)) is not None}
     if len(numbers) <= max(_MANY_CLASSES, len(labels) - 2):
+        return
+    right = sum(rows for label, predicted, rows in pairs() if label == predicted and label in numbers)
+    if 2 * right >= labels.total():
         return
     read = (
         (numbers.get(label), numbers.get(predicted) or key_number(predicted), rows)

@@ -66,16 +66,19 @@ class Cells(NamedTuple):
 
 
 def distinct_numbers(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int64]]:
-    """As `np.unique` with its inverse, but many times as quick where the values are few."""
-    if values.dtype.kind in "biu" and len(values) > _SHORT:
+    """As `np.unique` with its inverse, but quicker for short arrays and for integers that lie close together."""
+    if len(values) <= _SHORT:
+        unique = np.unique(values)
+        return unique, np.searchsorted(unique, values).astype(np.int64, copy=False)
+    if values.dtype.kind in "biu":
         least, most = int(values.min()), int(values.max())
         if most - least < len(values) and most < 2**63:
             offsets = values.astype(np.int64, copy=False) - least
             used = np.bincount(offsets) > 0
             unique = (np.flatnonzero(used) + least).astype(values.dtype)
             return unique, offsets if used.all() else (np.cumsum(used) - 1)[offsets]
-    unique = np.unique(values)
-    return unique, np.searchsorted(unique, values).astype(np.int64, copy=False)
+    unique, codes = np.unique(values, return_inverse=True)
+    return unique, codes.astype(np.int64, copy=False)
 
 
 def compound_values(column: str) -> InputError:

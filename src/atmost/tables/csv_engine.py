@@ -40,7 +40,9 @@ class _Pass(NamedTuple):
 
 
 class CsvEngine:
-    def __init__(self, origin: FileOrigin, dialect: CsvDialect) -> None:
+    def __init__(self, origin: FileOrigin, dialect: CsvDialect, *, large: bool) -> None:
+        # In a smaller file, plain text comes in less time than it takes to plan for numbers and codes.
+        self._sample = dialect.layout.sample if large else []
         self._origin, self._dialect, self._layout = origin, dialect, dialect.layout
         self._width = dialect.layout.data_width
         self._columns = [f"c{at}" for at in range(self._width)]
@@ -108,7 +110,7 @@ class CsvEngine:
 
     def _column(self, name: str, *, as_numbers: bool) -> CsvColumn:
         at = self._layout.all_positions[name]
-        sample = [fields[at] for fields in self._layout.sample if at < len(fields)]
+        sample = [fields[at] for fields in self._sample if at < len(fields)]
         return CsvColumn.suited_to(sample, name, self._columns[at], as_numbers=as_numbers)
 
     def _grouped(self, query: Callable[[str], str], columns: Sequence[str], count_at: int) -> list[Any] | None:

@@ -41,7 +41,7 @@ class CsvReader(RecordReader):
 
         # DuckDB skips the header, so any fault in it must be met here.
         next(self.records(), None)
-        return CsvEngine(self._origin, self._dialect)
+        return CsvEngine(self._origin, self._dialect, large=self.large)
 
     def decimal(self) -> str | None:
         return self._dialect.decimal

@@ -1,11 +1,12 @@
 """What each kind of origin provides. All can be built on `batches`; an engine does the counting itself."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
+from operator import itemgetter
 from types import MappingProxyType
 from typing import Any
 
@@ -194,11 +195,11 @@ def _combinations(batch: Sequence[Cells], n_rows: int) -> tuple[list[tuple[str, 
 def tally_of(rows: Sequence[Sequence[Any]], columns: Sequence[str]) -> Tally:
     """An engine's answer, in which each row is some values and then their count."""
     check_combinations(len(rows), columns)
-    tally: Tally = Counter()
-    texts = [map(cache(cell_text), values) for values in islice(zip(*rows, strict=True), len(columns))]
+    tally: defaultdict[tuple[str, ...], int] = defaultdict(int)
+    texts = [map(cache(cell_text), map(itemgetter(at), rows)) for at in range(len(columns))]
     for key, row in zip(zip(*texts, strict=True), rows, strict=True):
-        tally[key] = tally.get(key, 0) + int(row[-1])
-    return tally
+        tally[key] += int(row[-1])
+    return Counter(tally)
 
 
 def grid_tally_of(rows: Sequence[Sequence[Any]], columns: Sequence[str]) -> GridTally:
