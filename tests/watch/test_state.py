@@ -60,7 +60,7 @@ def test_an_undecided_result_warns_against_a_fresh_start(cli, tmp_path):
 def test_a_shuffle_depends_on_the_rows():
     """With one order for all tables, the sorted ones with 99 and with 100 errors would differ in one place."""
     first, second = (Stretch(0, 300, 0, 2).taken_from(ScoredRows(np.arange(300) < errors), 0) for errors in (99, 100))
-    assert (first.wrong != second.wrong).sum() > 50
+    assert (first.entries != second.entries).sum() > 50
 
 
 def test_a_table_saved_another_way_gets_the_same_shuffle(cli, tmp_path):
