@@ -110,7 +110,7 @@ def test_no_cell_starts_a_formula_whichever_the_list_separator(value):
 def test_pairs_in_options_may_hold_equals_signs():
     found = pairs(["<=50K=0", "1=>=50K", "a=b=c", "=none"], "--map", "yes=1")
     assert found == {"<=50K": "0", "1": ">=50K", "a=b": "c", "": "none"}
-    with refused("yes=1"):
+    with pytest.raises(InputError, match="yes=1"):
         pairs(["yes"], "--map", "yes=1")
 
 
