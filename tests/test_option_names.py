@@ -4,6 +4,7 @@ import ast
 import inspect
 import pickle
 import re
+import warnings
 
 import pytest
 
@@ -50,6 +51,17 @@ def test_a_users_text_cannot_pass_for_the_mark_of_an_option(inside):
     with pytest.raises(am.errors.InputError, match=r"no column '\\ufdd0") as refusal:
         am.certify({"label": [1], "prediction": [1]}, by=f"\ufdd0{inside}\ufdd1")
     assert "seed" not in refusal.value.options
+
+
+def test_a_warning_is_filtered_by_the_text_that_it_shows():
+    rows = {"label": [1, 0, 0] * 90, "prediction": [1, 0, 0] * 90, "patient_id": list(range(90)) * 3}
+    with pytest.warns(am.errors.AtmostWarning) as shown:
+        am.certify(rows)
+    assert any(each.message.options for each in shown)
+    with warnings.catch_warnings(action="error"):
+        for each in shown:
+            warnings.filterwarnings("ignore", message=re.escape(str(each.message)))
+        am.certify(rows)
 
 
 def test_the_reading_options_are_those_of_read_options():

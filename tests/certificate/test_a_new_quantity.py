@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import atmost as am
-from atmost.certificate.quantities import PREDICTED, QUANTITIES, Rate
-from atmost.observations.confusion import Confusion, cells_of_rows
+from atmost.certificate.quantities import PREDICTED, QUANTITIES, Rate, RowSet
+from atmost.observations.confusion import Cell, Confusion, cells_of_rows
 from atmost.observations.labels import as_labels
 from atmost.observations.missing import NO_PREDICTION
 
@@ -54,3 +54,12 @@ def test_rows_and_their_tally_give_every_rate_the_same_counts(rows):
         inside, wrong = rate.mark(cells)
         assert rate.count(confusion.cells("a")) == (inside.sum(), (inside & wrong).sum())
         assert rate.mistake_rate(rate.value_at(Fraction(2, 7))) == Fraction(2, 7)
+
+
+def test_a_rate_among_other_rows_is_not_passed_by_a_misspelt_class(monkeypatch):
+    unflagged = RowSet((Cell.MISS, Cell.REJECTION), "unflagged rows", "rows not predicted as {}")
+    monkeypatch.setitem(QUANTITIES, "npv", Rate("npv", "negative predictive value", "lower", unflagged))
+    labels, predictions = np.random.default_rng(0).choice(["cat", "dog"], (2, 500))
+    with pytest.raises(am.errors.InputError, match="names none of the classes"):
+        am.certify(labels, predictions, require="npv[cta]>=95%")
+    assert am.Monitor("npv[cta]>=95%").update(labels, predictions) == "undecided"

@@ -11,6 +11,7 @@ from scipy import stats
 
 import atmost as am
 from atmost.certificate.methods.cuts import Ladder, bet_wins, certified_cuts, few_enough
+from atmost.certificate.quantities import KEPT_ERROR, PRECISION
 
 DELTA = Fraction(1, 5)
 
@@ -86,14 +87,14 @@ def test_no_cut_on_the_ladder_misses_the_target(shares, rates, spent):
     missing = set(np.array(cuts)[misses(shares, rates, 0.4)])
     for errors, rows, chance in zip(*(each.tolist() for each in from_top(counts)), chances, strict=True):
         ladder = Ladder(0.4, None, ">=", 0, cuts, spent, rows, errors)
-        false += chance * bool(missing.intersection(certified_cuts("kept_error", ladder, delta)))
+        false += chance * bool(missing.intersection(certified_cuts(KEPT_ERROR, ladder, delta)))
     assert 0.03 < false <= delta
 
 
 def test_the_ladder_carries_a_level_forwards_and_drops_it_at_a_failure():
     def certified(shares, rows, errors):
         ladder = Ladder(0.9, None, ">=", 0, [3.0, 2.0, 1.0], shares, rows, errors)
-        return certified_cuts("precision", ladder, Fraction(1, 20))
+        return certified_cuts(PRECISION, ladder, Fraction(1, 20))
 
     # 1 error in 47 has p = 0.044, so it passes only with the whole of δ.
     assert certified([1, 1, 0], [40, 47, 47], [0, 1, 1]) == [3, 2, 1]

@@ -172,3 +172,15 @@ def test_verify_catches_an_edited_file(old, new, tmp_path):
     (tmp_path / "state.json").write_text(monitor.to_json().replace(old, new))
     with pytest.raises(VerificationError):
         am.load(tmp_path / "state.json").verify()
+
+
+@pytest.mark.filterwarnings("ignore::atmost.errors.AtmostWarning")
+@pytest.mark.parametrize("missing", ["error", "drop"])
+@pytest.mark.parametrize(
+    ("first", "then", "meaning"), [(("cat", "none"), ("none", "none"), "a class"), (("NA", "NA"), (1, 1), "a missing")]
+)
+def test_a_word_cannot_change_its_meaning_after_it_was_counted(missing, first, then, meaning):
+    monitor = am.Monitor("error<=5%", reading=am.ReadOptions(missing=missing))
+    monitor.update(*first)
+    with pytest.raises(am.errors.InputError, match=f"the new rows make it {meaning}"):
+        monitor.update(*then)

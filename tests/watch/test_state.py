@@ -160,3 +160,17 @@ def test_classes_that_look_alike_are_refused(rows):
     with pytest.raises(InputError, match="differ only in case"):
         monitor.update(*rows)
     assert monitor.to_json() == before
+
+
+def test_the_options_of_a_file_are_not_applied_to_later_updates(cli, tmp_path):
+    (rows := tmp_path / "rows.csv").write_text("label,prediction\n1,1\n2,2\n1,1\n2,2\n2,1\n")
+    state = tmp_path / "state.json"
+    assert (
+        cli("watch", rows, "--require", "error<=5%", "--map", "1=0", "--map", "2=1", "--state", state).returncode == 3
+    )
+    assert am.load(state).update([0, 1] * 200, [1, 1, 0, 0] * 100) == "fail"
+
+
+def test_a_monitors_own_options_are_saved_with_it(tmp_path):
+    am.Monitor("error<=5%", reading=am.ReadOptions(map={"kitten": "cat"})).save(tmp_path / "state.json")
+    assert am.load(tmp_path / "state.json").update(["cat", "dog"] * 100, ["kitten", "dog"] * 100) == "pass"

@@ -31,7 +31,7 @@ class NoteWarning(AtmostWarning):
 
 def notice(message: str) -> None:
     """Tell the user something: a warning in Python, a note on standard error in the command."""
-    warnings.warn(message, AtmostWarning, stacklevel=_frames_to_caller())
+    warnings.warn(AtmostWarning(message), stacklevel=_frames_to_caller())
 
 
 def note(*sentences: str) -> None:
@@ -41,12 +41,12 @@ def note(*sentences: str) -> None:
             notice(sentence)
         elif sentence not in kept:
             kept[sentence] = None
-            warnings.warn(sentence, NoteWarning, stacklevel=_frames_to_caller())
+            warnings.warn(NoteWarning(sentence), stacklevel=_frames_to_caller())
 
 
 def announce_note(sentence: str) -> None:
     """Warn of a note that the result keeps by itself, since later rows may change it."""
-    warnings.warn(_with_full_stop(sentence), NoteWarning, stacklevel=_frames_to_caller())
+    warnings.warn(NoteWarning(_with_full_stop(sentence)), stacklevel=_frames_to_caller())
 
 
 def as_saved(sentence: str) -> str:

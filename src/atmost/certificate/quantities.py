@@ -39,6 +39,11 @@ class RowSet:
         """Whether a row's label alone decides if it is in."""
         return self in (LABELLED, OTHERS)
 
+    @property
+    def holds_rejections(self) -> bool:
+        """Whether a class that never occurs, such as a misspelt one, still has rows here, all of them right."""
+        return Cell.REJECTION in self.cells
+
 
 WRONG = (Cell.MISS, Cell.FALSE_ALARM)
 _EITHER_SIDE = (Cell.HIT, Cell.MISS, Cell.FALSE_ALARM)

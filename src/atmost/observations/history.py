@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from atmost._options import option
 from atmost._support.text import quote
 from atmost.errors import InputError
 from atmost.observations.naming import MANY_ROWS, Field, NameResolver
@@ -18,7 +19,8 @@ _MOST_COMPARED = 200
 class History:
     """`resolve` names and checks a batch, and changes nothing until `commit`.
 
-    A text keeps the name that it first got. `has_news` is set whenever the notes may have gained a sentence.
+    A text keeps the name that it first got, and rows that would change it are refused.
+    `has_news` is set whenever the notes may have gained a sentence.
     """
 
     def __init__(self) -> None:
@@ -45,8 +47,11 @@ class History:
         has_new_text = any(text not in self._fields.get(one.role, one).keys for one in batch for text in one.rows)
         if has_new_text or (rows >= MANY_ROWS and self.is_in_doubt):
             together = self._with_earlier(resolver, batch)
-            replace(resolver, is_excerpt=len(self._texts) > _MOST_COMPARED).resolve(together, complete=False)
+            is_excerpt = len(self._texts) > _MOST_COMPARED
+            replace(resolver, is_excerpt=is_excerpt).resolve(together, complete=False)
             for one, whole in zip(batch, together, strict=True):
+                if not is_excerpt:
+                    _refuse_other_meaning(self._fields.get(one.role, whole), whole)
                 one.keys, one.absent, one.words_kept = whole.keys, whole.absent, whole.words_kept
         for one in batch:
             earlier = self._fields.get(one.role, one)
@@ -103,3 +108,13 @@ class History:
         if is_final or self.rows >= MANY_ROWS or self.batches == 1 < self.rows:
             yield from class_notes(fields, lambda: ((*pair, rows) for pair, rows in self._pairs.items()))
             yield from one_answer_notes(sole_classes(fields), self.rows)
+
+
+def _refuse_other_meaning(earlier: Field, whole: Field) -> None:
+    """Whether a word like NA is a class depends on the other rows, but those that were counted cannot be taken back."""
+    for text in sorted((earlier.absent ^ whole.absent) & earlier.keys.keys()):
+        first, then = ("a missing value", "a class") if text in earlier.absent else ("a class", "a missing value")
+        raise InputError(
+            f"{quote(text)} in {quote(whole.column)} was counted as {first}, but the new rows make it {then}. Start"
+            f" again with {option('na', text, quoted=True)} if it is missing, or {option('missing', 'class')} if not"
+        )

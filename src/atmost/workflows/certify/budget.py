@@ -28,7 +28,7 @@ from atmost._support.text import format_list, quote
 from atmost.certificate import Claim, Requirement, Sides, Test
 from atmost.certificate.claim import Grounds, derive_claims
 from atmost.certificate.methods.base import Evidence
-from atmost.certificate.quantities import EITHER, OTHERS, RowSet
+from atmost.certificate.quantities import EITHER, RowSet
 from atmost.certificate.samples import PredictionSample, Sample, Segment
 from atmost.certificate.subjects import EVERY_CLASS, Subject
 from atmost.errors import InputError
@@ -161,7 +161,7 @@ class DeltaBudget:
             return [positive]
         is_binary = declared is None and {subject.target, *sample.labels} <= {"0", "1"}
         if subject.target not in sample.classes(EITHER) and not is_binary:
-            if declared is not None or subject.among is OTHERS:
+            if declared is not None or subject.among.holds_rejections:
                 # No row is flagged as a misspelled class, so its false positive rate would pass any limit.
                 raise InputError(
                     f"{subject} names none of the classes, which are"

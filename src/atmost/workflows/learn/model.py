@@ -89,7 +89,8 @@ class Model(Certified):
         return model_mismatches(self._parts, self._facts)
 
     def _findings(self) -> Document:
-        return {"fit": f"{format_count(self.fit.errors, 'error')} in {format_count(self.fit.rows, 'training row')}"}
+        fit = self._record.fit
+        return {"fit": f"{format_count(fit.errors, 'error')} in {format_count(fit.rows, 'training row')}"}
 
     def _summary(self) -> Summary:
         return model_summary(self._parts)

@@ -27,7 +27,7 @@ from atmost.certificate import (
 )
 from atmost.certificate.certificate import WITHDRAWN
 from atmost.certificate.methods.base import Count
-from atmost.certificate.quantities import OTHERS, Rate
+from atmost.certificate.quantities import Rate
 from atmost.certificate.requirements import high_is_bad
 from atmost.certificate.seal import digest
 from atmost.errors import InputError
@@ -47,6 +47,7 @@ from atmost.workflows.watch.trial import Trial
 
 BLIND_ORDER = "The order of the rows has nothing to do with what they hold, and the data does not drift."
 ONE_RUN = "No other run has watched these rows: a rerun without the state (--state) voids the verdict."
+_OWN_READING = "reading_of_updates"
 
 
 class _MonitorFacts(msgspec.Struct):
@@ -112,6 +113,9 @@ class Monitor(Certified):
         self._assumptions = [INDEPENDENT_ROWS, FIXED_MODEL, BLIND_ORDER, ONE_RUN]
         self._notes: list[str] = []
         self._provenance: Document = reading_facts(reading)
+        if self._provenance:
+            # The command overwrites "reading" with a file's options, which must not be applied to a later update.
+            self._provenance[_OWN_READING] = self._provenance["reading"]
         self._certificate: Certificate | None = None
         self._saved: _MonitorFacts | None = None
         self._lock = threading.RLock()
@@ -371,7 +375,9 @@ class Monitor(Certified):
         for each, tracker in zip(named, self._trackers, strict=True):
             if each is not None and each not in self._classes_seen:
                 # A row with a missing value counts against a class that it does not name.
-                doubtful = 0 if cast(Rate, tracker.requirement.quantity).among is OTHERS else tracker.evidence.errors
+                doubtful = (
+                    0 if cast(Rate, tracker.requirement.quantity).among.holds_rejections else tracker.evidence.errors
+                )
                 if tracker.evidence.rows > doubtful:
                     yield f"classes_seen lacks {each!r}, but {tracker.requirement.text} has counted rows that need it"
 
@@ -406,7 +412,7 @@ class Monitor(Certified):
             monitor._after_pass = Trial(monitor._trackers)
             monitor._after_pass.restore(certificate, saved.rows, "after_pass")
         monitor._classes_seen = set(saved.classes_seen)
-        monitor._reading = reading_from(certificate.provenance.get("reading", {}))
+        monitor._reading = reading_from(certificate.provenance.get(_OWN_READING, {}))
         monitor._assumptions = list(dict.fromkeys([*certificate.assumptions, ONE_RUN]))
         monitor._notes = [sentence for sentence in certificate.notes if sentence not in monitor._current_notes()]
         monitor._provenance = {

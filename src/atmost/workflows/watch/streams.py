@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atmost.certificate import Requirement
-from atmost.certificate.quantities import OTHERS, Rate
+from atmost.certificate.quantities import Rate
 from atmost.errors import InputError
 from atmost.observations.confusion import cells_of_rows, has_class
 from atmost.observations.missing import MISSING, NO_PREDICTION
@@ -36,7 +36,7 @@ def stream_of(rows: Outcomes, tracker: Tracker, positive: str | None, seen: set[
     named = tracker.named_class(positive)
     key = named or class_key(positive_class([name for name in rows.keys if name not in (MISSING, NO_PREDICTION)]))
     counted, wrong = rate.mark(cells_of_rows(rows.truth, rows.predicted, key, missing_is_wrong=rows.missing_is_wrong))
-    if rate.among is OTHERS and named and named not in seen:
+    if rate.among.holds_rejections and named and named not in seen:
         # A misspelt class is never predicted, and would pass. So counting starts after the class first occurs.
         occurs = _occurs(rows, key)
         counted &= np.cumsum(occurs) > occurs
