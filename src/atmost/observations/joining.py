@@ -41,12 +41,16 @@ class _Ids:
     def __init__(self) -> None:
         self.known = KnownIds()
         self._numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        self._last_keys: list[str] = []
+        self._last_numbers = np.zeros(0, np.intp)
 
     def __len__(self) -> int:
         return len(self._numbers)
 
     def number(self, ids: NDArray[Any]) -> Rows:
-        return np.fromiter(map(self._numbers.__getitem__, ids.tolist()), np.intp, len(ids))
+        if (keys := ids.tolist()) != self._last_keys:
+            self._last_keys, self._last_numbers = keys, np.fromiter(map(self._numbers.__getitem__, keys), np.intp)
+        return self._last_numbers
 
     def examples(self, numbers: Collection[int]) -> str:
         keys = list(self._numbers)

@@ -107,7 +107,8 @@ def outside_range(low: float, high: float) -> str:
 def as_preferred(column: Column, kind: str | None) -> Column:
     """The column as "integer" or "real", if that changes no value."""
     values = column.values
-    if (column.kind, kind) == ("real", "integer") and ((values == np.floor(values)) & (abs(values) < 2.0**63)).all():
+    is_whole = (column.kind, kind) == ("real", "integer") and (values == np.floor(values)).all()
+    if is_whole and (abs(values) < 2.0**63).all():
         return replace(column, kind="integer", values=values.astype(np.int64))
     if (column.kind, kind) == ("integer", "real") and ((values >= -(2**53)) & (values <= 2**53)).all():
         return replace(column, kind="real", values=values.astype(np.float64))
