@@ -7,6 +7,7 @@ import pytest
 
 import atmost as am
 from atmost._options import as_flag, option
+from atmost._support.text import printable
 from atmost.blocks.kinds import Bullets, Code, Notes, Section, Sentence, Summary, Tabular
 from atmost.blocks.text import draw_text
 from tests.writing import write_csv
@@ -50,7 +51,7 @@ def test_a_name_that_looks_like_an_option_stays_a_name(cli, tmp_path):
     names = [option("json"), '\ufdd0["a", x]\ufdd1']
     result = am.select([0, 1] * 20, {names[0]: [0, 1] * 20, names[1]: [0] * 40})
     result.save(tmp_path / "saved.json")
-    assert f"rows: {names[0]}" in str(result) and f"only {names[1]} on 0" in str(result)
+    assert f"rows: {printable(names[0])}" in str(result) and f"only {printable(names[1])} on 0" in str(result)
     assert "to_json" not in result._repr_html_()
     page = cli("report", tmp_path / "saved.json")
     assert (page.returncode, "--json" in page.stdout) == (0, False)
