@@ -176,11 +176,9 @@ def test_verify_catches_an_edited_file(old, new, tmp_path):
 
 @pytest.mark.filterwarnings("ignore::atmost.errors.AtmostWarning")
 @pytest.mark.parametrize("missing", ["error", "drop"])
-@pytest.mark.parametrize(
-    ("first", "then", "meaning"), [(("cat", "none"), ("none", "none"), "a class"), (("NA", "NA"), (1, 1), "a missing")]
-)
-def test_a_word_cannot_change_its_meaning_after_it_was_counted(missing, first, then, meaning):
+@pytest.mark.parametrize(("first", "then"), [(("cat", "none"), ("none", "none")), (("none", "none"), ("cat", "cat"))])
+def test_a_word_cannot_change_its_meaning_after_it_was_counted(missing, first, then):
     monitor = am.Monitor("error<=5%", reading=am.ReadOptions(missing=missing))
     monitor.update(*first)
-    with pytest.raises(am.errors.InputError, match=f"the new rows make it {meaning}"):
+    with pytest.raises(am.errors.InputError, match="the new rows make it a class"):
         monitor.update(*then)

@@ -7,10 +7,10 @@ from dataclasses import replace
 from atmost._options import option
 from atmost._support.text import quote
 from atmost.errors import InputError
-from atmost.observations.naming import MANY_ROWS, Field, NameResolver
+from atmost.observations.naming import MANY_ROWS, Field, NameResolver, is_plain_name
 from atmost.observations.notes import Pairs, class_notes, missing_notes, one_answer_notes, sole_classes
 from atmost.tables import limits
-from atmost.tables.names import loose_name
+from atmost.tables.names import key_number, loose_name
 
 # Past this many names, a new one is compared only with those that look like it, so that a row costs no more.
 _MOST_COMPARED = 200
@@ -29,29 +29,33 @@ class History:
         self._fields: dict[str, Field] = {}
         self._texts: dict[str, list[tuple[str, str]]] = {}
         self._pairs: Counter[tuple[str, str]] = Counter()
+        self._witnesses: dict[tuple[str, bool], str] = {}
         self._shares_a_class = False
         self._policy: str | None = None
 
     @property
+    def is_one_word(self) -> bool:
+        """Whether the only class so far is a word such as NA, which may yet turn out to be a missing value."""
+        return len(self._texts) == 1 and any(one.words_kept for one in self._fields.values())
+
+    @property
     def is_in_doubt(self) -> bool:
-        """Whether labels and predictions may yet turn out to be coded differently."""
+        """That, or whether labels and predictions may yet turn out to be coded differently."""
         if self._shares_a_class or "prediction" not in self._fields:
-            return False
+            return self.is_one_word
         labels, predicted = self._fields["label"].names, self._fields["prediction"].names
         self._shares_a_class = bool(labels & predicted)
-        return not self._shares_a_class and not labels | predicted <= {"0", "1"}
+        return self.is_one_word if self._shares_a_class else not labels | predicted <= {"0", "1"}
 
     def resolve(self, resolver: NameResolver, batch: Sequence[Field]) -> None:
         """Fill in the batch's `keys`. A doubt that later rows may settle is let pass."""
         rows = self.rows + (batch[0].rows.total() if batch else 0)
         has_new_text = any(text not in self._fields.get(one.role, one).keys for one in batch for text in one.rows)
-        if has_new_text or (rows >= MANY_ROWS and self.is_in_doubt):
+        if has_new_text or (rows >= MANY_ROWS and (self.rows < MANY_ROWS or self.is_in_doubt)):
             together = self._with_earlier(resolver, batch)
-            is_excerpt = len(self._texts) > _MOST_COMPARED
-            replace(resolver, is_excerpt=is_excerpt).resolve(together, complete=False)
+            replace(resolver, is_excerpt=len(self._texts) > _MOST_COMPARED).resolve(together, complete=False)
             for one, whole in zip(batch, together, strict=True):
-                if not is_excerpt:
-                    _refuse_other_meaning(self._fields.get(one.role, whole), whole)
+                _refuse_other_meaning(self._fields.get(one.role, whole), whole)
                 one.keys, one.absent, one.words_kept = whole.keys, whole.absent, whole.words_kept
         for one in batch:
             earlier = self._fields.get(one.role, one)
@@ -74,6 +78,9 @@ class History:
         for role, text in (each for name in alike for each in self._texts.get(name, ())):
             if role in together:
                 together[role][text] += self._fields[role].rows[text]
+        for (role, _), text in self._witnesses.items():
+            if role in together:
+                together[role].setdefault(text, self._fields[role].rows[text])
         return [Field(one.role, one.column, together[one.role]) for one in batch]
 
     def check_as_complete(self, resolver: NameResolver, batch: Sequence[Field] = ()) -> None:
@@ -93,6 +100,9 @@ class History:
             for text, key in one.keys.items():
                 if text not in whole.keys:
                     self._texts.setdefault(loose_name(key or ""), []).append((one.role, text))
+                    # A word such as NA is missing among numbers, so an excerpt must show if there are any, or words.
+                    if key and text not in one.absent and is_plain_name(key):
+                        self._witnesses.setdefault((one.role, key_number(key) is None), text)
             self.has_news |= not (one.absent <= whole.absent and one.keys.keys() <= whole.keys.keys())
             whole.rows.update(one.rows)
             whole.keys |= one.keys
@@ -112,7 +122,7 @@ class History:
 
 def _refuse_other_meaning(earlier: Field, whole: Field) -> None:
     """Whether a word like NA is a class depends on the other rows, but those that were counted cannot be taken back."""
-    for text in sorted((earlier.absent ^ whole.absent) & earlier.keys.keys()):
+    for text in sorted((earlier.absent ^ whole.absent) & earlier.keys.keys() & whole.keys.keys()):
         first, then = ("a missing value", "a class") if text in earlier.absent else ("a class", "a missing value")
         raise InputError(
             f"{quote(text)} in {quote(whole.column)} was counted as {first}, but the new rows make it {then}. Start"

@@ -26,11 +26,12 @@ from atmost.tables.names import (
     loose_name,
 )
 from atmost.tables.numerals import read_numeral
-from atmost.tables.options import ReadOptions
+from atmost.tables.options import ReadOptions, by_first_release
 
 # Some real classes are called NA, None or null. None is called NaN.
 _NEVER_NAMES = MISSING_WORDS - {"na", "n/a", "n.a.", "null", "?"} | {error.lower() for error in SPREADSHEET_ERRORS}
 _MAYBE_NAMES = MISSING_WORDS - _NEVER_NAMES | {"none"}
+_SUSPECTS = _NEVER_NAMES | _MAYBE_NAMES | PLACEHOLDERS | {"inf", "-inf"}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,[0-9]+")
 _SCIENTIFIC = re.compile(r"[1-9][.,]?([0-9]*)[eE]\+([0-9]{2})")
@@ -92,8 +93,7 @@ class NameResolver:
         predictions = [one for one in fields if one.role == "prediction"]
         for one in fields:
             self.refuse_too_many(one, () if self.is_excerpt else predictions)
-        # A word such as NA is a class only if it is on both sides.
-        shared = truth.names & set().union(*(one.names for one in predictions)) if truth else set()
+        shared = self._shared_words(truth, predictions, complete) if truth else set()
         for one in fields:
             self._settle_missing(one, shared if predictions or one.role != "label" else {"None", "none", "NONE"})
         for one in fields:
@@ -110,6 +110,15 @@ class NameResolver:
                 self._refuse_strays(truth, one, complete)
         if truth is not None:
             _tell_truths([truth, *predictions])
+
+    def _shared_words(self, truth: Field, predictions: Sequence[Field], complete: bool) -> set[str]:
+        """A word such as NA is a class only if it is on both sides. With no other class, it may be an outage."""
+        predicted: set[str] = set().union(*(one.names for one in predictions))
+        names = truth.names | predicted
+        if any(map(is_plain_name, names)) or by_first_release(self.options):
+            return truth.names & predicted
+        is_alone = len(names) == 1 and (complete or self._many(truth))
+        return set() if is_alone or self.options.missing else truth.names & predicted
 
     def spell(self, one: Field) -> None:
         renamed = {class_key(old): class_key(new) for old, new in self.options.map.items()}
@@ -153,7 +162,7 @@ class NameResolver:
             # Otherwise a model that answers with this word would be right on a row with no label.
             one.keys |= dict.fromkeys(one.texts([MISSING]), NO_PREDICTION)
         never = _NEVER_NAMES.union(map(class_key, self.options.na))
-        suspects = never | PLACEHOLDERS | {"inf", "-inf"}
+        suspects = never | _SUSPECTS
         if not (odd := {name for name in names if name.lower() in suspects}):
             return
         numeric = names != odd and all(key_number(name) is not None for name in names - odd)
@@ -280,6 +289,11 @@ class NameResolver:
 
     def _many(self, one: Field) -> bool:
         return sum(one.rows.values()) >= MANY_ROWS
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether it cannot stand for a missing value."""
+    return name.lower() not in _SUSPECTS
 
 
 def _tell_truths(fields: Sequence[Field]) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from atmost.observations.aligned import Columns
 from atmost.observations.history import History
+from atmost.observations.naming import MANY_ROWS
 from atmost.observations.query import Query
 from atmost.observations.reader import Observations, read_rows
 
@@ -27,7 +28,8 @@ class RepeatedRows:
 
     def read(self, arrays: Mapping[str, Any], query: Query, history: History) -> Observations[Columns]:
         """As `read_rows`."""
-        if query.columns.value or history.is_in_doubt or not all(map(_is_one_name, arrays.values())):
+        is_settled = history.rows >= MANY_ROWS and not history.is_in_doubt
+        if query.columns.value or not is_settled or not all(map(_is_one_name, arrays.values())):
             return read_rows(arrays, query, history)
         key = tuple((name, type(value), value) for name, (value,) in arrays.items())
         if (known := self._reads.get(key)) is not None and known.query == query:

@@ -144,7 +144,7 @@ class CsvEngine:
         def tested(table: str) -> _Pass | None:
             return run(f"(FROM {table} WHERE {' AND '.join(tests)})" if tests else table)
 
-        if (first := self._ask(tested, survey)) is None or survey.zeros or self._ends_oddly(survey.tail):
+        if (first := self._ask(tested, survey)) is None or survey.is_odd or self._ends_oddly(survey.tail):
             return None
         done, as_rows = len(tests), blanks_are_rows(self._dialect.options)
         spare_lines = survey.filled_lines - self._lines_above * self._in_place - first.rows

@@ -27,18 +27,23 @@ _MOST_THREADS = 8
 
 
 @cache
-def _database(bounded: bool, process: int) -> duckdb.DuckDBPyConnection:
-    """Starting a database takes longer than many a query. A forked process needs its own."""
+def _database(bounded: bool) -> duckdb.DuckDBPyConnection:
+    """Starting a database takes longer than many a query."""
     database = duckdb.connect(config=_SETTINGS | ({"memory_limit": "1GB"} if bounded else {}))
     # Each thread has buffers of its own, so memory would otherwise grow with the machine.
     threads = database.execute("SELECT current_setting('threads')").fetchall()[0][0]
     return database.execute(f"SET threads = {min(int(threads), _MOST_THREADS)}")
 
 
+# A forked process would crash as it closed a database whose threads it does not have.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_database.cache_clear)
+
+
 @contextmanager
 def connection(*, bounded: bool = True) -> Iterator[duckdb.DuckDBPyConnection]:
     """Only what reads whole columns may do without a bound on its memory."""
-    with _database(bounded, os.getpid()).cursor() as cursor:
+    with _database(bounded).cursor() as cursor:
         try:
             yield cursor.execute("SET enable_progress_bar = false")
         except RuntimeError as error:

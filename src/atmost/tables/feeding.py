@@ -12,6 +12,8 @@ from functools import partial
 from pathlib import Path
 from threading import Event
 
+import numpy as np
+
 from atmost.tables.streams import BLOCK_BYTES, FileOrigin, count_bytes
 
 _TAIL_BYTES = 2**16
@@ -21,19 +23,20 @@ _BLOCKS_AHEAD = 16
 
 @dataclass
 class ByteSurvey:
-    """What DuckDB does not tell of the bytes that it was given."""
+    """What DuckDB does not tell of the bytes that it was given. They are odd if it may pass over a fault in them."""
 
     line_feeds: int = 0
     quotes: bool = False
-    zeros: bool = False
+    is_odd: bool = False
     ascii: bool = True
     tail: bytes = b""
 
     def passing(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
-        self.line_feeds, self.quotes, self.zeros, self.ascii, self.tail = 0, False, False, True, b""
+        self.line_feeds, self.quotes, self.is_odd, self.ascii, self.tail = 0, False, False, True, b""
         for block in blocks:
             self.line_feeds += count_bytes(block, b"\n")
-            self.quotes, self.zeros = self.quotes or b'"' in block, self.zeros or 0 in block
+            self.quotes = self.quotes or b'"' in block
+            self.is_odd = self.is_odd or 0 in block or (self.quotes and _has_loose_quote(block))
             self.ascii = self.ascii and block.isascii()
             self.tail = (block if len(block) >= _TAIL_BYTES else self.tail + block)[-_TAIL_BYTES:]
             yield block
@@ -51,6 +54,16 @@ class ByteSurvey:
         """The lines at the end that hold nothing but separators."""
         blank = self.tail[len(self.tail.rstrip(f'{delimiter} "\r\n'.encode())) :]
         return blank.replace(b"\r", b"").removesuffix(b"\n").split(b"\n")[1:]
+
+
+def _has_loose_quote(block: bytes) -> bool:
+    """DuckDB allows spaces after a closing quote, and takes an opening one after two spaces for text."""
+    codes = np.frombuffer(b"\n\n" + block + b"\n\n", np.uint8)
+    quotes, spaces = codes == ord('"'), codes == ord(" ")
+    # A doubled quote is text.
+    single = quotes[2:-2] & ~quotes[1:-3] & ~quotes[3:-1]
+    after_space = codes[4:][single & spaces[3:-1]]
+    return bool((single & spaces[:-4] & spaces[1:-3]).any() or np.isin(after_space, list(b'" ,;|\t\r\n')).any())
 
 
 def is_plain_text(origin: FileOrigin) -> bool:

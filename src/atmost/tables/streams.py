@@ -11,6 +11,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -184,6 +185,9 @@ def _unpacked(file: IO[bytes], name: str) -> Iterator[bytes]:
             if ratio > limits.MAX_COMPRESSION_RATIO and expected > limits.FREE_DECOMPRESSED_BYTES:
                 raise unpacks_too_far(name)
             yield block
+        # The unpackers for bzip2 and xz stop in silence at a later stream that they cannot read.
+        if any(rest.strip(b"\0 \r\n") for rest in chain([source.waiting], iter(partial(read, BLOCK_BYTES), b""))):
+            raise ValueError("more follows its end")
     except InputError:
         raise
     except Exception as error:  # Each codec has errors of its own.

@@ -199,8 +199,9 @@ class Monitor(Certified):
         return [stream_of(batch, tracker, self._positive, self._classes_seen) for tracker in self._trackers]
 
     def _would_decide(self, batch: Outcomes) -> bool:
-        """Whether a first batch gives the verdict. It is then all the rows that there will be."""
-        if self._history.rows or len(batch) < 2 or self.verdict != "undecided":
+        """Whether a first batch, or rows that may all be missing, give the verdict. There will then be no more."""
+        is_first = not self._history.rows and len(batch) > 1
+        if not (is_first or self._history.is_one_word) or self.verdict != "undecided":
             return False
         ahead = copy.deepcopy(self._trial)
         ahead.advance(self._streams(batch), len(batch), past_verdict=False)
