@@ -4,7 +4,7 @@ import copy
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import msgspec
 import numpy as np
@@ -13,7 +13,6 @@ from atmost._options import option
 from atmost._support.documents import Document, convert, to_document
 from atmost._support.notices import announce_note, as_saved, note, notes_taken, taking_notes
 from atmost._support.numbers import Number, proportion, resolve_delta
-from atmost._support.text import format_count
 from atmost.blocks.kinds import Summary
 from atmost.certificate import (
     FIXED_MODEL,
@@ -27,7 +26,6 @@ from atmost.certificate import (
 )
 from atmost.certificate.certificate import WITHDRAWN
 from atmost.certificate.methods.base import Count
-from atmost.certificate.quantities import Rate
 from atmost.certificate.requirements import high_is_bad
 from atmost.certificate.seal import digest
 from atmost.errors import InputError
@@ -40,6 +38,7 @@ from atmost.tables import ReadOptions, class_key
 from atmost.tables.names import loose_name
 from atmost.workflows.recorded_reading import reading_facts, reading_from
 from atmost.workflows.watch import notes
+from atmost.workflows.watch.consistency import class_mismatches, trial_mismatches
 from atmost.workflows.watch.streams import Stream, check_roles, named_classes_in, stream_of
 from atmost.workflows.watch.summary import monitor_summary
 from atmost.workflows.watch.trackers import MeanTracker, trackers_for
@@ -349,38 +348,12 @@ class Monitor(Certified):
         certificate = self.certificate
         for verdict in {self.verdict, self._saved.verdict if self._saved else self.verdict} - {certificate.verdict}:
             yield f"the verdict is {verdict}, but the certificate's is {certificate.verdict}"
-        for name, value in (
-            self._sealed_facts() | ({} if is_of_first_release(certificate) else self._newer_facts())
-        ).items():
+        sealed = self._sealed_facts() | ({} if is_of_first_release(certificate) else self._newer_facts())
+        for name, value in sealed.items():
             if certificate.provenance.get(name) != value:
                 yield f"{name} is {value}, but the certificate has {certificate.provenance.get(name)}"
-        yield from self._class_mismatches()
-        if [(claim.method, claim.evidence) for claim in certificate.claims] != [
-            (claim.method, claim.evidence) for claim in self._trial.claims()
-        ]:
-            yield "the claims rest on other counts than the requirements"
-        for tracker, test, outcome in zip(self._trackers, self._trial.tests(), certificate.requirements, strict=True):
-            if (outcome.evidence, outcome.fail_delta) != (to_document(test.evidence), test.fail_delta):
-                yield f"{outcome.text} was not tested on the recorded counts, at its share of delta"
-            if tracker.evidence.rows > self.rows or outcome.method != tracker.method:
-                yield f"{outcome.text} was not tested row by row on {format_count(self.rows, 'row')}"
-            for name in ("aim_below", "aim_above"):
-                if (aim := outcome.evidence.get(name)) != getattr(tracker.start, name, None):
-                    yield f"{outcome.text} was tested with {name} {aim}, which is not what expect {self._expect} gives"
-
-    def _class_mismatches(self) -> Iterator[str]:
-        """As far as the counts tell."""
-        named = [tracker.named_class(self._positive) for tracker in self._trackers]
-        for name in sorted(self._classes_seen - set(named if self.rows else ())):
-            yield f"classes_seen has {name!r}, which no requirement has seen"
-        for each, tracker in zip(named, self._trackers, strict=True):
-            if each is not None and each not in self._classes_seen:
-                # A row with a missing value counts against a class that it does not name.
-                doubtful = (
-                    0 if cast(Rate, tracker.requirement.quantity).among.holds_rejections else tracker.evidence.errors
-                )
-                if tracker.evidence.rows > doubtful:
-                    yield f"classes_seen lacks {each!r}, but {tracker.requirement.text} has counted rows that need it"
+        yield from class_mismatches(self._trial, self._classes_seen, self._positive)
+        yield from trial_mismatches(self._trial, certificate, self._expect)
 
     def _findings(self) -> Document:
         seen, record = sorted(self._classes_seen), self._trial.record()
