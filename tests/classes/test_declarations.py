@@ -109,3 +109,15 @@ def test_a_class_with_nothing_but_erm_is_learned_and_measured():
     model = am.learn(X, X[:, 0] % 100 > 20, Bare())
     assert 0 < model.floor.lower < model.certificate.upper < 0.5
     assert am.capacity.growth(Bare(), X[:4]) == 8
+
+
+def test_the_facts_of_a_users_subclass_are_relied_on_only_when_asked_and_then_named():
+    class Understated(am.Halfspaces):
+        def log_growth(self, n, n_features=1):
+            return 0.0
+
+    random = np.random.default_rng(0)
+    X, coins = random.normal(size=(60, 40)), random.integers(0, 2, 60)
+    assert am.learn(X, coins, Understated()).certificate.upper > 0.5
+    asked = am.learn(X, coins, Understated(), method="all-rows")
+    assert any("facts that it states" in sentence for sentence in asked.certificate.assumptions)

@@ -13,7 +13,7 @@ from atmost.errors import InputError
 from atmost.observations.labels import label_array
 from atmost.tables import Labels, Table
 
-_OWN_FACTS = "The class's own errors_lower, and the facts that it states of its capacity, are true."
+OWN_FACTS = "The class's own errors_lower, and the facts that it states of its capacity, are true."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +44,7 @@ class ClassAbilities:
 
     # Certifying
     has_floor: bool = True
-    assumptions: tuple[str, ...] = (_OWN_FACTS,)
+    assumptions: tuple[str, ...] = (OWN_FACTS,)
     may_default_to_all_rows: bool = False  # A user's own facts are relied on only when the user asks.
     tries_both_halves: bool = False
     pays_for_labels: bool = True  # They are read off the sample, unless fixed beforehand or counted by its growth.

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from atmost.classes.abilities import ClassAbilities, class_abilities
+from atmost.classes.abilities import OWN_FACTS, ClassAbilities, class_abilities
 from atmost.classes.base import Budget, Fit, Hypothesis, HypothesisClass, SearchResult, as_examples, wrong_rows
 from atmost.classes.registry import class_options, class_to_document
 from atmost.tables import Labels, Table
@@ -114,6 +114,8 @@ def _builtin_abilities(hypothesis_class: BuiltinClass) -> ClassAbilities:
     return replace(
         abilities,
         is_trusted=False,
+        assumptions=(OWN_FACTS,),
+        may_default_to_all_rows=False,
         finds_any_consistent_member=False,
         exact_growth=None,
         shattered_points=None,
