@@ -50,6 +50,7 @@ PARTINGS = {
     ),
     *(("a row named Total", verb) for verb in ("certify", "select", "threshold", "monitor", "batches")),
     ("a row of sums", "batches"),
+    ("NA on both sides", "pipe"),
     *(("value: infinite", verb) for verb in ("certify", "select", "monitor", "batches")),
 }
 
@@ -147,6 +148,14 @@ def test_watch_counts_a_row_with_no_label_against_a_class_and_certify_refuses():
     assert (monitor.certificate.claims[0].evidence["rows"], monitor.certificate.claims[0].evidence["errors"]) == (2, 1)
     with pytest.raises(am.errors.InputError, match="no label"):
         am.certify(*rows, claim="recall", reading=reading)
+
+
+@pytest.mark.parametrize(("policy", "status"), [(None, 2), ("error", 1), ("drop", 3), ("class", 0)])
+def test_on_a_pipe_a_word_like_na_is_a_class_only_on_request(cli_process, policy, status):
+    """A source that is down may write it on both sides, and such rows must not prove the requirement."""
+    rows = "label,prediction\n" + "cat,cat\ndog,dog\n" * 10 + "NA,NA\n" * 300
+    options = ("--missing", policy) if policy else ()
+    assert cli_process("watch", "-", "--require", "error<=5%", *options, input=rows).returncode == status
 
 
 def test_a_row_named_total_is_refused_at_the_foot_of_a_file_and_noted_in_arrays(tmp_path):

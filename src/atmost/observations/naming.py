@@ -77,13 +77,15 @@ class Field:
 class NameResolver:
     """`locate` words where the first of some texts is in a column, and `decimal` is as in `Context`.
 
-    An excerpt holds only some of the classes, so nothing is inferred from which ones it lacks.
+    An excerpt holds only some of the classes, so nothing is inferred from which ones it lacks. In piped rows a word
+    such as NA is never inferred to be a class: a live source writes it on both sides when it is down.
     """
 
     options: ReadOptions
     locate: Callable[[str, Sequence[str]], str]
     decimal: Callable[[], str | None]
     is_excerpt: bool = False
+    is_piped: bool = False
 
     def resolve(self, fields: Sequence[Field], *, complete: bool = True) -> None:
         """Fill in each field's `keys`. Unless the rows are `complete`, a doubt that later ones may settle passes."""
@@ -93,7 +95,7 @@ class NameResolver:
         predictions = [one for one in fields if one.role == "prediction"]
         for one in fields:
             self.refuse_too_many(one, () if self.is_excerpt else predictions)
-        shared = self._shared_words(truth, predictions, complete) if truth else set()
+        shared = self._shared_words(truth, predictions, complete) if truth and not self.is_piped else set()
         for one in fields:
             self._settle_missing(one, shared if predictions or one.role != "label" else {"None", "none", "NONE"})
         for one in fields:
