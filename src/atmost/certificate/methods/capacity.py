@@ -69,5 +69,3 @@ METHODS: dict[str, Method[Any]] = {
     "compression": Method(Description, _is_error, _by_description, describe_mistakes),
     "hypergeometric": Method(PatternCount, _is_error, _by_growth, describe_mistakes),
 }
-
-Growth = PatternCount

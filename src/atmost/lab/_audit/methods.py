@@ -12,7 +12,7 @@ from atmost.certificate import parse_requirement, quantities
 from atmost.certificate.claim import derive_claim
 from atmost.certificate.methods.anytime import RunningMistakes
 from atmost.certificate.methods.balanced import Recalls
-from atmost.certificate.methods.capacity import Description, Growth
+from atmost.certificate.methods.capacity import Description, PatternCount
 from atmost.certificate.methods.counts import Mistakes
 from atmost.certificate.methods.cuts import Bet, Counted, Ladder
 from atmost.certificate.methods.paired import Disagreements
@@ -101,7 +101,7 @@ def _of_independent_members(method: MethodOnTrial) -> Chances:
         evidence = {
             "occam": Description(rows, wrong, log_size, 0),
             "compression": Description(rows + 1, wrong, 0.0, 1),
-            "hypergeometric": Growth(rows, wrong, 4 * rows, log_size),
+            "hypergeometric": PatternCount(rows, wrong, 4 * rows, log_size),
         }
         return method.bound(evidence[method.name], side)
 
