@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache
 from statistics import NormalDist
 from typing import Literal
 
@@ -12,7 +11,7 @@ from atmost.bounds.power import DEFAULT_POWER, MOST_PLANNED_ROWS, rows_needed
 from atmost.bounds.search import least_above
 from atmost.certificate.claim import Claim
 from atmost.certificate.methods import METHODS, Derivation
-from atmost.certificate.requirements import Requirement, parse_requirement
+from atmost.certificate.requirements import parse_requirement
 from atmost.certificate.statement import Statement
 from atmost.certificate.verdict import Outcome, judge, outcome_test
 
@@ -44,10 +43,7 @@ def outlook(certificate: Statement) -> Outlook | None:
     """The soonest refutation if a requirement looks false, or else the slowest proof. None if neither is near."""
     if not wants_more_rows(certificate):
         return None
-    parse = cache(parse_requirement)
-    undecided = [
-        (_room(each, parse(each.text)), each) for each in certificate.requirements if each.status == "undecided"
-    ]
+    undecided = [(_room(each), each) for each in certificate.requirements if each.status == "undecided"]
     # Planning takes a moment, so only those that are nearest to deciding the matter are planned.
     measured = sorted(((room, each) for room, each in undecided if room), key=lambda pair: pair[0])
     status: Literal["pass", "fail"] = "fail" if measured and measured[0][0] < 0 else "pass"
@@ -59,11 +55,12 @@ def outlook(certificate: Statement) -> Outlook | None:
     return Outlook(outcome, status, int(rows)) if rows <= MOST_PLANNED_ROWS else None
 
 
-def _room(outcome: Outcome, requirement: Requirement) -> float | None:
+def _room(outcome: Outcome) -> float | None:
     """How far the sample is on the good side of the limit, in rough standard errors."""
     derivation = Derivation(outcome.quantity, outcome.method, outcome.evidence)
     if (seen := derivation.estimate) is None:
         return None
+    requirement = parse_requirement(outcome.text)
     gap = requirement.limit - seen if requirement.side == "upper" else seen - requirement.limit
     variance = derivation.evidence.variance(float(requirement.limit))
     return float(gap) * math.sqrt(outcome.evidence["rows"]) / (math.sqrt(variance) or 1e-9)

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import cache
 
 from atmost._options import option
 from atmost._support.numbers import exact, exact_percent
@@ -75,12 +74,9 @@ def _remarks(certificate: Statement) -> Iterator[str]:
         if claim.method == "finite-population" and claim.quantity == ERROR.name and claim.side != "lower":
             most = round(exact(claim.upper) * claim.evidence["population"])
             yield f"So the batch holds at most {format_count(most, 'error')}, those found included."
-    claimed, parse = (
-        {(each.quantity, *each.scope.items()): each for each in certificate.claims},
-        cache(parse_requirement),
-    )
+    claimed = {(each.quantity, *each.scope.items()): each for each in certificate.claims}
     for outcome in certificate.requirements:
-        same, requirement = claimed.get((outcome.quantity, *outcome.scope.items())), parse(outcome.text)
+        same, requirement = claimed.get((outcome.quantity, *outcome.scope.items())), parse_requirement(outcome.text)
         if outcome.status == "pass" and same is not None and misses(same, requirement.side, requirement.limit):
             yield (
                 f"A bound here misses the limit of {_case_words(outcome)}, although that is proved. The bounds share"
