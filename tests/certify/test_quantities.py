@@ -81,6 +81,30 @@ def test_the_overall_share_does_not_depend_on_the_segments_that_show_up():
         assert [claim.delta for claim in others] == [Fraction(1, 40 * count)] * count
 
 
+@pytest.mark.parametrize("quantity", ["error", "accuracy", "f1"])
+def test_many_segments_get_the_exact_bounds_too(quantity):
+    """So many bounds are computed together, by code that a few segments never reach."""
+    segment = np.arange(150).repeat(np.arange(150) + 40)
+    right = np.arange(len(segment)) % 7 > 0
+    _, *claims = am.certify([1] * len(segment), right * 1, by=segment, claim=quantity, two_sided=True).claims
+    assert len(claims) == 150
+    for claim in claims:
+        own = right[segment == int(claim.scope["segment"])]
+        count = (~own if quantity == "error" else own).sum()
+        ends = np.array([end(count, len(own), 0.05 / (2 * 150 * 2)) for end in (lower, upper)])
+        assert [claim.lower, claim.upper] == pytest.approx(2 * ends / (1 + ends) if quantity == "f1" else ends)
+
+
+def test_many_segments_pass_at_the_whole_delta_and_are_refuted_at_their_share():
+    errors = np.arange(200)
+    correct = (np.arange(300) >= errors[:, None]).ravel()
+    certificate = am.certify(correct=correct, by=errors.repeat(300), require="error<=20%")
+    found = {int(each.scope["segment"]): each.status for each in certificate.requirements if each.scope}
+    for count in errors:
+        is_refuted = lower(count, 300, 0.05 / (2 * 200)) > 0.2
+        assert found[count] == ("pass" if upper(count, 300) <= 0.2 else "fail" if is_refuted else "undecided")
+
+
 def test_the_overall_claim_comes_first():
     certificate = am.certify(table(ANIMALS), require=["recall[dog]>=90%", "error<=20%"])
     assert [(claim.quantity, claim.scope) for claim in certificate.claims] == [
