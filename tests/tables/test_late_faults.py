@@ -8,6 +8,7 @@ import sys
 import pytest
 
 import atmost as am
+from atmost.tables.csv_reader import CsvReader
 
 HEADER, ROWS = b"label,prediction,remark,other\n", b"1,1,a,b\n0,0,c,d\n" * 1500
 
@@ -27,6 +28,20 @@ def test_a_loose_quote_is_refused_by_its_line(row, tmp_path):
     (path := tmp_path / "rows.csv").write_bytes(HEADER + ROWS + row + b"\n" + ROWS)
     with pytest.raises(am.errors.InputError, match="line 3,002"):
         am.certify(path)
+
+
+@pytest.mark.parametrize("row", [b'1:1:"a" :b', b'1:1:  "a:b"'])
+def test_a_loose_quote_is_refused_beside_any_separator(row, tmp_path):
+    (path := tmp_path / "rows.csv").write_bytes((HEADER + ROWS + row + b"\n" + ROWS).replace(b",", b":"))
+    with pytest.raises(am.errors.InputError, match="line 3,002"):
+        am.certify(path, reading=am.ReadOptions(delimiter=":"))
+
+
+@pytest.mark.parametrize("text", [b'"well, yes.  "', b'"    def f(a, b):"', b'"he said ""no"" , twice"'])
+def test_spaces_within_quotes_do_not_make_a_large_file_slow(text, tmp_path, monkeypatch):
+    (path := tmp_path / "rows.csv").write_bytes(HEADER + ROWS * 100 + b"1,1,a," + text + b"\n" + ROWS)
+    monkeypatch.setattr(CsvReader, "batches", lambda *_: pytest.fail("read row by row"))
+    assert am.certify(path).provenance["rows"] == 303_001
 
 
 def test_a_process_that_has_read_a_file_can_fork(tmp_path):

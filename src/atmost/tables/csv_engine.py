@@ -139,7 +139,7 @@ class CsvEngine:
         """Run a query on the rows of data. `finish` gets what it found, and the empty lines that count as rows too."""
         # Either test reads every column, which is too slow to do unless something calls for it.
         tests = [self._no_rows_in_values()] if self._dialect.has_line_breaks else []
-        survey = ByteSurvey()
+        survey = ByteSurvey(self._dialect.delimiter)
 
         def tested(table: str) -> _Pass | None:
             return run(f"(FROM {table} WHERE {' AND '.join(tests)})" if tests else table)
@@ -158,7 +158,7 @@ class CsvEngine:
             return None
         answer = finish(final.found, empty if as_rows else 0, survey)
         if answer is not None and not as_rows:
-            last = survey.final_blank_lines(self._dialect.delimiter)
+            last = survey.final_blank_lines
             excused = sum(map(bool, last)) if len(last) <= FEW_AT_END else 0
             note_skipped(empty + first.rows - final.rows - excused, self._dialect.options)
         return answer
@@ -173,7 +173,7 @@ class CsvEngine:
             spare_lines -= breaks[0][0]
         if spare_lines < 0 or not rows:
             return None
-        last = survey.final_blank_lines(self._dialect.delimiter)
+        last = survey.final_blank_lines
         if spare_lines and self._dialect.double_spaced:
             is_regular = spare_lines == rows - (self._layout.header is None) and last in ([], [b""])
             return 0 if is_regular else None

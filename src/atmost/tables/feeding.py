@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -11,8 +12,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from threading import Event
-
-import numpy as np
 
 from atmost.tables.streams import BLOCK_BYTES, FileOrigin, count_bytes
 
@@ -25,6 +24,7 @@ _BLOCKS_AHEAD = 16
 class ByteSurvey:
     """What DuckDB does not tell of the bytes that it was given. They are odd if it may pass over a fault in them."""
 
+    delimiter: str
     line_feeds: int = 0
     quotes: bool = False
     is_odd: bool = False
@@ -36,7 +36,7 @@ class ByteSurvey:
         for block in blocks:
             self.line_feeds += count_bytes(block, b"\n")
             self.quotes = self.quotes or b'"' in block
-            self.is_odd = self.is_odd or 0 in block or (self.quotes and _has_loose_quote(block))
+            self.is_odd = self.is_odd or 0 in block or (self.quotes and _has_loose_quote(block, self.delimiter))
             self.ascii = self.ascii and block.isascii()
             self.tail = (block if len(block) >= _TAIL_BYTES else self.tail + block)[-_TAIL_BYTES:]
             yield block
@@ -50,20 +50,19 @@ class ByteSurvey:
     def final_line_feeds(self) -> int:
         return self.tail.count(10, len(self.tail.rstrip(b"\r\n")))
 
-    def final_blank_lines(self, delimiter: str) -> list[bytes]:
+    @property
+    def final_blank_lines(self) -> list[bytes]:
         """The lines at the end that hold nothing but separators."""
-        blank = self.tail[len(self.tail.rstrip(f'{delimiter} "\r\n'.encode())) :]
+        blank = self.tail[len(self.tail.rstrip(f'{self.delimiter} "\r\n'.encode())) :]
         return blank.replace(b"\r", b"").removesuffix(b"\n").split(b"\n")[1:]
 
 
-def _has_loose_quote(block: bytes) -> bool:
+def _has_loose_quote(block: bytes, delimiter: str) -> bool:
     """DuckDB allows spaces after a closing quote, and takes an opening one after two spaces for text."""
-    codes = np.frombuffer(b"\n\n" + block + b"\n\n", np.uint8)
-    quotes, spaces = codes == ord('"'), codes == ord(" ")
-    # A doubled quote is text.
-    single = quotes[2:-2] & ~quotes[1:-3] & ~quotes[3:-1]
-    after_space = codes[4:][single & spaces[3:-1]]
-    return bool((single & spaces[:-4] & spaces[1:-3]).any() or np.isin(after_space, list(b'" ,;|\t\r\n')).any())
+    # A doubled quote is text, and so are spaces that stop short of a field's edge.
+    spaced, edge = rb'" (?<!"" ) *', rb"(?:[\r\n%b]|\Z)" % re.escape(delimiter).encode()
+    # A search is quick only if it starts with plain letters, so what comes before a quote is read backwards.
+    return bool(re.search(spaced + b'(?:"|%b)' % edge, block) or re.search(spaced + b" " + edge, block[::-1]))
 
 
 def is_plain_text(origin: FileOrigin) -> bool:
