@@ -194,7 +194,9 @@ class Source(Names):
         context = Context(self.options, lambda row: self._place(row, sizes), self._decimal)
         table = tuple(typed_column(next(stream)._replace(name=name), kind, context) for _, name, kind in types)
         note_gaps(table)
-        values = {name: finite_numbers(next(stream), context, value_range) for name in numbers}
+        values = {
+            name: finite_numbers(next(stream), context, value_range, has_worst=worst is not None) for name in numbers
+        }
         texts = {name: CodedColumn("id", name, next(stream)) for name in copied}
         coded = [CodedColumn(role, name, next(stream)) for role, name in named]
         id_names = {}

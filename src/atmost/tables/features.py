@@ -77,14 +77,13 @@ def finite_numbers(
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_] | None]:
     """A column of scores or values as float64, and where it is missing.
 
-    `--missing drop` allows that, and so does `--missing error` where one value is the worst, as `within` a range.
+    `--missing drop` allows that, and so does `--missing error` if the caller `has_worst` to put in its place.
     """
     column = typed_column(cells, "real", context)
     shown = Cells(cells.name, column.values, column.missing)
     if column.kind != "real":
         rounded = (column.values > 2**53) | (column.values < -(2**53))
         _refuse_any(rounded, shown, context, "which float64 does not hold exactly; rescale the column")
-    has_worst = has_worst or within is not None
     if column.missing is not None and context.options.missing not in ("drop", "error" if has_worst else "drop"):
         raise InputError(
             f"{context.place(int(column.missing.argmax()))}: {quote(cells.name)} is missing (empty or NaN). Fill it"

@@ -85,7 +85,7 @@ class Reader(ABC):
         offset = 0
         context = Context(self.options, lambda row: self.place(offset + row), self.decimal)
         for *batch, cells in self.batches([*columns, value]):
-            numbers, missing = finite_numbers(cells, context, within=(grid.low, grid.high))
+            numbers, missing = finite_numbers(cells, context, (grid.low, grid.high), has_worst=True)
             steps = np.floor((numbers - grid.low) * grid.scale).clip(0, grid.steps).astype(np.int64)
             keys, codes = _combinations([*batch, Cells(value, steps, missing)], len(numbers))
             least, most = np.full(len(keys), np.inf), np.full(len(keys), -np.inf)
