@@ -9,7 +9,7 @@ from atmost._options import option
 from atmost._support.notices import note
 from atmost._support.text import format_count, format_list, quote
 from atmost.observations.missing import MISSING
-from atmost.observations.naming import MANY_ROWS, Field, format_names
+from atmost.observations.naming import MANY_ROWS, Field, format_names, is_plain_name
 from atmost.tables import Labels, class_key
 from atmost.tables.names import key_number
 from atmost.tables.numerals import read_numeral
@@ -49,6 +49,11 @@ def class_notes(fields: Sequence[Field], pairs: Pairs) -> Iterator[str]:
     rows = truth.rows_by_name
     if words := _words_among_numbers(rows):
         yield f"{quote(truth.column)} holds numbers, but also {format_names(words)}: read as classes"
+    if rows and not truth.words_kept and not any(map(is_plain_name, rows)):
+        yield (
+            f"{quote(truth.column)} holds only {format_names(rows)}, which may stand for a missing value but was read"
+            f" as a class; {option('na', ['WORD'])} says otherwise"
+        )
     if not (predictions := [one.names for one in fields if one.role == "prediction"]):
         return
     labels, predicted = truth.names, set[str]().union(*predictions)
